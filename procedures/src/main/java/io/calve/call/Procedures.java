@@ -1,0 +1,33 @@
+package io.calve.call;
+
+import java.util.List;
+import java.util.Optional;
+
+/** Every procedure that Calve has. */
+public final class Procedures {
+  private static final List<Procedure<?>> ALL =
+      List.of(
+          // Copies.
+          // Registering.
+          // Expiry.
+          // Help.
+          new HelpProcedure());
+
+  private Procedures() {}
+
+  public static List<Procedure<?>> all() {
+    return ALL;
+  }
+
+  /** The procedure that {@code [catalog.]system.name} names, in any letter case. */
+  public static Optional<Procedure<?>> find(List<String> nameParts) {
+    int size = nameParts.size();
+    return (size == 2 || size == 3) && nameParts.get(size - 2).equalsIgnoreCase("system")
+        ? find(nameParts.get(size - 1))
+        : Optional.empty();
+  }
+
+  public static Optional<Procedure<?>> find(String name) {
+    return ALL.stream().filter(procedure -> procedure.name().equalsIgnoreCase(name)).findFirst();
+  }
+}

@@ -1,0 +1,109 @@
+package io.calve.catalog;
+
+import io.calve.error.CalveException;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.ServiceLoader;
+import org.apache.iceberg.BaseTable;
+import org.apache.iceberg.Table;
+import org.apache.iceberg.catalog.Catalog;
+import org.apache.iceberg.catalog.SupportsNamespaces;
+import org.apache.iceberg.exceptions.NoSuchNamespaceException;
+import org.apache.iceberg.exceptions.NoSuchTableException;
+import org.apache.spark.sql.SparkSession;
+import org.jspecify.annotations.Nullable;
+
+/** The catalogs of a Spark session. The module for each Spark version implements the lookup. */
+public interface Catalogs {
+  /** Found with {@link ServiceLoader}. */
+  interface Provider {
+    Catalogs open(SparkSession spark, @Nullable String callCatalog);
+  }
+
+  /** Names without a catalog resolve in {@code callCatalog}, or else in the current one. */
+  static Catalogs of(SparkSession spark, @Nullable String callCatalog) {
+    IcebergVersion.check();
+    return ServiceLoader.load(Provider.class, Catalogs.class.getClassLoader())
+        .findFirst()
+        .orElseThrow(() -> new IllegalStateException("Calve's jar for this Spark is missing"))
+        .open(spark, callCatalog);
+  }
+
+  /** Whether the text is {@code ns.*}. */
+  static boolean isWildcard(String text) {
+    return text.strip().matches("(?s)(.*\\.\\s*)?\\*");
+  }
+
+  SparkSession spark();
+
+  /** Resolves a name as SELECT does. The table need not exist; a temporary view is refused. */
+  TableName resolve(String text);
+
+  /** Resolves {@code ns.*}. The namespace need not exist. */
+  NamespaceName resolveWildcard(String text);
+
+  /** The names in a namespace, sorted. They may include views and other kinds of table. */
+  List<TableName> list(NamespaceName namespace);
+
+  TableKind kindOf(TableName name);
+
+  /** Whether this Spark application has a catalog of that name. */
+  boolean isConfigured(String catalog);
+
+  /** Whether the catalog is configured and can hold Iceberg tables. */
+  boolean isIceberg(String catalog);
+
+  /** The Iceberg catalog behind a Spark catalog, without its cache. Any other kind is refused. */
+  Catalog iceberg(String catalog);
+
+  /** Makes Iceberg's catalog cache and Spark's cached plans forget a table. Never fails. */
+  void invalidate(TableName name);
+
+  /** The Iceberg table of that name as it is now, or empty if there is none. */
+  default Optional<TableHandle> find(TableName name) {
+    if (isConfigured(name.catalog()) && !isIceberg(name.catalog())) {
+      return Optional.empty();
+    }
+    try {
+      Table table = iceberg(name.catalog()).loadTable(name.identifier());
+      return table instanceof BaseTable base
+          ? Optional.of(new TableHandle(this, name, base))
+          : Optional.empty();
+    } catch (NoSuchTableException | NoSuchNamespaceException e) {
+      return Optional.empty();
+    }
+  }
+
+  /** The Iceberg table of that name as it is now, or an error that says what the name is. */
+  default TableHandle load(TableName name) {
+    return find(name).orElseThrow(() -> notIceberg(name));
+  }
+
+  /** The properties of a namespace; none if the catalog keeps none. */
+  default Map<String, String> properties(NamespaceName namespace) {
+    try {
+      return iceberg(namespace.catalog()) instanceof SupportsNamespaces namespaces
+          ? namespaces.loadNamespaceMetadata(namespace.iceberg())
+          : Map.of();
+    } catch (NoSuchNamespaceException e) {
+      return Map.of();
+    }
+  }
+
+  private CalveException notIceberg(TableName name) {
+    String what =
+        switch (kindOf(name)) {
+          case VIEW -> "a view";
+          case METADATA_TABLE -> "a metadata table";
+          case OTHER -> "another kind of table";
+          case ICEBERG, MISSING -> null;
+        };
+    return what == null
+        ? CatalogError.TABLE_NOT_FOUND.exception(
+            "Table %s does not exist. Check the name, or give it in full: catalog.namespace.table.",
+            name)
+        : CatalogError.NOT_AN_ICEBERG_TABLE.exception(
+            "%s is %s, not an Iceberg table. Name an Iceberg table.", name, what);
+  }
+}

@@ -1,0 +1,38 @@
+package io.calve.catalog;
+
+import java.io.Serializable;
+import java.util.ArrayList;
+import java.util.List;
+import org.apache.iceberg.catalog.TableIdentifier;
+
+/** A table's full name, which needs no current catalog or namespace. */
+public record TableName(NamespaceName namespace, String name) implements Serializable {
+  /** The inverse of {@link #parts}. There must be at least two. */
+  public static TableName of(List<String> parts) {
+    int last = parts.size() - 1;
+    return new NamespaceName(parts.get(0), parts.subList(1, last)).table(parts.get(last));
+  }
+
+  public String catalog() {
+    return namespace.catalog();
+  }
+
+  public TableIdentifier identifier() {
+    return TableIdentifier.of(namespace.iceberg(), name);
+  }
+
+  /** The catalog, the namespace's levels and the name: the form in which to store it. */
+  public List<String> parts() {
+    List<String> parts = new ArrayList<>();
+    parts.add(catalog());
+    parts.addAll(namespace.levels());
+    parts.add(name);
+    return parts;
+  }
+
+  /** The full name, with backticks where SQL needs them. */
+  @Override
+  public String toString() {
+    return namespace + "." + NamespaceName.quote(name);
+  }
+}

@@ -1,0 +1,53 @@
+package io.calve.error;
+
+import java.util.function.Supplier;
+import org.apache.commons.lang3.exception.ExceptionUtils;
+
+/** Turns whatever Spark, a catalog or storage throws into coded errors and short texts. */
+public final class Failures {
+  private Failures() {}
+
+  /**
+   * Runs an action so that it fails only with a {@link CalveException}.
+   *
+   * @param what completes "Cannot ...", such as "copy prod.orders"
+   */
+  public static <T> T coded(String what, Supplier<T> action) {
+    try {
+      return action.get();
+    } catch (Exception e) { // Scala code throws checked exceptions without declaring them.
+      throw coded(what, e);
+    }
+  }
+
+  /** The coded error inside a failure, as when a Spark task raised it, or else a new one. */
+  public static CalveException coded(String what, Throwable failure) {
+    for (Throwable cause : ExceptionUtils.getThrowableList(failure)) {
+      if (cause instanceof CalveException coded) {
+        return coded;
+      }
+    }
+    return CommonError.CALL_FAILED.exception(
+        failure,
+        "Cannot %s: %s. Mend the cause; it is safe to call again.",
+        what,
+        describe(failure));
+  }
+
+  /** One line on a failure and its root cause, with no credential in it. */
+  public static String describe(Throwable failure) {
+    String text = firstLine(failure);
+    Throwable root = ExceptionUtils.getRootCause(failure);
+    if (root != null && !(failure instanceof CalveException) && !text.contains(firstLine(root))) {
+      text += " (" + firstLine(root) + ")";
+    }
+    return Secrets.redact(text);
+  }
+
+  private static String firstLine(Throwable failure) {
+    String message = failure.getMessage();
+    return message == null || message.isBlank()
+        ? failure.getClass().getSimpleName()
+        : message.strip().lines().findFirst().orElseThrow();
+  }
+}

@@ -1,0 +1,41 @@
+package io.calve.storage;
+
+import java.util.Arrays;
+import java.util.Optional;
+import org.apache.hadoop.conf.Configuration;
+import org.apache.hadoop.fs.FileSystem;
+import org.apache.hadoop.fs.Path;
+import org.apache.iceberg.hadoop.HadoopFileIO;
+import org.apache.iceberg.hadoop.Util;
+import org.apache.iceberg.io.FileIO;
+import org.apache.iceberg.io.ResolvingFileIO;
+
+/**
+ * Finds the Hadoop file system that a FileIO would use, which can do more than the FileIO shows.
+ */
+public final class FileSystems {
+  private FileSystems() {}
+
+  /**
+   * Empty if the FileIO does not use Hadoop for this location, or has its own version of one of the
+   * methods that the caller means to go around.
+   */
+  public static Optional<FileSystem> behind(FileIO io, String location, String... methods) {
+    Configuration conf = null;
+    if (io instanceof HadoopFileIO hadoop && inherits(io, HadoopFileIO.class, methods)) {
+      conf = hadoop.getConf();
+    } else if (io instanceof ResolvingFileIO resolving
+        && inherits(io, ResolvingFileIO.class, methods)
+        && resolving.ioClass(location) == HadoopFileIO.class) {
+      conf = resolving.getConf();
+    }
+    return conf == null ? Optional.empty() : Optional.of(Util.getFs(new Path(location), conf));
+  }
+
+  private static boolean inherits(FileIO io, Class<?> base, String... methods) {
+    return io.getClass() == base
+        || Arrays.stream(io.getClass().getMethods())
+            .filter(method -> Arrays.asList(methods).contains(method.getName()))
+            .allMatch(method -> method.getDeclaringClass().isAssignableFrom(base));
+  }
+}

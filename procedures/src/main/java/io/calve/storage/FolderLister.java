@@ -1,0 +1,100 @@
+package io.calve.storage;
+
+import io.calve.work.Threads;
+import java.io.FileNotFoundException;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Consumer;
+import java.util.function.Predicate;
+import org.apache.hadoop.fs.FileStatus;
+import org.apache.hadoop.fs.FileSystem;
+import org.apache.hadoop.fs.Path;
+import org.apache.hadoop.fs.RemoteIterator;
+
+/**
+ * Lists a Hadoop file system, folders side by side. HadoopFileIO's own listing is serial, cannot
+ * skip a folder, and fetches block locations and permissions for every file.
+ */
+final class FolderLister implements Lister {
+  private final FileSystem fileSystem;
+  private final boolean isObjectStore;
+
+  FolderLister(FileSystem fileSystem, Location location) {
+    this.fileSystem = fileSystem;
+    this.isObjectStore = location.isObjectStore();
+  }
+
+  @Override
+  public Optional<Entry> stat(String path) {
+    try {
+      return Optional.of(entry(fileSystem.getFileStatus(new Path(path))));
+    } catch (FileNotFoundException e) {
+      return Optional.empty();
+    } catch (IOException e) {
+      throw new UncheckedIOException("Cannot look up " + path, e);
+    }
+  }
+
+  @Override
+  public boolean isFlat() {
+    return false;
+  }
+
+  @Override
+  public void children(String folder, Consumer<Entry> consumer) {
+    list(folder, false, consumer);
+  }
+
+  @Override
+  public void walk(
+      String folder, Predicate<String> enter, Threads threads, Consumer<Entry> consumer) {
+    if (isObjectStore) {
+      String root = fileSystem.makeQualified(new Path(folder)).toString();
+      list(folder, true, new FolderFilter(root, enter, consumer));
+      return;
+    }
+    List<String> level = List.of(folder);
+    while (!level.isEmpty()) {
+      List<String> next = Collections.synchronizedList(new ArrayList<>());
+      Consumer<Entry> visitor =
+          child -> {
+            if (!child.isFolder()) {
+              consumer.accept(child);
+            } else if (enter.test(child.path())) {
+              next.add(child.path());
+            }
+          };
+      threads.forEach(level, parent -> children(parent, visitor));
+      level = next;
+    }
+  }
+
+  private void list(String folder, boolean recursive, Consumer<Entry> consumer) {
+    Path path = new Path(folder);
+    boolean started = false;
+    try {
+      RemoteIterator<? extends FileStatus> statuses =
+          recursive ? fileSystem.listFiles(path, true) : fileSystem.listStatusIterator(path);
+      while (statuses.hasNext()) {
+        started = true;
+        consumer.accept(entry(statuses.next()));
+      }
+    } catch (IOException e) {
+      if (started || !(e instanceof FileNotFoundException)) {
+        throw new UncheckedIOException("Cannot list " + folder, e);
+      }
+    }
+  }
+
+  private static Entry entry(FileStatus status) {
+    return new Entry(
+        status.getPath().toString(),
+        status.getLen(),
+        status.getModificationTime(),
+        status.isDirectory());
+  }
+}

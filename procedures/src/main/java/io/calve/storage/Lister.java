@@ -1,0 +1,36 @@
+package io.calve.storage;
+
+import io.calve.work.Threads;
+import java.util.Optional;
+import java.util.function.Consumer;
+import java.util.function.Predicate;
+import org.apache.iceberg.io.FileIO;
+
+/** Lists storage through a table's FileIO. A folder that does not exist is empty. */
+public interface Lister {
+  /** The lister for paths on the same storage as {@code location}. */
+  static Lister of(FileIO io, String location) {
+    return FileSystems.behind(io, location, "listPrefix")
+        .<Lister>map(fileSystem -> new FolderLister(fileSystem, Location.of(location)))
+        .orElseGet(() -> new PrefixLister(io));
+  }
+
+  /** The file or folder at a path, if there is one. */
+  Optional<Entry> stat(String path);
+
+  /**
+   * Whether {@link #children} costs as much as {@link #walk}, as the FileIO knows only prefixes.
+   */
+  boolean isFlat();
+
+  /** Gives what lies directly in a folder. */
+  void children(String folder, Consumer<Entry> consumer);
+
+  /**
+   * Gives every file below a folder, in no order and from several threads at once.
+   *
+   * @param enter is asked about the path of each subfolder, from the top down. Files below one that
+   *     it refuses are not given, and not listed either where the storage has real folders.
+   */
+  void walk(String folder, Predicate<String> enter, Threads threads, Consumer<Entry> consumer);
+}

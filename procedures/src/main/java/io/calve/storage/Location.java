@@ -1,0 +1,129 @@
+package io.calve.storage;
+
+import java.io.Serializable;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.Locale;
+import java.util.Set;
+
+/**
+ * A path in one normal form, for comparing and never for opening. Nothing is percent-decoded, as
+ * neither Hadoop nor Iceberg decodes a path.
+ *
+ * <p>Each comparison comes twice. The certain one permits a delete; the possible one ({@code may})
+ * forbids it, and also holds where a missing scheme or authority leaves identity in doubt.
+ *
+ * @param scheme in lower case, with synonyms folded; {@code file} if the path had none
+ * @param authority empty if there is none
+ * @param path starts with a slash, and ends with one only if it is the root
+ */
+public record Location(String scheme, String authority, String path) implements Serializable {
+  private static final String LOCAL = "file";
+  private static final Set<String> OBJECT_STORES =
+      Set.of("s3", "gs", "abfs", "wasb", "oss", "cos", "cosn", "obs");
+
+  public static Location of(String text) {
+    int colon = text.indexOf(":/");
+    boolean hasScheme = colon > 0 && text.indexOf('/') == colon + 1;
+    String scheme = hasScheme ? fold(text.substring(0, colon).toLowerCase(Locale.ROOT)) : LOCAL;
+    String rest = hasScheme ? text.substring(colon + 1) : text;
+    String authority = "";
+    if (hasScheme && rest.startsWith("//")) {
+      int end = rest.indexOf('/', 2);
+      authority = rest.substring(2, end < 0 ? rest.length() : end).toLowerCase(Locale.ROOT);
+      rest = end < 0 ? "/" : rest.substring(end);
+    }
+    if (scheme.equals(LOCAL) && authority.equals("localhost")) {
+      authority = "";
+    }
+    if (!rest.startsWith("/")) {
+      rest = System.getProperty("user.dir") + "/" + rest;
+    }
+    return new Location(scheme, authority, normalize(rest));
+  }
+
+  /** Joins a folder, as it was spelled, and a name. */
+  public static String join(String folder, String name) {
+    return folder.endsWith("/") ? folder + name : folder + "/" + name;
+  }
+
+  /** Whether {@code other} is certainly this folder or inside it. */
+  public boolean contains(Location other) {
+    return scheme.equals(other.scheme) && authority.equals(other.authority) && pathContains(other);
+  }
+
+  /** Whether {@code other} is, or might be, this folder or inside it. */
+  public boolean mayContain(Location other) {
+    return pathContains(other) && mayShareStore(other);
+  }
+
+  /** Whether the two are, or might be, one file. */
+  public boolean mayEqual(Location other) {
+    return path.equals(other.path) && mayShareStore(other);
+  }
+
+  /** Whether one of two folders is, or might be, inside the other. */
+  public boolean mayOverlap(Location other) {
+    return mayContain(other) || other.mayContain(this);
+  }
+
+  /** Whether folders here are only prefixes of keys, so that one flat listing is cheapest. */
+  public boolean isObjectStore() {
+    return OBJECT_STORES.contains(scheme);
+  }
+
+  /** The last segment. */
+  public String name() {
+    return path.substring(path.lastIndexOf('/') + 1);
+  }
+
+  /** The part of the path below a folder that contains it, with no leading slash. */
+  public String below(Location folder) {
+    int start = folder.path.equals("/") ? 1 : folder.path.length() + 1;
+    return start >= path.length() ? "" : path.substring(start);
+  }
+
+  @Override
+  public String toString() {
+    return scheme + "://" + authority + path;
+  }
+
+  private boolean pathContains(Location other) {
+    return other.path.startsWith(path)
+        && (path.length() == other.path.length()
+            || path.length() == 1
+            || other.path.charAt(path.length()) == '/');
+  }
+
+  // Only two buckets are known to differ. A path with no scheme is on the cluster's default file
+  // system, whichever that is, and two host names can be one name node.
+  private boolean mayShareStore(Location other) {
+    return !(isObjectStore() && other.isObjectStore())
+        || (scheme.equals(other.scheme) && authority.equals(other.authority));
+  }
+
+  private static String fold(String scheme) {
+    return switch (scheme) {
+      case "s3a", "s3n" -> "s3";
+      case "abfss" -> "abfs";
+      case "wasbs" -> "wasb";
+      case "gcs" -> "gs";
+      default -> scheme;
+    };
+  }
+
+  private static String normalize(String path) {
+    if (!path.endsWith("/") && !path.contains("//") && !path.contains("/.")) {
+      return path;
+    }
+    Deque<String> segments = new ArrayDeque<>();
+    for (String segment : path.split("/", -1)) {
+      if (segment.equals("..")) {
+        segments.pollLast();
+      } else if (!segment.isEmpty() && !segment.equals(".")) {
+        segments.addLast(segment);
+      }
+    }
+    return "/" + String.join("/", segments);
+  }
+}

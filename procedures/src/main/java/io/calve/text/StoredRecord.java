@@ -1,0 +1,116 @@
+package io.calve.text;
+
+import com.fasterxml.jackson.core.JsonProcessingException;
+import com.fasterxml.jackson.databind.DeserializationFeature;
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.calve.error.CalveException;
+import io.calve.error.CommonError;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
+/** A JSON object with a {@code version}, read strictly: any fault is a coded error. */
+public final class StoredRecord {
+  private static final String VERSION = "version";
+  private static final ObjectMapper JSON =
+      new ObjectMapper().enable(DeserializationFeature.FAIL_ON_TRAILING_TOKENS);
+
+  private final String subject;
+  private final JsonNode node;
+
+  private StoredRecord(String subject, JsonNode node) {
+    this.subject = subject;
+    this.node = node;
+  }
+
+  /** A record to fill in. Its {@code toString()} is the JSON to store. */
+  public static ObjectNode create(int version) {
+    return JSON.createObjectNode().put(VERSION, version);
+  }
+
+  /**
+   * Reads a record, and refuses one newer than {@code newestVersion}.
+   *
+   * @param subject what and where the record is, such as "the property calve.copy of prod.orders"
+   */
+  public static StoredRecord parse(String subject, String json, int newestVersion) {
+    StoredRecord stored;
+    try {
+      stored = new StoredRecord(subject, JSON.readTree(json));
+    } catch (JsonProcessingException | StackOverflowError e) {
+      throw damaged(subject, "it is not JSON");
+    }
+    long version = stored.number(VERSION);
+    if (version < 1) {
+      throw stored.damaged("its version is " + version);
+    }
+    if (version > newestVersion) {
+      throw CommonError.UNSUPPORTED_FORMAT_VERSION.exception(
+          "Cannot read %s: it has format version %d, and this Calve reads up to %d. Upgrade Calve.",
+          subject, version, newestVersion);
+    }
+    return stored;
+  }
+
+  public String text(String key) {
+    return field(key, JsonNode::isTextual).textValue();
+  }
+
+  public @Nullable String optionalText(String key) {
+    return node.hasNonNull(key) ? text(key) : null;
+  }
+
+  public long number(String key) {
+    return field(key, value -> value.isIntegralNumber() && value.canConvertToLong()).longValue();
+  }
+
+  public @Nullable Long optionalNumber(String key) {
+    return node.hasNonNull(key) ? number(key) : null;
+  }
+
+  /** False if absent. */
+  public boolean flag(String key) {
+    return node.hasNonNull(key) && field(key, JsonNode::isBoolean).booleanValue();
+  }
+
+  public List<String> texts(String key) {
+    return elements(key, JsonNode::isTextual).stream().map(JsonNode::textValue).toList();
+  }
+
+  public List<StoredRecord> records(String key) {
+    return elements(key, JsonNode::isObject).stream()
+        .map(element -> new StoredRecord(subject, element))
+        .toList();
+  }
+
+  /** The error for a fault that the caller found in the content. */
+  public CalveException damaged(String why) {
+    return damaged(subject, why);
+  }
+
+  private static CalveException damaged(String subject, String why) {
+    return CommonError.DAMAGED_RECORD.exception(
+        "Cannot read %s: %s. Restore it from an earlier version of the table's metadata or files.",
+        subject, why);
+  }
+
+  private List<JsonNode> elements(String key, Predicate<JsonNode> valid) {
+    List<JsonNode> elements = new ArrayList<>();
+    field(key, JsonNode::isArray).forEach(elements::add);
+    if (!elements.stream().allMatch(valid)) {
+      throw damaged("'" + key + "' has an element of the wrong type");
+    }
+    return elements;
+  }
+
+  private JsonNode field(String key, Predicate<JsonNode> valid) {
+    JsonNode value = node.path(key);
+    if (!valid.test(value)) {
+      throw damaged("'" + key + "' is missing or of the wrong type");
+    }
+    return value;
+  }
+}

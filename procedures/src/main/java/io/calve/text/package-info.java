@@ -1,0 +1,5 @@
+/** Values as people type and read them, and the JSON of stored records. Internal. */
+@NullMarked
+package io.calve.text;
+
+import org.jspecify.annotations.NullMarked;

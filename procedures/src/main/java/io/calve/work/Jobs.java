@@ -1,0 +1,84 @@
+package io.calve.work;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Supplier;
+import org.apache.iceberg.util.SerializableFunction;
+import org.apache.spark.api.java.JavaSparkContext;
+import org.apache.spark.sql.SparkSession;
+
+/**
+ * Runs work as Spark jobs, which the UI shows by description and the caller's job group cancels.
+ */
+public final class Jobs {
+  /** The setting for the amount of work, in files, above which it leaves the driver. */
+  public static final String THRESHOLD_SETTING = "spark.calve.job-threshold";
+
+  private static final String DESCRIPTION = "spark.job.description";
+
+  private final SparkSession spark;
+
+  private Jobs(SparkSession spark) {
+    this.spark = spark;
+  }
+
+  public static Jobs of(SparkSession spark) {
+    return new Jobs(spark);
+  }
+
+  public JavaSparkContext context() {
+    return JavaSparkContext.fromSparkContext(spark.sparkContext());
+  }
+
+  /** The threshold that the user set, or else the one that suits this kind of work. */
+  public long threshold(long otherwise) {
+    return Settings.number(spark, THRESHOLD_SETTING, 0, otherwise);
+  }
+
+  /** The number of tasks that can run at once. */
+  public int parallelism() {
+    return Math.max(1, spark.sparkContext().defaultParallelism());
+  }
+
+  /**
+   * Runs one task for each slice, and gives the results in order. Slices and results must be
+   * serializable. A task may run more than once.
+   */
+  public <T, R> List<R> map(String description, List<T> slices, SerializableFunction<T, R> task) {
+    if (slices.isEmpty()) {
+      return List.of();
+    }
+    List<byte[]> packed = new ArrayList<>(slices.size());
+    slices.forEach(slice -> packed.add(Packed.pack(slice)));
+    List<byte[]> results =
+        described(
+            description,
+            () ->
+                context()
+                    .parallelize(packed, packed.size())
+                    .map(slice -> Packed.pack(task.apply(Packed.<T>unpack(slice))))
+                    .collect());
+    return results.stream().map(Packed::<R>unpack).toList();
+  }
+
+  /** Gives a description to the jobs that {@code body} starts. */
+  public <R> R described(String description, Supplier<R> body) {
+    JavaSparkContext context = context();
+    String before = context.getLocalProperty(DESCRIPTION);
+    context.setJobDescription("Calve: " + description);
+    try {
+      return body.get();
+    } finally {
+      context.setLocalProperty(DESCRIPTION, before);
+    }
+  }
+
+  /** Cuts items into consecutive serializable slices of at most {@code size}. */
+  public static <T> List<List<T>> slices(List<T> items, int size) {
+    List<List<T>> slices = new ArrayList<>();
+    for (int from = 0; from < items.size(); from += size) {
+      slices.add(new ArrayList<>(items.subList(from, from + Math.min(size, items.size() - from))));
+    }
+    return slices;
+  }
+}

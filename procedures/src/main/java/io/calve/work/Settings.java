@@ -1,0 +1,21 @@
+package io.calve.work;
+
+import io.calve.error.CommonError;
+import org.apache.commons.lang3.math.NumberUtils;
+import org.apache.spark.sql.SparkSession;
+
+/** Reads Calve's Spark settings. */
+final class Settings {
+  private Settings() {}
+
+  static long number(SparkSession spark, String key, long least, long otherwise) {
+    String text = spark.conf().get(key, Long.toString(otherwise));
+    long value = NumberUtils.toLong(text.strip(), -1);
+    if (value < least) {
+      throw CommonError.INVALID_ARGUMENT.exception(
+          "The setting %s cannot be '%s'. Set it to a whole number, at least %d.",
+          key, text, least);
+    }
+    return value;
+  }
+}

@@ -1,0 +1,94 @@
+package io.calve.work;
+
+import io.calve.error.CommonError;
+import java.io.Serializable;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.List;
+import java.util.concurrent.Executor;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicReferenceArray;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import org.apache.spark.sql.SparkSession;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Runs a function over items on a bounded number of threads, on the driver or inside a task.
+ *
+ * <p>Every method returns only once no thread is working any more, also on failure, so the caller
+ * can clean up. The first failure stops new items and is thrown. Calls may nest.
+ */
+public final class Threads implements Serializable {
+  /** The setting for the number of storage requests in flight, per driver or task. */
+  public static final String SETTING = "spark.calve.threads";
+
+  /** Latency sets the size of the pool, not the number of cores. */
+  public static final Threads DEFAULT = new Threads(64, null);
+
+  private static final long serialVersionUID = 1L;
+
+  private final int width;
+  private final transient @Nullable Executor executor;
+
+  private Threads(int width, @Nullable Executor executor) {
+    this.width = width;
+    this.executor = executor;
+  }
+
+  public static Threads of(SparkSession spark) {
+    return new Threads(
+        (int) Math.min(4096, Settings.number(spark, SETTING, 1, DEFAULT.width)), null);
+  }
+
+  public int width() {
+    return width;
+  }
+
+  /** Fewer threads, for work that is bound by processors or memory. */
+  public Threads atMost(int limit) {
+    return new Threads(Math.max(1, Math.min(width, limit)), executor);
+  }
+
+  /** The same on a caller's executor, which is left running. Calls on it must not nest. */
+  public Threads on(@Nullable Executor callers) {
+    return new Threads(width, callers);
+  }
+
+  /** The results, in the order of the items. */
+  public <T, R> List<R> map(Collection<T> items, Function<? super T, ? extends R> function) {
+    List<T> indexed = new ArrayList<>(items);
+    AtomicReferenceArray<R> slots = new AtomicReferenceArray<>(indexed.size());
+    AtomicInteger next = new AtomicInteger();
+    Crew crew = new Crew(executor);
+    crew.run(
+        Math.min(width, indexed.size()),
+        () -> {
+          int index;
+          while (crew.mayGoOn() && (index = next.getAndIncrement()) < indexed.size()) {
+            slots.set(index, function.apply(indexed.get(index)));
+          }
+        });
+    List<R> results = new ArrayList<>(indexed.size());
+    for (int index = 0; index < indexed.size(); index++) {
+      results.add(slots.get(index));
+    }
+    return results;
+  }
+
+  public <T> void forEach(Collection<T> items, Consumer<? super T> action) {
+    map(
+        items,
+        item -> {
+          action.accept(item);
+          return Boolean.TRUE;
+        });
+  }
+
+  /** Stops a long loop on the caller's thread once that thread was interrupted. */
+  public static void checkCancelled() {
+    if (Thread.currentThread().isInterrupted()) {
+      throw CommonError.CANCELLED.exception("The call was interrupted. It is safe to call again.");
+    }
+  }
+}

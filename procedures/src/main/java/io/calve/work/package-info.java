@@ -1,0 +1,5 @@
+/** Runs a function over many items, on threads or as a Spark job. Internal. */
+@NullMarked
+package io.calve.work;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,18 @@
+package io.calve.spark;
+
+import java.util.List;
+import scala.collection.JavaConverters;
+import scala.collection.Seq;
+
+/** Converts between Java's lists and Scala's sequences. */
+public final class Seqs {
+  private Seqs() {}
+
+  public static <T> Seq<T> of(List<T> list) {
+    return JavaConverters.asScalaBuffer(list).toList();
+  }
+
+  public static <T> List<T> toList(Seq<T> seq) {
+    return JavaConverters.seqAsJavaList(seq);
+  }
+}
