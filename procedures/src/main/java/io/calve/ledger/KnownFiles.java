@@ -1,0 +1,74 @@
+package io.calve.ledger;
+
+import java.io.Serializable;
+import java.util.List;
+import org.apache.iceberg.io.FileIO;
+import org.jspecify.annotations.Nullable;
+
+/** The files that must not enter a table again, in a form that a Spark task can take along. */
+public final class KnownFiles implements Serializable {
+  /** For a table that is yet to be created. */
+  public static final KnownFiles NONE = new KnownFiles(List.of(), List.of(), null);
+
+  private static final long serialVersionUID = 1;
+
+  /**
+   * What is known of a path.
+   *
+   * @param length of the file when it entered the table
+   * @param recorded false if only the table's manifests know it, which expiry would end
+   */
+  public record Known(long length, boolean recorded) {}
+
+  private final List<Segment> recorded;
+  private final List<Segment> found;
+  private final @Nullable List<Segment> live;
+
+  /** If {@code live} is given, only those files count, whatever the table held before. */
+  KnownFiles(List<Segment> recorded, List<Segment> found, @Nullable List<Segment> live) {
+    this.recorded = recorded;
+    this.found = found;
+    this.live = live;
+  }
+
+  public Finder finder(FileIO io) {
+    return new Finder(io);
+  }
+
+  /** Whether any of the entries is for a known file. */
+  public boolean includeAny(FileIO io, List<Segment> entries) {
+    Finder finder = finder(io);
+    MergedEntries merged = new MergedEntries(io, entries);
+    while (merged.hasNext()) {
+      if (finder.find(merged.next().key()) != null) {
+        return true;
+      }
+    }
+    return false;
+  }
+
+  /** Looks keys up, cheaply if they come in order. Not for several threads. */
+  public final class Finder {
+    private final Lookup inLedger;
+    private final Lookup inHistory;
+    private final @Nullable Lookup inBranch;
+
+    private Finder(FileIO io) {
+      this.inLedger = new Lookup(io, recorded);
+      this.inHistory = new Lookup(io, found);
+      this.inBranch = live == null ? null : new Lookup(io, live);
+    }
+
+    public @Nullable Known find(String key) {
+      Registration entry = inLedger.find(key);
+      boolean isRecorded = entry != null;
+      if (inBranch != null) {
+        boolean livesRewritten = inBranch.find(PathKeys.rewrittenPrefix(key)) != null;
+        entry = isRecorded && livesRewritten ? entry : inBranch.find(key);
+      } else if (entry == null) {
+        entry = inHistory.find(key);
+      }
+      return entry == null ? null : new Known(entry.length(), isRecorded);
+    }
+  }
+}

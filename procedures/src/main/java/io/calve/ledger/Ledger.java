@@ -1,0 +1,178 @@
+package io.calve.ledger;
+
+import io.calve.error.CalveException;
+import io.calve.storage.Deleter;
+import io.calve.storage.Location;
+import io.calve.work.Threads;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Supplier;
+import org.apache.commons.collections4.IteratorUtils;
+import org.apache.commons.lang3.math.NumberUtils;
+import org.apache.iceberg.Snapshot;
+import org.apache.iceberg.TableMetadata;
+import org.apache.iceberg.io.FileIO;
+import org.apache.iceberg.io.OutputFile;
+import org.apache.iceberg.util.SnapshotUtil;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The paths that a table has held, as of one version of its metadata.
+ *
+ * <p>They lie in a few sorted files, which a table property names. What other writers added since
+ * is read from their manifests, and written into the ledger by the next commit.
+ */
+public final class Ledger {
+  /** The table property that names the ledger's files. */
+  public static final String PROPERTY = Pointer.PROPERTY;
+
+  /** The tag with which commits to different branches of a REST catalog notice each other. */
+  public static final String FENCE = "calve-ledger";
+
+  private final FileIO io;
+  private final TableMetadata table;
+  private final Pointer pointer;
+  private final ManifestPaths manifests;
+  private final List<Segment> found;
+
+  private Ledger(
+      FileIO io, TableMetadata table, Threads threads, Supplier<@Nullable OutputFile> spill) {
+    Pointer stored = pointer(table);
+    List<Segment> opened =
+        threads.map(stored.segments(), segment -> new SegmentReader(io, segment).segment());
+    this.io = io;
+    this.table = table;
+    this.pointer =
+        new Pointer(table.uuid(), stored.folder(), stored.generation(), stored.coverage(), opened);
+    this.manifests = new ManifestPaths(io, table, threads, spill);
+    this.found =
+        manifests.unrecorded(
+            new UnseenManifests(io, table, stored.coverage()).choose(threads), opened);
+  }
+
+  /**
+   * Reads a table's ledger, or refuses if it is lost.
+   *
+   * @param spill gives temporary files for a history too large for memory, or null if none may be
+   *     written. The caller deletes them.
+   */
+  public static Ledger open(
+      FileIO io, TableMetadata table, Threads threads, Supplier<@Nullable OutputFile> spill) {
+    return new Ledger(io, table, threads, spill);
+  }
+
+  /** Every file that the table has held. */
+  public KnownFiles everHeld() {
+    return new KnownFiles(pointer.segments(), found, null);
+  }
+
+  /** The files that a branch holds now, in place or rewritten. This reads all its manifests. */
+  public KnownFiles liveOn(String branch) {
+    Snapshot head = SnapshotUtil.latestSnapshot(table, branch);
+    return new KnownFiles(
+        pointer.segments(), List.of(), head == null ? List.of() : manifests.live(head));
+  }
+
+  public Revision revise() {
+    return new Revision(io, table, pointer, found);
+  }
+
+  /** Whether a user has asked for a lost ledger to be started again. */
+  public static boolean isRebuilding(TableMetadata table) {
+    return Pointer.REBUILD.equalsIgnoreCase(table.property(PROPERTY, "").strip());
+  }
+
+  /** Where a table keeps its ledger. Stock orphan removal passes over a name with an underscore. */
+  public static String folder(String tableLocation, String tableUuid) {
+    return Location.join(tableLocation, "_calve/ledger/" + tableUuid);
+  }
+
+  /** The files that the table's ledger consists of; none if its property is damaged or foreign. */
+  public static List<String> files(TableMetadata table) {
+    try {
+      Location folder = Location.of(folder(table.location(), table.uuid()));
+      return pointer(table).segments().stream()
+          .map(Segment::location)
+          .filter(file -> folder.contains(Location.of(file)))
+          .toList();
+    } catch (CalveException e) {
+      return List.of();
+    }
+  }
+
+  /**
+   * Gives a copy its own ledger, of the files that came in with {@code asOf} or before it. A rival
+   * may replace the source's files meanwhile, so reload the source before trusting a refusal.
+   *
+   * @param asOf the snapshot that is copied; null if the source is empty
+   * @return the properties to set on the copy; none if the source has no ledger
+   */
+  public static Map<String, String> duplicate(
+      FileIO sourceIo,
+      TableMetadata source,
+      @Nullable Snapshot asOf,
+      FileIO copyIo,
+      String copyUuid,
+      String copyLocation) {
+    List<Segment> segments = pointer(source).segments();
+    if (segments.isEmpty() || asOf == null) {
+      return Map.of();
+    }
+    Lineage lineage = new Lineage(source, asOf);
+    String folder = folder(copyLocation, copyUuid);
+    String file = Pointer.newLocation(folder, 1);
+    try {
+      Segment segment =
+          Segment.write(
+              IteratorUtils.transformedIterator(
+                  IteratorUtils.filteredIterator(
+                      new MergedEntries(sourceIo, segments), lineage::includes),
+                  entry -> entry.from(Registration.INHERITED, 0)),
+              copyUuid,
+              copyIo.newOutputFile(file));
+      return Map.of(
+          PROPERTY, new Pointer(copyUuid, folder, 1, Coverage.NOTHING, List.of(segment)).toJson());
+    } catch (RuntimeException e) {
+      new Deleter(copyIo, Threads.DEFAULT).delete(List.of(file));
+      throw e;
+    }
+  }
+
+  private static Pointer pointer(TableMetadata table) {
+    String json = table.properties().get(PROPERTY);
+    long committed = lastGeneration(table);
+    String folder = folder(table.location(), table.uuid());
+    Pointer blank = new Pointer(table.uuid(), folder, committed, Coverage.NOTHING, List.of());
+    if (isRebuilding(table) || (json == null && committed == 0)) {
+      return blank;
+    }
+    if (json == null) {
+      throw LedgerError.lost("the table property " + PROPERTY + " was removed");
+    }
+    Pointer pointer = Pointer.parse(json);
+    if (!pointer.tableUuid().equals(table.uuid())) {
+      // A new table may have been given all the properties of another.
+      if (table.snapshots().isEmpty()) {
+        return blank;
+      }
+      throw LedgerError.lost("the table property " + PROPERTY + " is that of another table");
+    }
+    if (pointer.generation() < committed) {
+      throw LedgerError.lost("the table property " + PROPERTY + " was set back to an older value");
+    }
+    return pointer;
+  }
+
+  /** The newest generation that a retained snapshot was committed with. */
+  private static long lastGeneration(TableMetadata table) {
+    String prefix = table.uuid() + "/";
+    long last = 0;
+    for (Snapshot snapshot : table.snapshots()) {
+      String mark = snapshot.summary() == null ? null : snapshot.summary().get(PROPERTY);
+      if (mark != null && mark.startsWith(prefix)) {
+        last = Math.max(last, NumberUtils.toLong(mark.substring(prefix.length())));
+      }
+    }
+    return last;
+  }
+}

@@ -1,0 +1,44 @@
+package io.calve.ledger;
+
+import java.util.HashSet;
+import java.util.Set;
+import org.apache.iceberg.Snapshot;
+import org.apache.iceberg.SnapshotSummary;
+import org.apache.iceberg.TableMetadata;
+import org.apache.iceberg.util.SnapshotUtil;
+
+/** Tells which entries belong to the history of one snapshot, as far as expiry lets it be known. */
+final class Lineage {
+  private final TableMetadata table;
+  private final Set<String> ancestors = new HashSet<>();
+  private final long endMillis;
+  private final long knownSinceMillis;
+
+  Lineage(TableMetadata table, Snapshot end) {
+    this.table = table;
+    this.endMillis = end.timestampMillis();
+    Snapshot oldest = end;
+    for (Snapshot ancestor : SnapshotUtil.ancestorsOf(end.snapshotId(), table::snapshot)) {
+      ancestors.add(String.valueOf(ancestor.snapshotId()));
+      if (ancestor.summary() != null) {
+        // A cherry-pick brings the files of the snapshot that it names.
+        ancestors.add(ancestor.summary().get(SnapshotSummary.SOURCE_SNAPSHOT_ID_PROP));
+      }
+      oldest = ancestor;
+    }
+    ancestors.add(String.valueOf(oldest.parentId()));
+    this.knownSinceMillis = oldest.parentId() == null ? Long.MIN_VALUE : oldest.timestampMillis();
+  }
+
+  /** In doubt an entry belongs: a file that is left out can be forced in, but not un-doubled. */
+  boolean includes(Registration entry) {
+    if (entry.snapshotId() == Registration.INHERITED
+        || ancestors.contains(String.valueOf(entry.snapshotId()))) {
+      return true;
+    }
+    Snapshot elsewhere = table.snapshot(entry.snapshotId());
+    return elsewhere == null
+        ? entry.timestampMillis() <= endMillis
+        : elsewhere.timestampMillis() < knownSinceMillis;
+  }
+}

@@ -1,0 +1,113 @@
+package io.calve.ledger;
+
+import com.fasterxml.jackson.databind.node.ArrayNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.calve.error.CalveException;
+import io.calve.error.CommonError;
+import io.calve.storage.Location;
+import io.calve.text.StoredRecord;
+import java.nio.charset.StandardCharsets;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.OptionalLong;
+import java.util.UUID;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.zip.CRC32;
+
+/**
+ * The table property that names the ledger's files, and so commits together with the data.
+ *
+ * @param generation counts the ledger's commits
+ * @param segments the newest first
+ */
+record Pointer(
+    String tableUuid, String folder, long generation, Coverage coverage, List<Segment> segments) {
+  static final String PROPERTY = "calve.ledger";
+
+  /** The value with which a user accepts that the ledger starts again. */
+  static final String REBUILD = "rebuild";
+
+  private static final int VERSION = 1;
+  private static final Pattern NAME = Pattern.compile("(\\d{1,18})-[0-9a-f-]{36}\\.ledger");
+
+  static Pointer parse(String json) {
+    try {
+      return parse(StoredRecord.parse("the table property " + PROPERTY, json, VERSION));
+    } catch (NumberFormatException e) {
+      throw damaged();
+    } catch (CalveException e) {
+      throw e.code().equals(CommonError.DAMAGED_RECORD.code()) ? damaged() : e;
+    }
+  }
+
+  private static Pointer parse(StoredRecord stored) {
+    String uuid = stored.text("table-uuid");
+    String folder = stored.text("folder");
+    List<Segment> segments = new ArrayList<>();
+    for (StoredRecord segment : stored.records("segments")) {
+      String name = segment.text("name");
+      long length = segment.number("length");
+      if (generationOf(name).isEmpty() || length <= 0) {
+        throw damaged();
+      }
+      segments.add(
+          Segment.stored(Location.join(folder, name), uuid, length, segment.number("entries")));
+    }
+    List<Long> heads = stored.texts("heads").stream().map(Long::valueOf).toList();
+    Coverage coverage = new Coverage(stored.number("sequence-number"), heads);
+    Pointer pointer = new Pointer(uuid, folder, stored.number("generation"), coverage, segments);
+    if (stored.number("checksum") != checksum(pointer.content())) {
+      throw damaged();
+    }
+    return pointer;
+  }
+
+  /** Where a segment that this generation is the first to name is written. */
+  static String newLocation(String folder, long generation) {
+    return Location.join(folder, generation + "-" + UUID.randomUUID() + ".ledger");
+  }
+
+  /** Empty if the name is not a segment's. */
+  static OptionalLong generationOf(String name) {
+    Matcher matcher = NAME.matcher(name);
+    return matcher.matches()
+        ? OptionalLong.of(Long.parseLong(matcher.group(1)))
+        : OptionalLong.empty();
+  }
+
+  String toJson() {
+    ObjectNode json = content();
+    return json.put("checksum", checksum(json)).toString();
+  }
+
+  private ObjectNode content() {
+    ObjectNode json =
+        StoredRecord.create(VERSION)
+            .put("table-uuid", tableUuid)
+            .put("folder", folder)
+            .put("generation", generation)
+            .put("sequence-number", coverage.sequenceNumber());
+    ArrayNode heads = json.putArray("heads");
+    coverage.heads().forEach(head -> heads.add(head.toString()));
+    ArrayNode files = json.putArray("segments");
+    for (Segment segment : segments) {
+      files
+          .addObject()
+          .put("name", segment.name())
+          .put("length", segment.length())
+          .put("entries", segment.entries());
+    }
+    return json;
+  }
+
+  private static long checksum(ObjectNode content) {
+    CRC32 crc = new CRC32();
+    crc.update(content.toString().getBytes(StandardCharsets.UTF_8));
+    return crc.getValue();
+  }
+
+  private static CalveException damaged() {
+    return LedgerError.lost("the table property " + PROPERTY + " was altered");
+  }
+}

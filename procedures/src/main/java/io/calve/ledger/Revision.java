@@ -1,0 +1,110 @@
+package io.calve.ledger;
+
+import io.calve.storage.Deleter;
+import io.calve.storage.Lister;
+import io.calve.work.Threads;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Collectors;
+import org.apache.commons.collections4.IteratorUtils;
+import org.apache.iceberg.Snapshot;
+import org.apache.iceberg.TableMetadata;
+import org.apache.iceberg.io.FileIO;
+import org.jspecify.annotations.Nullable;
+
+/** The next generation of a ledger: at most one new file, and the property that names it. */
+public final class Revision {
+  // Each segment is at least four times the next, so that there are few and that a path is copied
+  // only a logarithmic number of times. Below the floor, copying costs less than a request.
+  private static final int RATIO = 4;
+  private static final int FLOOR_ENTRIES = 1024;
+
+  private final FileIO io;
+  private final TableMetadata table;
+  private final Pointer before;
+  private final List<Segment> found;
+  private final String folder;
+  private final String file;
+  private List<Segment> after = List.of();
+
+  Revision(FileIO io, TableMetadata table, Pointer before, List<Segment> found) {
+    this.io = io;
+    this.table = table;
+    this.before = before;
+    this.found = found;
+    this.folder = Ledger.folder(table.location(), table.uuid());
+    this.file = Pointer.newLocation(folder, generation());
+  }
+
+  /** The file that {@link #write} creates, to delete if the commit does not happen. */
+  public String file() {
+    return file;
+  }
+
+  /** For the snapshot's summary: it shows later that the table had a ledger of this generation. */
+  public Map<String, String> summary() {
+    return Map.of(Pointer.PROPERTY, table.uuid() + "/" + generation());
+  }
+
+  /**
+   * Writes the file, and gives the properties to commit.
+   *
+   * @param snapshot the one that brings the added files; null if there are none
+   */
+  public Map<String, String> write(List<Segment> added, @Nullable Snapshot snapshot) {
+    List<Segment> merged = new ArrayList<>(added);
+    merged.addAll(found);
+    List<Segment> kept = new ArrayList<>(before.segments());
+    long entries = merged.stream().mapToLong(Segment::entries).sum();
+    boolean moved = !folder.equals(before.folder());
+    while (!kept.isEmpty()
+        && (moved || kept.get(0).entries() < Math.max(FLOOR_ENTRIES, RATIO * entries))) {
+      entries += kept.get(0).entries();
+      merged.add(kept.remove(0));
+    }
+    kept.add(
+        0,
+        Segment.write(
+            IteratorUtils.transformedIterator(
+                new MergedEntries(io, merged), entry -> stamp(entry, snapshot)),
+            table.uuid(),
+            io.newOutputFile(file)));
+    after = kept;
+    Pointer next =
+        new Pointer(table.uuid(), folder, generation(), Coverage.of(table, snapshot), kept);
+    return Map.of(Pointer.PROPERTY, next.toJson());
+  }
+
+  /**
+   * Deletes the files that this generation replaced, and those that crashed calls left. Call it
+   * only after a commit that makes every commit planned before it fail: then no file of this
+   * generation or an earlier one can still come into use.
+   */
+  public void sweep(Threads threads) {
+    Set<String> named = after.stream().map(Segment::name).collect(Collectors.toSet());
+    List<String> unused = new ArrayList<>();
+    Lister.of(io, folder)
+        .children(
+            folder,
+            child -> {
+              long written = Pointer.generationOf(child.name()).orElse(Long.MAX_VALUE);
+              if (!child.isFolder() && written <= generation() && !named.contains(child.name())) {
+                unused.add(child.path());
+              }
+            });
+    // What cannot be deleted now is listed again after the next commit.
+    new Deleter(io, threads).delete(unused);
+  }
+
+  private long generation() {
+    return before.generation() + 1;
+  }
+
+  private static Registration stamp(Registration entry, @Nullable Snapshot snapshot) {
+    return snapshot != null && entry.snapshotId() == Registration.PENDING
+        ? entry.from(snapshot.snapshotId(), snapshot.timestampMillis())
+        : entry;
+  }
+}

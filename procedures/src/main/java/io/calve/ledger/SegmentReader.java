@@ -1,0 +1,196 @@
+package io.calve.ledger;
+
+import java.io.ByteArrayInputStream;
+import java.io.DataInputStream;
+import java.io.EOFException;
+import java.io.FileNotFoundException;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.UncheckedIOException;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.Iterator;
+import java.util.List;
+import java.util.NoSuchElementException;
+import java.util.zip.GZIPInputStream;
+import org.apache.hadoop.fs.ChecksumException;
+import org.apache.iceberg.exceptions.NotFoundException;
+import org.apache.iceberg.io.FileIO;
+import org.apache.iceberg.io.IOUtil;
+import org.apache.iceberg.io.RangeReadable;
+import org.apache.iceberg.io.SeekableInputStream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Reads a segment through a window of its bytes. A small segment costs one request; in a large one,
+ * keys that are asked for in order cost at most one request each. Not thread-safe.
+ */
+final class SegmentReader implements Iterable<Registration> {
+  private static final int WINDOW_BYTES = 256 * 1024;
+  private static final int MAX_PLAIN_BYTES = 256 * 1024 * 1024;
+
+  private record Block(long offset, int length, int entries) {}
+
+  private final FileIO io;
+  private final Segment segment;
+  private final List<String> firstKeys = new ArrayList<>();
+  private final List<Block> blocks = new ArrayList<>();
+  private byte[] window;
+  private long windowStart;
+  private int decodedBlock = -1;
+  private List<Registration> decoded = List.of();
+
+  SegmentReader(FileIO io, Segment segment) {
+    this.io = io;
+    this.segment = segment;
+    byte[] content = segment.content();
+    this.windowStart = content == null ? Math.max(0, segment.length() - WINDOW_BYTES) : 0;
+    this.window = content == null ? read(windowStart, segment.length() - windowStart) : content;
+    readIndex();
+  }
+
+  /** The segment, with its bytes if they were all read, so that nobody reads them again. */
+  Segment segment() {
+    return window.length == segment.length() ? segment.holding(window) : segment;
+  }
+
+  @Nullable Registration find(String key) {
+    int position = Collections.binarySearch(firstKeys, key);
+    int block = position >= 0 ? position : -position - 2;
+    if (block < 0) {
+      return null;
+    }
+    List<Registration> entries = block(block);
+    int found = Collections.binarySearch(entries, Registration.of(key, 0), Registration.BY_KEY);
+    return found >= 0 ? entries.get(found) : null;
+  }
+
+  @Override
+  public Iterator<Registration> iterator() {
+    return new Iterator<>() {
+      private int nextBlock;
+      private Iterator<Registration> current = Collections.emptyIterator();
+
+      @Override
+      public boolean hasNext() {
+        while (!current.hasNext() && nextBlock < blocks.size()) {
+          current = block(nextBlock++).iterator();
+        }
+        return current.hasNext();
+      }
+
+      @Override
+      public Registration next() {
+        if (!hasNext()) {
+          throw new NoSuchElementException();
+        }
+        return current.next();
+      }
+    };
+  }
+
+  private void readIndex() {
+    int trailerBytes = SegmentWriter.TRAILER_BYTES;
+    require(window.length >= trailerBytes);
+    ByteBuffer trailer = ByteBuffer.wrap(window, window.length - trailerBytes, trailerBytes);
+    int indexLength = trailer.getInt();
+    int version = trailer.getInt();
+    long indexStart = segment.length() - trailerBytes - indexLength;
+    require(trailer.getInt() == SegmentWriter.MAGIC && indexLength > 0 && indexStart >= 0);
+    if (version > SegmentWriter.VERSION) {
+      throw LedgerError.newer(segment.location(), version);
+    }
+    long offset = 0;
+    long entries = 0;
+    try (DataInputStream index = inflate(indexStart, indexLength)) {
+      require(version == SegmentWriter.VERSION && index.readUTF().equals(segment.tableUuid()));
+      while (index.available() > 0) {
+        firstKeys.add(index.readUTF());
+        int count = index.readInt();
+        Block block = new Block(offset, index.readInt(), count);
+        require(block.length() > 0 && count > 0);
+        blocks.add(block);
+        offset += block.length();
+        entries += count;
+      }
+    } catch (IOException e) {
+      throw damaged();
+    }
+    require(offset == indexStart && entries == segment.entries());
+  }
+
+  private List<Registration> block(int number) {
+    if (number != decodedBlock) {
+      Block block = blocks.get(number);
+      List<Registration> entries = new ArrayList<>();
+      try (DataInputStream in = inflate(block.offset(), block.length())) {
+        String key = "";
+        while (in.available() > 0) {
+          int shared = in.readUnsignedShort();
+          require(shared <= key.length());
+          key = key.substring(0, shared) + in.readUTF();
+          entries.add(new Registration(key, in.readLong(), in.readLong(), in.readLong()));
+        }
+      } catch (IOException e) {
+        throw damaged();
+      }
+      require(entries.size() == block.entries());
+      decoded = entries;
+      decodedBlock = number;
+    }
+    return decoded;
+  }
+
+  /** Throws IOException only for bytes that are no gzip member; storage errors are unchecked. */
+  private DataInputStream inflate(long offset, int length) throws IOException {
+    require(length <= MAX_PLAIN_BYTES);
+    if (offset < windowStart || offset + length > windowStart + window.length) {
+      window = read(offset, Math.min(Math.max(length, WINDOW_BYTES), segment.length() - offset));
+      windowStart = offset;
+    }
+    InputStream packed = new ByteArrayInputStream(window, (int) (offset - windowStart), length);
+    try (InputStream gzip = new GZIPInputStream(packed, 16 * 1024)) {
+      byte[] plain = gzip.readNBytes(MAX_PLAIN_BYTES);
+      require(gzip.read() < 0);
+      return new DataInputStream(new ByteArrayInputStream(plain));
+    }
+  }
+
+  private byte[] read(long offset, long length) {
+    byte[] bytes = new byte[(int) length];
+    try (SeekableInputStream in =
+        io.newInputFile(segment.location(), segment.length()).newStream()) {
+      if (in instanceof RangeReadable ranges) {
+        ranges.readFully(offset, bytes);
+      } else {
+        in.seek(offset);
+        IOUtil.readFully(in, bytes, 0, bytes.length);
+      }
+      return bytes;
+    } catch (NotFoundException | FileNotFoundException e) {
+      throw missing();
+    } catch (EOFException | ChecksumException e) {
+      throw damaged();
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    } catch (RuntimeException e) {
+      // Some FileIOs report a missing object with their client's own exception.
+      throw io.newInputFile(segment.location()).exists() ? e : missing();
+    }
+  }
+
+  private void require(boolean intact) {
+    if (!intact) {
+      throw damaged();
+    }
+  }
+
+  private RuntimeException missing() {
+    return LedgerError.lost("its file " + segment.location() + " is missing");
+  }
+
+  private RuntimeException damaged() {
+    return LedgerError.lost("its file " + segment.location() + " is damaged");
+  }
+}

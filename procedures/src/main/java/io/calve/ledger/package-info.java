@@ -1,0 +1,5 @@
+/** The record of every path that a table has held, which outlives compaction and expiry. */
+@NullMarked
+package io.calve.ledger;
+
+import org.jspecify.annotations.NullMarked;
