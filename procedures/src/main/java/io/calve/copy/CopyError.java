@@ -1,0 +1,28 @@
+package io.calve.copy;
+
+import io.calve.error.ErrorCode;
+
+/** The codes for the life of a copy and its pin. */
+public enum CopyError implements ErrorCode {
+  NOT_A_COPY("The table was not made by `snapshot_table`, or was detached. It is left alone."),
+  TABLE_PINNED("Copies read this table's files. Drop or detach them, or release their pins."),
+  TABLE_HELD("The table has a `retention.hold`, so nothing of it is removed. Unset the hold."),
+  CANNOT_PIN(
+      "The source cannot be tagged, or lost the snapshot meanwhile. Get write access to it, or"
+          + " pass `pin => false`."),
+  PIN_NOT_FOUND("The table has no such pin. `list_snapshot_tables` shows those it has."),
+  PIN_IN_USE("The pin's copy may still exist. Drop or detach it, or pass `force => true`."),
+  CLEANUP_INCOMPLETE(
+      "The change landed, but a file or a pin could not be removed. Call again to finish.");
+
+  private final String meaning;
+
+  CopyError(String meaning) {
+    this.meaning = meaning;
+  }
+
+  @Override
+  public String meaning() {
+    return meaning;
+  }
+}
