@@ -1,0 +1,90 @@
+package io.calve.retention;
+
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.OptionalLong;
+import java.util.Set;
+import java.util.TreeMap;
+import org.apache.iceberg.Snapshot;
+import org.apache.iceberg.SnapshotRef;
+import org.apache.iceberg.TableMetadata;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * All that a decision needs to know about a table.
+ *
+ * @param commits the snapshots by id, in the order of their creation
+ * @param log when each snapshot became the head of the main branch, oldest first and without gaps
+ * @param pins the name of the copy that each pin's tag serves
+ */
+public record History(
+    Map<Long, Commit> commits,
+    Map<String, SnapshotRef> refs,
+    List<LogEntry> log,
+    Map<String, String> pins,
+    List<Reader> readers) {
+
+  /** A snapshot, without its files. */
+  public record Commit(long id, @Nullable Long parentId, Instant at, Map<String, String> summary) {}
+
+  /** A snapshot became the current one. */
+  public record LogEntry(Instant at, long snapshotId) {}
+
+  /**
+   * A stream that reads the table.
+   *
+   * @param snapshotId the snapshot at which it resumes, or empty if it has yet to read the first
+   */
+  public record Reader(String checkpoint, OptionalLong snapshotId) {}
+
+  /** The history that a table's metadata records. */
+  public static History of(TableMetadata table, Map<String, String> pins, List<Reader> readers) {
+    Map<Long, Commit> commits = new LinkedHashMap<>();
+    for (Snapshot snapshot : table.snapshots()) {
+      commits.put(
+          snapshot.snapshotId(),
+          new Commit(
+              snapshot.snapshotId(),
+              snapshot.parentId(),
+              Instant.ofEpochMilli(snapshot.timestampMillis()),
+              snapshot.summary() == null ? Map.of() : snapshot.summary()));
+    }
+    List<LogEntry> log =
+        table.snapshotLog().stream()
+            .map(e -> new LogEntry(Instant.ofEpochMilli(e.timestampMillis()), e.snapshotId()))
+            .toList();
+    return new History(commits, new TreeMap<>(table.refs()), log, pins, readers);
+  }
+
+  Collection<Commit> all() {
+    return commits.values();
+  }
+
+  /** A snapshot and its ancestors, newest first, as far as the chain is unbroken. */
+  List<Commit> ancestry(long head) {
+    List<Commit> chain = new ArrayList<>();
+    Set<Long> seen = new HashSet<>();
+    Commit commit = commits.get(head);
+    while (commit != null && seen.add(commit.id())) {
+      chain.add(commit);
+      commit = commit.parentId() == null ? null : commits.get(commit.parentId());
+    }
+    return chain;
+  }
+
+  /** The position in the log of what was current at an instant, or -1 if that is not known. */
+  int logIndexAt(Instant instant) {
+    // Writers' clocks differ a little, so the log is not quite sorted. The first entry that is too
+    // late ends the search, which errs towards the older state.
+    int index = 0;
+    while (index < log.size() && !log.get(index).at().isAfter(instant)) {
+      index++;
+    }
+    return index - 1;
+  }
+}

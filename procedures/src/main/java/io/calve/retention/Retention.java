@@ -1,0 +1,217 @@
+package io.calve.retention;
+
+import io.calve.retention.History.Commit;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import org.apache.iceberg.SnapshotRef;
+import org.apache.iceberg.SnapshotSummary;
+
+/** The rules by which a policy keeps snapshots. */
+public final class Retention {
+  private static final String MAIN = SnapshotRef.MAIN_BRANCH;
+
+  private final History history;
+  private final RetentionPolicy policy;
+  private final Instant now;
+  private final Map<Long, Set<Reason>> reasons = new HashMap<>();
+  private final Map<String, List<Commit>> branches = new TreeMap<>();
+  private final Map<Long, Duration> windows = new HashMap<>();
+  private final List<String> notes = new ArrayList<>();
+
+  private Retention(History history, RetentionPolicy policy, Instant now) {
+    this.history = history;
+    this.policy = policy;
+    this.now = now;
+  }
+
+  /** Decides which snapshots and refs a policy keeps. Touches no storage and reads no clock. */
+  public static Decision decide(History history, RetentionPolicy policy, Instant now) {
+    return new Retention(history, policy, now).decide();
+  }
+
+  private Decision decide() {
+    RefChanges refs = RefChanges.of(history, policy, now);
+    notes.addAll(refs.notes());
+    policy.hold().ifPresent(hold -> keep(history.all(), new Reason.Held(hold)));
+    refs.result()
+        .forEach(
+            (name, ref) -> {
+              if (ref.isBranch()) {
+                keepBranch(name, ref);
+              } else {
+                keep(ref.snapshotId(), tagReason(name));
+              }
+            });
+    keepYoungOnNoBranch();
+    branches.forEach(this::keepForWriters);
+    keepStaged();
+    history.readers().forEach(this::keepForReader);
+
+    Map<Long, List<Reason>> kept = new LinkedHashMap<>();
+    Map<Long, List<Reason>> expired = new LinkedHashMap<>();
+    for (long id : history.commits().keySet()) {
+      Set<Reason> found = reasons.get(id);
+      if (found != null) {
+        kept.put(id, List.copyOf(found));
+      } else {
+        Reason old = new Reason.TooOld(windows.getOrDefault(id, policy.maxAge()));
+        expired.put(id, new ArrayList<>(List.of(old)));
+      }
+    }
+    history.refs().forEach((name, ref) -> explainRemoval(name, ref, refs, expired));
+    return new Decision(kept, expired, refs.added(), refs.removed(), notes);
+  }
+
+  private static void explainRemoval(
+      String name, SnapshotRef ref, RefChanges refs, Map<Long, List<Reason>> expired) {
+    String why = refs.removed().get(name);
+    List<Reason> found = expired.get(ref.snapshotId());
+    if (why != null && found != null) {
+      found.add(new Reason.RefEnded((ref.isTag() ? "tag " : "branch ") + name, why));
+    }
+  }
+
+  private Reason tagReason(String tag) {
+    String copy = history.pins().get(tag);
+    if (copy != null) {
+      return new Reason.Pinned(tag, copy);
+    }
+    for (Period period : Period.values()) {
+      if (period.numberOfTag(tag).isPresent()) {
+        return new Reason.PeriodEnd(period.key(), tag);
+      }
+    }
+    return new Reason.Tagged(tag);
+  }
+
+  private void keepBranch(String name, SnapshotRef ref) {
+    List<Commit> chain = history.ancestry(ref.snapshotId());
+    branches.put(name, chain);
+    RetentionPolicy.Window window = policy.window(name, ref);
+    notes.addAll(window.notes());
+    chain.forEach(commit -> windows.putIfAbsent(commit.id(), window.maxAge()));
+
+    keep(ref.snapshotId(), new Reason.Head(name));
+    int newest = Math.min(window.minSnapshots(), chain.size());
+    keep(chain.subList(0, newest), new Reason.Newest(name, window.minSnapshots()));
+
+    // Counted from the old end, so that a writer with a slow clock cannot break the chain.
+    Instant cutoff = cutoff(window.maxAge());
+    int recent = chain.size();
+    while (recent > 0 && !chain.get(recent - 1).at().isAfter(cutoff)) {
+      recent--;
+    }
+    keep(chain.subList(0, recent), new Reason.Recent(name, window.maxAge()));
+    boolean cutoffKnown = name.equals(MAIN) && keepLogSince(cutoff, window.maxAge());
+    if (!cutoffKnown && recent < chain.size()) {
+      keep(chain.get(recent).id(), new Reason.AtCutoff(name, window.maxAge()));
+    }
+  }
+
+  /** Time travel follows the log, which after a rollback is not the ancestry. */
+  private boolean keepLogSince(Instant cutoff, Duration maxAge) {
+    int atCutoff = history.logIndexAt(cutoff);
+    if (atCutoff >= 0) {
+      keep(history.log().get(atCutoff).snapshotId(), new Reason.AtCutoff(MAIN, maxAge));
+    }
+    Reason recent = new Reason.Recent(MAIN, maxAge);
+    for (History.LogEntry entry : history.log().subList(atCutoff + 1, history.log().size())) {
+      keep(entry.snapshotId(), recent);
+    }
+    return atCutoff >= 0;
+  }
+
+  private void keepYoungOnNoBranch() {
+    Instant cutoff = cutoff(policy.maxAge());
+    for (Commit commit : history.all()) {
+      if (!windows.containsKey(commit.id()) && commit.at().isAfter(cutoff)) {
+        keep(commit.id(), new Reason.Young(policy.maxAge()));
+      }
+    }
+  }
+
+  private void keepForWriters(String branch, List<Commit> chain) {
+    Instant cutoff = cutoff(policy.writerGrace());
+    Set<String> seen = new HashSet<>();
+    for (int index = 0; index < chain.size(); index++) {
+      Commit commit = chain.get(index);
+      if (commit.at().isAfter(cutoff)) {
+        for (String writer : StreamingWriters.of(commit.summary())) {
+          if (seen.add(writer)) {
+            keep(chain.subList(0, index + 1), new Reason.Writer(writer, branch));
+          }
+        }
+      }
+    }
+  }
+
+  private void keepStaged() {
+    List<Commit> main = branches.getOrDefault(MAIN, List.of());
+    Set<String> published = new HashSet<>();
+    for (Commit commit : main) {
+      published.add(commit.summary().getOrDefault(SnapshotSummary.STAGED_WAP_ID_PROP, ""));
+      published.add(commit.summary().getOrDefault(SnapshotSummary.PUBLISHED_WAP_ID_PROP, ""));
+    }
+    Instant cutoff = cutoff(policy.stagedMaxAge());
+    for (Commit commit : history.all()) {
+      String wapId = commit.summary().getOrDefault(SnapshotSummary.STAGED_WAP_ID_PROP, "");
+      if (wapId.isEmpty() || published.contains(wapId) || !commit.at().isAfter(cutoff)) {
+        continue;
+      }
+      keep(commit.id(), new Reason.Staged(wapId, true));
+      // Publishing an overwrite checks every commit since its parent for a conflict.
+      if (Boolean.parseBoolean(commit.summary().get(SnapshotSummary.REPLACE_PARTITIONS_PROP))) {
+        Long parent = commit.parentId();
+        keep(parent == null ? main : backTo(main, parent), new Reason.Staged(wapId, false));
+      }
+    }
+  }
+
+  private void keepForReader(History.Reader reader) {
+    Reason reason = new Reason.Unread(reader.checkpoint());
+    List<Commit> main = branches.getOrDefault(MAIN, List.of());
+    if (reader.snapshotId().isEmpty()) {
+      keep(main, reason);
+      return;
+    }
+    long position = reader.snapshotId().getAsLong();
+    keep(position, reason);
+    List<Commit> unread = backTo(main, position);
+    keep(unread, reason);
+    if (unread.isEmpty()) {
+      branches.values().forEach(chain -> keep(backTo(chain, position), reason));
+    }
+  }
+
+  /** The chain from its head to a snapshot, inclusive. Empty if the snapshot is not on it. */
+  private static List<Commit> backTo(List<Commit> chain, long id) {
+    for (int index = 0; index < chain.size(); index++) {
+      if (chain.get(index).id() == id) {
+        return chain.subList(0, index + 1);
+      }
+    }
+    return List.of();
+  }
+
+  private Instant cutoff(Duration age) {
+    boolean beforeTime = age.getSeconds() >= now.getEpochSecond() - Instant.MIN.getEpochSecond();
+    return beforeTime ? Instant.MIN : now.minus(age);
+  }
+
+  private void keep(Iterable<Commit> commits, Reason reason) {
+    commits.forEach(commit -> keep(commit.id(), reason));
+  }
+
+  private void keep(long id, Reason reason) {
+    reasons.computeIfAbsent(id, unused -> new LinkedHashSet<>()).add(reason);
+  }
+}
