@@ -1,0 +1,56 @@
+package io.calve.it.call;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.calve.error.CalveException;
+import io.calve.it.support.CatalogKind;
+import io.calve.it.support.Lake;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.ValueSource;
+
+class OtherStatementsTest {
+  @ParameterizedTest
+  @EnumSource(CatalogKind.class)
+  void icebergsOwnProceduresAndDdlStillWork(CatalogKind kind) {
+    Lake lake = Lake.fresh(kind);
+    lake.run(
+        "CREATE TABLE ${ns}.t (id INT) USING iceberg",
+        "INSERT INTO ${ns}.t VALUES (2)",
+        "INSERT INTO ${ns}.t VALUES (1)",
+        "ALTER TABLE ${ns}.t CREATE TAG v1",
+        "ALTER TABLE ${ns}.t ADD PARTITION FIELD bucket(1, id)");
+
+    String rewrite =
+        "CALL ${catalog}.system.rewrite_data_files(table => '${ns}.t', strategy => 'sort',"
+            + " sort_order => 'id DESC', options => map('rewrite-all', 'true'))";
+
+    assertThat(lake.one(rewrite).getInt(0)).isEqualTo(2);
+    assertThat(lake.rows("SELECT id FROM ${ns}.t")).containsExactly("1", "2");
+    assertThat(lake.table("t").refs()).containsKey("v1");
+  }
+
+  @Test
+  void textThatOnlyMentionsACallIsNotClaimed() {
+    assertThat(
+            Lake.fresh()
+                .rows("/* CALL system.calve_help() */ SELECT 'CALL system.calve_help()' AS call"))
+        .containsExactly("CALL system.calve_help()");
+  }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "CALL system.calve_helper()",
+        "CALL other.calve_help()",
+        "CALL calve_help()",
+        "CALL"
+      })
+  void anotherNameGetsSparksOwnError(String statement) {
+    assertThatThrownBy(() -> Lake.fresh().sql(statement))
+        .isNotInstanceOf(CalveException.class)
+        .hasMessageContaining("PARSE_SYNTAX_ERROR");
+  }
+}
