@@ -1,0 +1,165 @@
+package io.calve.format;
+
+import io.calve.format.Problem.Kind;
+import io.calve.format.content.Footer;
+import io.calve.format.content.ValueType;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** One file on its way into the table: its schema bound, and what its folders say about it. */
+final class Candidate {
+  private final Target target;
+  private final SourceFile file;
+  private final Footer footer;
+  private final Binding binding;
+  private final Map<String, @Nullable String> folders = new HashMap<>();
+  private final Map<Integer, @Nullable Object> constants = new HashMap<>();
+  private final List<Problem> problems = new ArrayList<>();
+
+  Candidate(
+      Target target, SourceFile file, Footer footer, Map<String, @Nullable String> folderValues) {
+    this.target = target;
+    this.file = file;
+    this.footer = footer;
+    this.binding = target.bind(footer.layout());
+    folderValues.forEach((key, text) -> folders.put(Names.fold(key), text));
+    for (Problem problem : binding.problems()) {
+      if (problem.kind() != Kind.EXTRA_COLUMN
+          || !footer.isPandasIndex(String.valueOf(problem.column()))) {
+        problems.add(problem);
+      }
+    }
+    for (Match match : binding.columns()) {
+      Problem problem = match.column() == null ? fill(match) : null;
+      if (problem != null) {
+        problems.add(problem);
+      }
+    }
+  }
+
+  /** The problem, if any, with a field that neither the file nor a folder gives. */
+  static @Nullable Problem absence(Match match) {
+    if (match.defaultValue() != null) {
+      // In place, filters would take the column for null and skip every row.
+      return match.problem(Kind.NEEDS_FILLING, "is missing from the file, and has a default");
+    } else if (match.field().isRequired()) {
+      return match.problem(Kind.MISSING_COLUMN, "is required, but missing from the file");
+    }
+    return null;
+  }
+
+  Target target() {
+    return target;
+  }
+
+  SourceFile file() {
+    return file;
+  }
+
+  Footer footer() {
+    return footer;
+  }
+
+  Binding binding() {
+    return binding;
+  }
+
+  /** What the schema and the folders alone show to be wrong. */
+  List<Problem> problems() {
+    return problems;
+  }
+
+  /** The value of every row in a column that the file lacks. */
+  @Nullable Object constant(Match match) {
+    int id = match.field().fieldId();
+    return constants.containsKey(id) ? constants.get(id) : match.defaultValue();
+  }
+
+  boolean hasFolder(Partitioning.Field field) {
+    return folderKey(field) != null;
+  }
+
+  /** Refuses the file if a folder names another value for this partition field. */
+  void checkFolder(Partitioning.Field field, @Nullable Object value) {
+    String key = folderKey(field);
+    String text = key == null ? null : folders.get(key);
+    if (key != null && !(text == null ? value == null : means(field, text, value))) {
+      throw disagreement(field, "the folder says " + text + ", a row " + field.text(value));
+    }
+  }
+
+  RefusalException disagreement(Partitioning.Field field, String example) {
+    String column = target.schema().findColumnName(field.declared().sourceId());
+    String found = "has values other than that of the file's partition folder";
+    return new RefusalException(new Problem(Kind.FOLDER, column, found).suchAs(example));
+  }
+
+  /** Hive's spelling of the value, or Iceberg's, which writes a space as a plus. */
+  private boolean means(Partitioning.Field field, String text, @Nullable Object value) {
+    String written = field.text(value);
+    if (text.equals(written) || text.equals(written.replace(' ', '+'))) {
+      return true;
+    }
+    var type = field.declared().transform().getResultType(field.sourceType());
+    return value != null
+        && value.equals(FolderValue.parse(type, text, target.options().sessionZone()));
+  }
+
+  private @Nullable String folderKey(Partitioning.Field field) {
+    if (folders.isEmpty()) {
+      return null;
+    }
+    String key = Names.fold(field.declared().name());
+    if (!folders.containsKey(key) && field.declared().transform().isIdentity()) {
+      key = Names.fold(target.schema().findColumnName(field.declared().sourceId()));
+    }
+    return folders.containsKey(key) ? key : null;
+  }
+
+  /** Takes a column that the file lacks from its folders. */
+  private @Nullable Problem fill(Match match) {
+    String key = Names.fold(match.field().name());
+    boolean source = false;
+    boolean identity = false;
+    for (Partitioning.Field field : target.partitioning().fields()) {
+      if (field.declared().sourceId() == match.field().fieldId()) {
+        source = true;
+        if (field.declared().transform().isIdentity()) {
+          identity = true;
+          String named = folderKey(field);
+          key = named == null ? key : named;
+        }
+      }
+    }
+    if (folders.containsKey(key)) {
+      return fillFromFolder(match, folders.get(key), identity);
+    }
+    Problem absence = absence(match);
+    return absence == null && source
+        ? match.problem(
+            Kind.NEEDS_FILLING,
+            "decides the partition, but is in neither the file nor its folders, and would be null")
+        : absence;
+  }
+
+  private @Nullable Problem fillFromFolder(Match match, @Nullable String text, boolean identity) {
+    var type = match.field().type();
+    Object value =
+        text == null ? null : FolderValue.parse(type, text, target.options().sessionZone());
+    constants.put(match.field().fieldId(), value);
+    if (text != null && value == null) {
+      String found = "is " + ValueType.label(type) + ", which its folder's value is not";
+      return match.problem(Kind.FOLDER, found).suchAs(text);
+    } else if (value == null && match.field().isRequired()) {
+      return match.problem(Kind.NULL_IN_REQUIRED, "is required, but its folder stands for null");
+    } else if (!identity && (value != null || match.defaultValue() != null)) {
+      return match.problem(
+          Kind.NEEDS_FILLING,
+          "is only in the folder's name, which Iceberg reads only for an identity partition");
+    }
+    return null;
+  }
+}

@@ -1,0 +1,146 @@
+package io.calve.format;
+
+import io.calve.format.content.BadContentException;
+import io.calve.format.content.Footer;
+import java.io.Serializable;
+import java.time.ZoneId;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Consumer;
+import org.apache.iceberg.FileFormat;
+import org.apache.iceberg.PartitionSpec;
+import org.apache.iceberg.PartitionSpecParser;
+import org.apache.iceberg.Schema;
+import org.apache.iceberg.SchemaParser;
+import org.apache.iceberg.SortOrder;
+import org.apache.iceberg.SortOrderParser;
+import org.apache.iceberg.mapping.NameMapping;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Decides whether files can go into one table. It is immutable, safe to share between threads, and
+ * holds only text so that both Java and Kryo can send it to a task.
+ */
+public final class FileCheck implements Serializable {
+  private static final long serialVersionUID = 1L;
+
+  private final String schemaJson;
+  private final String specJson;
+  private final String sortOrderJson;
+  private final HashMap<String, String> properties;
+  private boolean ignoreExtraColumns;
+  private @Nullable FileFormat format;
+  private String sessionZone = "UTC";
+  private String driverZone = ZoneId.systemDefault().getId();
+  private String[] orcPositions = {};
+  private transient volatile @Nullable Target target;
+
+  private FileCheck(String schema, String spec, String sortOrder, Map<String, String> properties) {
+    this.schemaJson = schema;
+    this.specJson = spec;
+    this.sortOrderJson = sortOrder;
+    this.properties = new HashMap<>(properties);
+  }
+
+  /** The table need not exist yet, but the ids must be the ones that it will have. */
+  public static FileCheck against(
+      Schema schema, PartitionSpec spec, SortOrder sortOrder, Map<String, String> properties) {
+    return new FileCheck(
+        SchemaParser.toJson(schema),
+        PartitionSpecParser.toJson(spec),
+        SortOrderParser.toJson(sortOrder),
+        properties);
+  }
+
+  public FileCheck ignoringExtraColumns() {
+    return with(copy -> copy.ignoreExtraColumns = true);
+  }
+
+  /** Refuses data files of any other format. */
+  public FileCheck expecting(FileFormat only) {
+    return with(copy -> copy.format = only);
+  }
+
+  /** The zone of timestamps in folder names. */
+  public FileCheck inZone(ZoneId zone) {
+    return with(copy -> copy.sessionZone = zone.getId());
+  }
+
+  /** Takes ORC columns named {@code _col0}, {@code _col1} and so on for these. */
+  public FileCheck withOrcPositions(List<String> columnNames) {
+    return with(copy -> copy.orcPositions = columnNames.toArray(String[]::new));
+  }
+
+  /**
+   * Judges a file by its footer, and reads a column only where that leaves a doubt.
+   *
+   * @param folderValues the unescaped {@code key=value} folders above the file; a key that names
+   *     neither a column nor a partition field is ignored
+   */
+  public Verdict check(SourceFile file, Map<String, @Nullable String> folderValues) {
+    Footer footer = file.footer();
+    Problem unusable = unusable(file);
+    if (unusable != null) {
+      return new Verdict.Refused(List.of(unusable));
+    } else if (footer == null || footer.rowCount() == 0) {
+      return new Verdict.Ignored();
+    }
+    try {
+      return new Examination(new Candidate(target(), file, footer, folderValues)).verdict();
+    } catch (RefusalException e) {
+      return new Verdict.Refused(List.of(e.problem()));
+    } catch (BadContentException e) {
+      return new Verdict.Refused(List.of(Problem.of(e)));
+    }
+  }
+
+  /** The name mapping that the table needs for files that were accepted with these aliases. */
+  public NameMapping nameMapping(Collection<Alias> aliases) {
+    return target().names().completed(target().schema(), aliases);
+  }
+
+  @Nullable Problem unusable(SourceFile file) {
+    if (format == null || file.format() == null || file.format() == format) {
+      return file.problem();
+    }
+    String found = "the file is " + file.format() + ", and format says " + format;
+    return new Problem(Problem.Kind.OTHER_FORMAT, null, found);
+  }
+
+  Target target() {
+    Target parsed = target;
+    return parsed == null ? parse() : parsed;
+  }
+
+  private synchronized Target parse() {
+    Target parsed = target;
+    if (parsed == null) {
+      Schema schema = SchemaParser.fromJson(schemaJson);
+      parsed =
+          Target.of(
+              PartitionSpecParser.fromJson(schema, specJson),
+              SortOrderParser.fromJson(schema, sortOrderJson),
+              properties,
+              new Target.Options(
+                  ignoreExtraColumns,
+                  ZoneId.of(sessionZone),
+                  ZoneId.of(driverZone),
+                  List.of(orcPositions)));
+      target = parsed;
+    }
+    return parsed;
+  }
+
+  private FileCheck with(Consumer<FileCheck> change) {
+    FileCheck copy = new FileCheck(schemaJson, specJson, sortOrderJson, properties);
+    copy.ignoreExtraColumns = ignoreExtraColumns;
+    copy.format = format;
+    copy.sessionZone = sessionZone;
+    copy.driverZone = driverZone;
+    copy.orcPositions = orcPositions;
+    change.accept(copy);
+    return copy;
+  }
+}

@@ -1,0 +1,77 @@
+package io.calve.format;
+
+import io.calve.format.content.Layout;
+import io.calve.format.content.Memo;
+import java.lang.reflect.Proxy;
+import java.time.ZoneId;
+import java.util.List;
+import java.util.Map;
+import org.apache.iceberg.MetricsConfig;
+import org.apache.iceberg.MetricsModes.MetricsMode;
+import org.apache.iceberg.PartitionSpec;
+import org.apache.iceberg.Schema;
+import org.apache.iceberg.SortOrder;
+import org.apache.iceberg.Table;
+import org.apache.iceberg.TableProperties;
+import org.apache.iceberg.mapping.NameMapping;
+import org.apache.iceberg.mapping.NameMappingParser;
+
+/** The table that files are checked against, and what is already known of each file schema. */
+record Target(
+    PartitionSpec spec,
+    Map<String, String> properties,
+    Target.Options options,
+    Names names,
+    MetricsConfig metrics,
+    Partitioning partitioning,
+    Memo<Layout, Binding> bindings) {
+
+  /**
+   * @param sessionZone for timestamps in folder names
+   * @param driverZone for ORC's timestamps, which Spark reads in the JVM's zone
+   */
+  record Options(
+      boolean ignoreExtraColumns,
+      ZoneId sessionZone,
+      ZoneId driverZone,
+      List<String> orcPositions) {}
+
+  static Target of(
+      PartitionSpec spec, SortOrder sortOrder, Map<String, String> properties, Options options) {
+    String json = properties.get(TableProperties.DEFAULT_NAME_MAPPING);
+    Names stored = new Names(json == null ? NameMapping.empty() : NameMappingParser.fromJson(json));
+    return new Target(
+        spec,
+        properties,
+        options,
+        new Names(stored.completed(spec.schema(), List.of())),
+        metrics(spec.schema(), sortOrder, properties),
+        new Partitioning(spec),
+        new Memo<>());
+  }
+
+  Schema schema() {
+    return spec.schema();
+  }
+
+  Binding bind(Layout layout) {
+    return bindings.get(layout, unseen -> new Binder(this, unseen).bind());
+  }
+
+  MetricsMode metricsMode(int fieldId) {
+    return metrics.columnMode(schema().findColumnName(fieldId));
+  }
+
+  /** Iceberg 1.10 applies all its rules only to a Table, and this one may not exist yet. */
+  private static MetricsConfig metrics(
+      Schema schema, SortOrder sortOrder, Map<String, String> properties) {
+    Map<String, Object> answers =
+        Map.of("schema", schema, "sortOrder", sortOrder, "properties", properties);
+    Object table =
+        Proxy.newProxyInstance(
+            Table.class.getClassLoader(),
+            new Class<?>[] {Table.class},
+            (proxy, method, arguments) -> answers.get(method.getName()));
+    return MetricsConfig.forTable((Table) table);
+  }
+}

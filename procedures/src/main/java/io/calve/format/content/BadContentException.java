@@ -1,0 +1,53 @@
+package io.calve.format.content;
+
+import org.jspecify.annotations.Nullable;
+
+/** The bytes of a file cannot be used. Unlike a failure of storage, trying again will not help. */
+public final class BadContentException extends RuntimeException {
+  private static final long serialVersionUID = 1L;
+
+  /** Why the content cannot be used. */
+  public enum Reason {
+    DAMAGED,
+    TOO_LARGE,
+    UNSUPPORTED
+  }
+
+  private final Reason reason;
+
+  private BadContentException(Reason reason, String finding, @Nullable Throwable cause) {
+    super(finding, cause);
+    this.reason = reason;
+  }
+
+  public static BadContentException damaged(String finding) {
+    return new BadContentException(Reason.DAMAGED, "the file is damaged: " + finding, null);
+  }
+
+  static BadContentException damaged(Throwable cause) {
+    Throwable root = cause;
+    while (root.getCause() != null) {
+      root = root.getCause();
+    }
+    String text = root.getMessage() == null ? root.getClass().getSimpleName() : root.getMessage();
+    String brief = text.substring(0, Math.min(text.length(), 200)).replaceAll("\\s+", " ");
+    return new BadContentException(Reason.DAMAGED, "the file cannot be decoded: " + brief, cause);
+  }
+
+  public static BadContentException truncated(String finding) {
+    return new BadContentException(
+        Reason.DAMAGED, "the file is truncated or still being written: " + finding, null);
+  }
+
+  public static BadContentException unsupported(String finding) {
+    return new BadContentException(Reason.UNSUPPORTED, finding, null);
+  }
+
+  static BadContentException tooLarge(String finding) {
+    return new BadContentException(Reason.TOO_LARGE, finding, null);
+  }
+
+  public Reason reason() {
+    return reason;
+  }
+}

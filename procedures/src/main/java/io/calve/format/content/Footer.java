@@ -1,0 +1,42 @@
+package io.calve.format.content;
+
+import java.time.ZoneId;
+import java.util.BitSet;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** What one data file says about itself, and the way to its rows. */
+public interface Footer {
+  Layout layout();
+
+  long rowCount();
+
+  /** Where row groups or stripes start, in ascending order; empty if unknown. */
+  List<Long> splitOffsets();
+
+  ColumnStats stats(Column column);
+
+  /** Why Iceberg cannot read this file in place, whichever columns the table has. */
+  default @Nullable String obstacle() {
+    return null;
+  }
+
+  /** Why Iceberg cannot read this column of this file in place, though its type fits. */
+  default @Nullable String obstacle(Column column) {
+    return null;
+  }
+
+  /**
+   * The writer's zone, if this date or timestamp column is in the {@link HybridCalendar} and may
+   * hold values old enough for that to matter.
+   */
+  @Nullable ZoneId hybridCalendar(Column column);
+
+  /** Whether pandas wrote this top-level column as its index. */
+  default boolean isPandasIndex(String name) {
+    return false;
+  }
+
+  /** Reads the top-level columns at these positions. The others may come as null. */
+  Rows rows(BitSet positions);
+}

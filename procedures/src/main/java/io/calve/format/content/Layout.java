@@ -1,0 +1,37 @@
+package io.calve.format.content;
+
+import java.util.List;
+import org.apache.iceberg.FileFormat;
+
+/** A file's schema. Files with the same schema share one instance, so its identity keys caches. */
+public final class Layout {
+  private final FileFormat format;
+  private final List<Column> columns;
+  private final List<String> obstacles;
+  private final boolean hasFieldIds;
+
+  public Layout(FileFormat format, List<Column> columns, List<String> obstacles) {
+    this.format = format;
+    this.columns = List.copyOf(columns);
+    this.obstacles = List.copyOf(obstacles);
+    this.hasFieldIds = columns.stream().anyMatch(Column::hasFieldIds);
+  }
+
+  public FileFormat format() {
+    return format;
+  }
+
+  public List<Column> columns() {
+    return columns;
+  }
+
+  /** Why Iceberg cannot read such a file in place, whichever columns the table has. */
+  public List<String> obstacles() {
+    return obstacles;
+  }
+
+  /** Whether Iceberg will match columns by id, and so ignore the table's name mapping. */
+  public boolean hasFieldIds() {
+    return hasFieldIds;
+  }
+}

@@ -1,0 +1,80 @@
+package io.calve.format.orc;
+
+import io.calve.format.content.Column;
+import io.calve.format.content.ColumnStats;
+import io.calve.format.content.FileBytes;
+import io.calve.format.content.Footer;
+import io.calve.format.content.Layout;
+import io.calve.format.content.Rows;
+import io.calve.format.content.ValueType;
+import java.time.ZoneId;
+import java.time.ZoneOffset;
+import java.util.BitSet;
+import java.util.List;
+import org.apache.iceberg.shaded.org.apache.orc.OrcFile;
+import org.apache.iceberg.shaded.org.apache.orc.OrcProto;
+import org.apache.iceberg.types.Type.TypeID;
+import org.jspecify.annotations.Nullable;
+
+/** The decoded footer of one ORC file. */
+record OrcFooter(
+    FileBytes file, Layout layout, OrcProto.Footer footer, OrcFile.WriterVersion writer)
+    implements Footer {
+
+  @Override
+  public long rowCount() {
+    return footer.getNumberOfRows();
+  }
+
+  @Override
+  public List<Long> splitOffsets() {
+    return footer.getStripesList().stream()
+        .map(OrcProto.StripeInformation::getOffset)
+        .sorted()
+        .distinct()
+        .toList();
+  }
+
+  @Override
+  public ColumnStats stats(Column column) {
+    return OrcStatistics.of(stored(column), column.type(), rowCount(), writer);
+  }
+
+  @Override
+  public @Nullable String obstacle(Column column) {
+    if (OrcStatistics.showsNanoseconds(stored(column))) {
+      return "holds nanoseconds, which Iceberg would cut off";
+    } else if (isProleptic() && OrcStatistics.mayPrecedeGregorian(stored(column), column.type())) {
+      return "may hold dates before 1582, which Iceberg would shift to the Julian calendar";
+    }
+    return null;
+  }
+
+  /** Iceberg's own ORC files claim the hybrid calendar, and hold Gregorian values. */
+  @Override
+  public @Nullable ZoneId hybridCalendar(Column column) {
+    boolean hybrid =
+        !isProleptic()
+            && !layout.hasFieldIds()
+            && writer.getWriterImplementation() == OrcFile.WriterImplementation.ORC_JAVA
+            && (column.type().is(TypeID.DATE) || column.type().kind() == ValueType.Kind.WALL_CLOCK);
+    return hybrid && OrcStatistics.mayPrecedeGregorian(stored(column), column.type())
+        ? ZoneOffset.UTC
+        : null;
+  }
+
+  @Override
+  public Rows rows(BitSet positions) {
+    return new OrcRows(file, layout.columns(), positions, isProleptic());
+  }
+
+  private boolean isProleptic() {
+    return footer.getCalendar() == OrcProto.CalendarKind.PROLEPTIC_GREGORIAN;
+  }
+
+  private OrcProto.ColumnStatistics stored(Column column) {
+    return column.ordinal() < footer.getStatisticsCount()
+        ? footer.getStatistics(column.ordinal())
+        : OrcProto.ColumnStatistics.getDefaultInstance();
+  }
+}
