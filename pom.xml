@@ -19,6 +19,13 @@
     </license>
   </licenses>
 
+  <developers>
+    <developer>
+      <id>calve</id>
+      <name>The Calve project</name>
+    </developer>
+  </developers>
+
   <modules>
     <module>procedures</module>
     <module>spark-extension</module>
@@ -236,4 +243,43 @@
       </plugin>
     </plugins>
   </build>
+
+  <profiles>
+    <profile>
+      <!-- Adds the sources and the Javadoc that a repository asks for. -->
+      <id>release</id>
+      <properties>
+        <createSourcesJar>true</createSourcesJar>
+      </properties>
+      <build>
+        <plugins>
+          <plugin>
+            <artifactId>maven-source-plugin</artifactId>
+            <version>3.3.1</version>
+            <executions>
+              <execution>
+                <goals><goal>jar-no-fork</goal></goals>
+              </execution>
+            </executions>
+          </plugin>
+          <plugin>
+            <artifactId>maven-javadoc-plugin</artifactId>
+            <version>3.11.3</version>
+            <configuration>
+              <doclint>all,-missing</doclint>
+              <quiet>true</quiet>
+              <detectOfflineLinks>false</detectOfflineLinks>
+              <!-- The jar bundles the procedures, so its Javadoc covers them too. -->
+              <sourcepath>${project.build.sourceDirectory};${root.dir}/procedures/src/main/java</sourcepath>
+            </configuration>
+            <executions>
+              <execution>
+                <goals><goal>jar</goal></goals>
+              </execution>
+            </executions>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+  </profiles>
 </project>

@@ -17,6 +17,7 @@
   <properties>
     <maven.install.skip>true</maven.install.skip>
     <maven.deploy.skip>true</maven.deploy.skip>
+    <excludedGroups>services</excludedGroups>
   </properties>
 
   <dependencies>
@@ -85,4 +86,82 @@
       </plugin>
     </plugins>
   </build>
+
+  <profiles>
+    <profile>
+      <!-- Also runs the tests that need what scripts/install-services installs. -->
+      <id>services</id>
+      <properties>
+        <excludedGroups/>
+      </properties>
+      <dependencies>
+        <dependency>
+          <groupId>org.postgresql</groupId>
+          <artifactId>postgresql</artifactId>
+          <version>42.7.8</version>
+          <scope>test</scope>
+        </dependency>
+      </dependencies>
+      <build>
+        <plugins>
+          <plugin>
+            <artifactId>maven-dependency-plugin</artifactId>
+            <executions>
+              <execution>
+                <!-- Jars for spark-submit, kept off the tests' own class path. -->
+                <id>services</id>
+                <phase>pre-integration-test</phase>
+                <goals><goal>copy</goal></goals>
+                <configuration>
+                  <outputDirectory>${project.build.directory}/services</outputDirectory>
+                  <artifactItems>
+                    <artifactItem>
+                      <groupId>org.apache.iceberg</groupId>
+                      <artifactId>iceberg-spark-runtime-3.5_2.12</artifactId>
+                      <version>${iceberg.version}</version>
+                    </artifactItem>
+                    <artifactItem>
+                      <groupId>org.apache.iceberg</groupId>
+                      <artifactId>iceberg-spark-runtime-3.5_2.12</artifactId>
+                      <version>1.11.0</version>
+                    </artifactItem>
+                    <artifactItem>
+                      <groupId>org.apache.iceberg</groupId>
+                      <artifactId>iceberg-spark-runtime-3.5_2.12</artifactId>
+                      <version>1.10.2</version>
+                    </artifactItem>
+                    <artifactItem>
+                      <groupId>org.apache.iceberg</groupId>
+                      <artifactId>iceberg-spark-runtime-3.5_2.12</artifactId>
+                      <version>1.9.2</version>
+                    </artifactItem>
+                    <artifactItem>
+                      <groupId>org.apache.iceberg</groupId>
+                      <artifactId>iceberg-aws-bundle</artifactId>
+                      <version>${iceberg.version}</version>
+                    </artifactItem>
+                    <artifactItem>
+                      <groupId>org.apache.hadoop</groupId>
+                      <artifactId>hadoop-aws</artifactId>
+                      <version>${hadoop.version}</version>
+                    </artifactItem>
+                    <artifactItem>
+                      <groupId>com.amazonaws</groupId>
+                      <artifactId>aws-java-sdk-bundle</artifactId>
+                      <version>1.12.262</version>
+                    </artifactItem>
+                    <artifactItem>
+                      <groupId>org.xerial</groupId>
+                      <artifactId>sqlite-jdbc</artifactId>
+                      <version>${sqlite.version}</version>
+                    </artifactItem>
+                  </artifactItems>
+                </configuration>
+              </execution>
+            </executions>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+  </profiles>
 </project>

@@ -1,0 +1,30 @@
+package io.calve.it.services;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.io.IOException;
+import java.nio.file.Path;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+@Tag("services")
+class IcebergVersionsTest {
+  @ParameterizedTest
+  @ValueSource(strings = {"1.10.2", "1.11.0"})
+  void theOneJarRunsOnEarlierReleases(String version, @TempDir Path folder) throws IOException {
+    new Submission(folder).jars(Installed.calve(), Installed.iceberg(version)).assertTourPasses();
+  }
+
+  @Test
+  void anOlderReleaseGetsAClearMessage(@TempDir Path folder) throws IOException {
+    Program.Outcome outcome =
+        new Submission(folder).jars(Installed.calve(), Installed.iceberg("1.9.2")).submit();
+
+    assertThat(outcome.exit()).isOne();
+    assertThat(outcome.output())
+        .contains("[CALVE_UNSUPPORTED_ICEBERG_VERSION]", "1.10 or newer", "has 1.9.2");
+  }
+}
