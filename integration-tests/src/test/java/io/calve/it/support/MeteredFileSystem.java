@@ -18,9 +18,12 @@ import org.apache.hadoop.fs.FSDataInputStream;
 import org.apache.hadoop.fs.FSDataOutputStream;
 import org.apache.hadoop.fs.FileStatus;
 import org.apache.hadoop.fs.FileSystem;
+import org.apache.hadoop.fs.LocatedFileStatus;
 import org.apache.hadoop.fs.Path;
+import org.apache.hadoop.fs.RemoteIterator;
 import org.apache.hadoop.fs.permission.FsPermission;
 import org.apache.hadoop.util.Progressable;
+import org.apache.hadoop.util.functional.RemoteIterators;
 
 /**
  * The local disk under the scheme {@code metered}, as a simulated object store. Each open, status,
@@ -140,6 +143,25 @@ public final class MeteredFileSystem extends FileSystem {
       }
     }
     return statuses.toArray(FileStatus[]::new);
+  }
+
+  /** As on an object store, a recursive listing costs by the page and not by the folder. */
+  @Override
+  public RemoteIterator<LocatedFileStatus> listFiles(Path path, boolean recursive)
+      throws IOException {
+    if (!recursive) {
+      return super.listFiles(path, false);
+    }
+    request(Verb.LIST, path);
+    status(path);
+    List<LocatedFileStatus> statuses = new ArrayList<>();
+    for (java.nio.file.Path file : Lake.files(Lake.local(path.toUri().getPath())).keySet()) {
+      statuses.add(new LocatedFileStatus(status(new Path("metered", null, file.toString())), null));
+      if (statuses.size() % PAGE == 0) {
+        request(Verb.LIST, path);
+      }
+    }
+    return RemoteIterators.remoteIteratorFromIterable(statuses);
   }
 
   @Override

@@ -6,6 +6,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.function.Consumer;
 import org.apache.commons.io.FileUtils;
+import org.apache.hadoop.fs.LocalFileSystem;
 import org.apache.hadoop.util.ShutdownHookManager;
 import org.apache.spark.SparkConf;
 import org.apache.spark.sql.SparkSession;
@@ -46,7 +47,7 @@ public final class SharedSpark {
               .config("spark.sql.shuffle.partitions", 2)
               .config("spark.sql.session.timeZone", "UTC")
               .config("spark.sql.warehouse.dir", ROOT.resolve("spark_catalog").toString())
-              .config("spark.hadoop.fs.file.impl", PlainFileSystem.class.getName())
+              .config("spark.hadoop.fs.file.impl", localDisk().getName())
               .config("spark.hadoop.fs.metered.impl", MeteredFileSystem.class.getName())
               .getOrCreate();
     }
@@ -101,6 +102,13 @@ public final class SharedSpark {
       SparkSession.setDefaultSession(plain);
       SparkSession.setActiveSession(plain);
     }
+  }
+
+  // A benchmark measures what users have.
+  private static Class<?> localDisk() {
+    return Boolean.getBoolean("calve.hadoopLocalDisk")
+        ? LocalFileSystem.class
+        : PlainFileSystem.class;
   }
 
   private static Path createRoot() {

@@ -1,0 +1,46 @@
+package io.calve.it.benchmark;
+
+import java.io.IOException;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+
+/** The main class of scripts/benchmark. Its arguments name the parts to run. */
+public final class Benchmark {
+  private interface Part {
+    void run() throws IOException;
+  }
+
+  private Benchmark() {}
+
+  public static void main(String[] args) throws IOException {
+    System.setProperty("calve.master", "local[*]");
+    System.setProperty("calve.hadoopLocalDisk", "true");
+    Map<String, Part> parts = new LinkedHashMap<>();
+    for (Storage storage : Storage.values()) {
+      parts.put("register-" + storage, () -> new RegisterRaces(storage).parquet());
+      parts.put("expire-" + storage, () -> new ExpireRaces(storage).history());
+      parts.put("orphans-" + storage, () -> new ExpireRaces(storage).orphans());
+      parts.put("copy-" + storage, () -> new CopyRace(storage).run());
+    }
+    parts.put("formats", () -> new RegisterRaces(Storage.LOCAL).otherFormats());
+    parts.put("growth", Scale::growth);
+    parts.put("batches", Scale::batches);
+    parts.put("threshold", Scale::threshold);
+    parts.put("heap-register", Scale::registerInSmallHeap);
+    parts.put("heap-history", Scale::historyInSmallHeap);
+
+    for (String wanted : args) {
+      List<String> names = parts.keySet().stream().filter(name -> name.startsWith(wanted)).toList();
+      if (names.isEmpty()) {
+        System.err.println(
+            "No part " + wanted + ". There are: " + String.join(" ", parts.keySet()));
+        System.exit(2);
+      }
+      for (String name : names) {
+        parts.get(name).run();
+      }
+    }
+    System.exit(0);
+  }
+}

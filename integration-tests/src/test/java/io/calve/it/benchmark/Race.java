@@ -1,0 +1,106 @@
+package io.calve.it.benchmark;
+
+import io.calve.it.support.MeteredFileSystem;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.function.Supplier;
+
+/**
+ * Runs contenders in turn, checks that their results agree, and prints medians beside the first.
+ */
+final class Race {
+  private static final int ROUNDS = Integer.getInteger("calve.rounds", 3);
+
+  /** A contender that has already run this long is warm, and slow enough to skip warming up. */
+  private static final long WARM_UP_NANOS = 4_000_000_000L;
+
+  private static final int MOST_WARM_UPS = 8;
+
+  private record Contender(Runnable timed, Supplier<Object> result, List<Long> nanos) {}
+
+  private final String title;
+  private final Storage storage;
+  private final Runnable reset;
+  private final Map<String, Contender> contenders = new LinkedHashMap<>();
+  private final Map<String, Integer> requests = new LinkedHashMap<>();
+  private Object agreed;
+
+  /** {@code reset} runs, untimed, before every turn. */
+  Race(String title, Storage storage, Runnable reset) {
+    this.title = title;
+    this.storage = storage;
+    this.reset = reset;
+  }
+
+  /** Adds a contender whose result, read afterwards, must equal that of the others. */
+  Race with(String name, Runnable timed, Supplier<Object> result) {
+    contenders.put(name, new Contender(timed, result, new ArrayList<>()));
+    return this;
+  }
+
+  /** Adds one that does other work, for comparison only. */
+  Race beside(String name, Runnable timed) {
+    return with(name, timed, null);
+  }
+
+  void run() {
+    contenders.forEach(this::warmUp);
+    for (int round = 0; round < ROUNDS; round++) {
+      contenders.forEach(
+          (name, contender) -> contender.nanos().add(turn(name, storage.latencyMillis())));
+    }
+    System.out.printf(
+        Locale.ROOT, "%n%s (%s)%n", title, storage == Storage.LOCAL ? "local" : "20 ms a request");
+    double first = median(contenders.values().iterator().next().nanos());
+    contenders.forEach(
+        (name, contender) ->
+            System.out.printf(
+                Locale.ROOT,
+                "  %-40s %9.3f s %8.2fx%s%n",
+                name,
+                median(contender.nanos()) / 1e9,
+                median(contender.nanos()) / first,
+                storage == Storage.LOCAL
+                    ? ""
+                    : String.format(Locale.ROOT, " %,8d requests", requests.get(name))));
+  }
+
+  static double median(List<Long> values) {
+    List<Long> sorted = values.stream().sorted().toList();
+    return (sorted.get(sorted.size() / 2) + sorted.get((sorted.size() - 1) / 2)) / 2.0;
+  }
+
+  static long nanos(Runnable action) {
+    long start = System.nanoTime();
+    action.run();
+    return System.nanoTime() - start;
+  }
+
+  private void warmUp(String name, Contender contender) {
+    long spent = 0;
+    for (int turn = 0; turn < MOST_WARM_UPS && spent < WARM_UP_NANOS; turn++) {
+      spent += nanos(() -> turn(name, 0));
+    }
+  }
+
+  private long turn(String name, int latencyMillis) {
+    Contender contender = contenders.get(name);
+    reset.run();
+    long[] nanos = new long[1];
+    requests.put(
+        name,
+        MeteredFileSystem.record(latencyMillis, () -> nanos[0] = nanos(contender.timed())).size());
+    if (contender.result() != null) {
+      Object result = contender.result().get();
+      if (agreed != null && !agreed.equals(result)) {
+        throw new IllegalStateException(
+            title + ": " + name + " gave " + result + ", not " + agreed);
+      }
+      agreed = result;
+    }
+    return nanos[0];
+  }
+}

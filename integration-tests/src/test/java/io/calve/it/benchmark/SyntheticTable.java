@@ -1,0 +1,226 @@
+package io.calve.it.benchmark;
+
+import static org.apache.iceberg.types.Types.NestedField.optional;
+
+import io.calve.it.support.Lake;
+import io.calve.it.support.PlainFileSystem;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.ByteBuffer;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.attribute.FileTime;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.apache.hadoop.conf.Configuration;
+import org.apache.iceberg.BaseTable;
+import org.apache.iceberg.DataFile;
+import org.apache.iceberg.DataFiles;
+import org.apache.iceberg.LocationProviders;
+import org.apache.iceberg.Metrics;
+import org.apache.iceberg.PartitionSpec;
+import org.apache.iceberg.Schema;
+import org.apache.iceberg.Table;
+import org.apache.iceberg.TableMetadata;
+import org.apache.iceberg.TableMetadataParser;
+import org.apache.iceberg.TableOperations;
+import org.apache.iceberg.catalog.TableIdentifier;
+import org.apache.iceberg.hadoop.HadoopFileIO;
+import org.apache.iceberg.io.FileIO;
+import org.apache.iceberg.io.LocationProvider;
+import org.apache.iceberg.types.Conversions;
+import org.apache.iceberg.types.Types;
+
+/**
+ * A large table, built by Iceberg's own operations with its metadata held in memory. Its manifests
+ * are real; its data files are empty, and exist only where a benchmark deletes or lists them.
+ */
+final class SyntheticTable implements TableOperations {
+  private static final Schema SCHEMA =
+      new Schema(
+          optional(1, "id", Types.LongType.get()),
+          optional(2, "day", Types.IntegerType.get()),
+          optional(3, "amount", Types.LongType.get()));
+  private static final FileTime LONG_AGO = FileTime.from(Instant.now().minus(Duration.ofDays(30)));
+
+  private final Lake lake;
+  private final String name;
+  private final Path folder;
+  private final FileIO io;
+  private TableMetadata metadata;
+  private Set<Path> saved;
+  private long files;
+
+  SyntheticTable(Lake lake, Storage storage, String name, Map<String, String> properties) {
+    this.lake = lake;
+    this.name = name;
+    this.folder = lake.dir().resolve(name);
+    Configuration conf = new Configuration(lake.spark().sparkContext().hadoopConfiguration());
+    conf.set("fs.file.impl", PlainFileSystem.class.getName());
+    conf.setBoolean("fs.file.impl.disable.cache", true);
+    io = new HadoopFileIO(conf);
+    PartitionSpec spec = PartitionSpec.builderFor(SCHEMA).identity("day").build();
+    metadata = TableMetadata.newTableMetadata(SCHEMA, spec, storage.location(folder), properties);
+  }
+
+  /**
+   * One commit a day. Every tenth also replaces the files of the fifth day before it, so 10% of the
+   * files become obsolete.
+   */
+  SyntheticTable withHistory(int snapshots, int filesEach) {
+    List<DataFile> replaced = List.of();
+    for (int day = 0; day < snapshots; day++) {
+      List<DataFile> added = newFiles(day, filesEach, day % 10 == 4);
+      if (day % 10 == 9) {
+        var overwrite = table().newOverwrite();
+        replaced.forEach(overwrite::deleteFile);
+        added.forEach(overwrite::addFile);
+        overwrite.commit();
+      } else {
+        append(added);
+        replaced = day % 10 == 4 ? added : replaced;
+      }
+    }
+    return this;
+  }
+
+  void append(List<DataFile> added) {
+    var append = table().newAppend();
+    added.forEach(append::appendFile);
+    append.commit();
+  }
+
+  Table table() {
+    return new BaseTable(this, name, report -> {});
+  }
+
+  List<DataFile> newFiles(int day, int count, boolean onDisk) {
+    List<DataFile> created = new ArrayList<>();
+    for (int i = 0; i < count; i++) {
+      long id = files++;
+      String relative =
+          "data/day="
+              + day
+              + "/"
+              + id
+              + "-"
+              + Long.toHexString(id * 0x9E3779B97F4A7C15L)
+              + ".parquet";
+      if (onDisk) {
+        touch(folder.resolve(relative));
+      }
+      Map<Integer, Long> counts = Map.of(1, 1000L, 2, 1000L, 3, 1000L);
+      Metrics metrics =
+          new Metrics(
+              1000L,
+              counts,
+              counts,
+              Map.of(1, 0L, 2, 0L, 3, 0L),
+              null,
+              bounds(id * 1000),
+              bounds(id * 1000 + 999));
+      created.add(
+          DataFiles.builder(metadata.spec())
+              .withPath(metadata.location() + "/" + relative)
+              .withPartitionPath("day=" + day)
+              .withFileSizeInBytes(1 << 20)
+              .withMetrics(metrics)
+              .build());
+    }
+    return created;
+  }
+
+  /** Puts the table into the catalog, and remembers its files for {@link #restore}. */
+  SyntheticTable publish() {
+    TableMetadataParser.write(
+        metadata, io.newOutputFile(metadataFileLocation("00000-built.metadata.json")));
+    saved = Lake.files(folder).keySet();
+    saved.forEach(file -> link(file, backup(file)));
+    restore();
+    return this;
+  }
+
+  /** Undoes whatever was done since it was published. */
+  void restore() {
+    TableIdentifier identifier =
+        TableIdentifier.parse(lake.name(name).substring(lake.catalog().length() + 1));
+    lake.iceberg().dropTable(identifier, false);
+    Lake.files(folder).keySet().stream()
+        .filter(file -> !saved.contains(file))
+        .forEach(file -> file.toFile().delete());
+    saved.stream().filter(Files::notExists).forEach(file -> link(backup(file), file));
+    lake.iceberg().registerTable(identifier, metadataFileLocation("00000-built.metadata.json"));
+    lake.refresh(name);
+  }
+
+  /** How many of its files have gone since it was published, and a hash of their names. */
+  String deleted() {
+    List<Path> gone = saved.stream().filter(Files::notExists).toList();
+    return gone.size() + " files, hash " + gone.hashCode();
+  }
+
+  Path folder() {
+    return folder;
+  }
+
+  static void touch(Path file) {
+    try {
+      Files.createDirectories(file.getParent());
+      Files.setLastModifiedTime(Files.createFile(file), LONG_AGO);
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
+  private Path backup(Path file) {
+    return lake.dir().resolve(name + "-backup").resolve(folder.relativize(file));
+  }
+
+  private static void link(Path existing, Path link) {
+    try {
+      Files.createDirectories(link.getParent());
+      Files.createLink(link, existing);
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
+  private static Map<Integer, ByteBuffer> bounds(long value) {
+    ByteBuffer bytes = Conversions.toByteBuffer(Types.LongType.get(), value);
+    return Map.of(1, bytes, 3, bytes);
+  }
+
+  @Override
+  public TableMetadata current() {
+    return metadata;
+  }
+
+  @Override
+  public TableMetadata refresh() {
+    return metadata;
+  }
+
+  @Override
+  public void commit(TableMetadata base, TableMetadata updated) {
+    metadata = TableMetadata.buildFrom(updated).discardChanges().build();
+  }
+
+  @Override
+  public FileIO io() {
+    return io;
+  }
+
+  @Override
+  public String metadataFileLocation(String fileName) {
+    return metadata.location() + "/metadata/" + fileName;
+  }
+
+  @Override
+  public LocationProvider locationProvider() {
+    return LocationProviders.locationsFor(metadata.location(), metadata.properties());
+  }
+}
