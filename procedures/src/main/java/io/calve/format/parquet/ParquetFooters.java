@@ -72,7 +72,7 @@ public final class ParquetFooters {
     footer.put(BEFORE_SCHEMA).put(elements).put(AFTER_SCHEMA);
     try {
       return new ParquetSchema(
-          new ParquetMetadataConverter()
+          new ParquetMetadataConverter(ParquetRows.options())
               .readParquetMetadata(
                   new ByteArrayInputStream(footer.array()), ParquetMetadataConverter.NO_FILTER)
               .getFileMetaData()

@@ -77,13 +77,16 @@ final class ParquetRows implements Rows {
     }
   }
 
+  /** Options that load no Hadoop configuration. Closing a reader releases their codecs. */
+  static ParquetReadOptions options() {
+    return ParquetReadOptions.builder(new PlainParquetConfiguration())
+        .withUseHadoopVectoredIo(false)
+        .usePageChecksumVerification()
+        .build();
+  }
+
   private ParquetFileReader open() throws IOException {
-    ParquetReadOptions options =
-        ParquetReadOptions.builder(new PlainParquetConfiguration())
-            .withUseHadoopVectoredIo(false)
-            .usePageChecksumVerification()
-            .build();
-    ParquetFileReader opened = ParquetFileReader.open(new Input(file), options);
+    ParquetFileReader opened = ParquetFileReader.open(new Input(file), options());
     opened.setRequestedSchema(projection);
     return opened;
   }
