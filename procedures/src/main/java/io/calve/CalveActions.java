@@ -1,6 +1,8 @@
 package io.calve;
 
 import io.calve.catalog.Catalogs;
+import io.calve.expire.ExpireByPolicy;
+import io.calve.expire.ExplainRetention;
 import org.apache.spark.sql.SparkSession;
 
 /**
@@ -17,5 +19,15 @@ public final class CalveActions {
   /** The actions for a session, on the catalogs that it has configured. */
   public static CalveActions get(SparkSession spark) {
     return new CalveActions(Catalogs.of(spark, null));
+  }
+
+  /** Applies a retention policy to a table, or to every table of {@code ns.*}. */
+  public ExpireByPolicy expireByPolicy(String table) {
+    return new ExpireByPolicy(catalogs, table);
+  }
+
+  /** Tells which snapshots of a table a retention policy keeps, and why. */
+  public ExplainRetention explainRetention(String table) {
+    return new ExplainRetention(catalogs, table);
   }
 }

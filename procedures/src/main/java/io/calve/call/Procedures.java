@@ -9,7 +9,8 @@ public final class Procedures {
       List.of(
           // Copies.
           // Registering.
-          // Expiry.
+          new ExpireByPolicyProcedure(),
+          new ExplainRetentionProcedure(),
           // Help.
           new HelpProcedure());
 

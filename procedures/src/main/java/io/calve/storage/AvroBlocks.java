@@ -34,6 +34,15 @@ final class AvroBlocks implements AutoCloseable {
   private BinaryDecoder rows = DecoderFactory.get().binaryDecoder(new byte[0], null);
   private long rowsLeft;
 
+  /** The bytes were read, and are wrong. */
+  static final class Damaged extends IOException {
+    private static final long serialVersionUID = 1L;
+
+    Damaged(String why) {
+      super(why);
+    }
+  }
+
   AvroBlocks(InputStream in) throws IOException {
     file = new DecoderFactory().configureDecoderBufferSize(BUFFER_BYTES).binaryDecoder(in, null);
     expect(DataFileConstants.MAGIC, "it is not an Avro file");
@@ -60,7 +69,7 @@ final class AvroBlocks implements AutoCloseable {
   boolean next() throws IOException {
     while (rowsLeft <= 0) {
       if (!rows.isEnd()) {
-        throw new IOException("a block holds more than its rows");
+        throw new Damaged("a block holds more than its rows");
       }
       if (file.isEnd()) {
         return false;
@@ -99,7 +108,7 @@ final class AvroBlocks implements AutoCloseable {
       case DataFileConstants.SNAPPY_CODEC:
         int length = block.length - SNAPPY_CHECKSUM_BYTES;
         if (length <= 0 || !Snappy.isValidCompressedBuffer(block, 0, length)) {
-          throw new IOException("a block is not valid Snappy");
+          throw new Damaged("a block is not valid Snappy");
         }
         byte[] plain = new byte[Snappy.uncompressedLength(block, 0, length)];
         Snappy.uncompress(block, 0, length, plain, 0);
@@ -109,7 +118,7 @@ final class AvroBlocks implements AutoCloseable {
           return in.readAllBytes();
         }
       default:
-        throw new IOException("its compression, " + codec + ", is not one that Iceberg writes");
+        throw new Damaged("its compression, " + codec + ", is not one that Iceberg writes");
     }
   }
 
@@ -124,12 +133,12 @@ final class AvroBlocks implements AutoCloseable {
         }
         int count = inflater.inflate(inflated, length, inflated.length - length);
         if (count == 0 && !inflater.finished()) {
-          throw new IOException("a block is cut short");
+          throw new Damaged("a block is cut short");
         }
         length += count;
       }
     } catch (DataFormatException e) {
-      throw new IOException("a block cannot be inflated", e);
+      throw new Damaged("a block cannot be inflated: " + e.getMessage());
     }
     return length;
   }
@@ -149,7 +158,7 @@ final class AvroBlocks implements AutoCloseable {
 
   private static int checkedSize(long size) throws IOException {
     if (size < 0 || size > MAX_BLOCK_BYTES) {
-      throw new IOException("a block claims " + size + " bytes");
+      throw new Damaged("a block claims " + size + " bytes");
     }
     return (int) size;
   }
@@ -158,7 +167,7 @@ final class AvroBlocks implements AutoCloseable {
     byte[] found = new byte[expected.length];
     file.readFixed(found);
     if (!Arrays.equals(found, expected)) {
-      throw new IOException(otherwise);
+      throw new Damaged(otherwise);
     }
   }
 }

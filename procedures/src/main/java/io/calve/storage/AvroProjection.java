@@ -1,5 +1,6 @@
 package io.calve.storage;
 
+import java.io.EOFException;
 import java.io.IOException;
 import java.io.InputStream;
 import java.util.Arrays;
@@ -8,6 +9,7 @@ import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
 import org.apache.avro.AvroRuntimeException;
+import org.apache.avro.InvalidNumberEncodingException;
 import org.apache.avro.Schema;
 import org.apache.avro.io.BinaryDecoder;
 import org.jspecify.annotations.Nullable;
@@ -79,8 +81,10 @@ final class AvroProjection {
         step.read(blocks.row(), row);
         consumer.accept(row);
       }
-    } catch (AvroRuntimeException | IndexOutOfBoundsException e) {
-      throw new IOException("its content is damaged: " + e.getMessage(), e);
+    } catch (EOFException e) {
+      throw new AvroBlocks.Damaged("it is cut short");
+    } catch (AvroRuntimeException | InvalidNumberEncodingException | IndexOutOfBoundsException e) {
+      throw new AvroBlocks.Damaged("its content is damaged: " + e.getMessage());
     }
   }
 

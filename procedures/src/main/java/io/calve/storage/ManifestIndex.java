@@ -2,13 +2,11 @@ package io.calve.storage;
 
 import java.io.FileNotFoundException;
 import java.io.IOException;
-import java.io.InputStream;
 import java.io.Serializable;
 import java.io.UncheckedIOException;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
 import java.util.function.ObjLongConsumer;
-import org.apache.commons.io.input.CountingInputStream;
 import org.apache.commons.lang3.exception.ExceptionUtils;
 import org.apache.commons.lang3.math.NumberUtils;
 import org.apache.iceberg.DataFile;
@@ -19,6 +17,7 @@ import org.apache.iceberg.SnapshotSummary;
 import org.apache.iceberg.exceptions.NotFoundException;
 import org.apache.iceberg.io.FileIO;
 import org.apache.iceberg.io.InputFile;
+import org.apache.iceberg.io.SeekableInputStream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -80,7 +79,7 @@ public final class ManifestIndex {
       return;
     }
     AtomicLong live = new AtomicLong();
-    try (CountingInputStream in = new CountingInputStream(open(io, manifest).newStream())) {
+    try (SeekableInputStream in = open(io, manifest).newStream()) {
       ENTRY.read(
           in,
           row -> {
@@ -91,8 +90,8 @@ public final class ManifestIndex {
           });
       // A file that is cut between two blocks is valid Avro.
       boolean counted = manifest.liveFiles() > 0;
-      if (counted ? live.get() < manifest.liveFiles() : in.getByteCount() < manifest.length()) {
-        throw new IOException("it holds less than its manifest list says");
+      if (counted ? live.get() < manifest.liveFiles() : in.getPos() < manifest.length()) {
+        throw new AvroBlocks.Damaged("it holds less than its manifest list says");
       }
     } catch (IOException | UncheckedIOException | NotFoundException e) {
       throw unreadable("manifest " + manifest.path(), e);
@@ -105,12 +104,16 @@ public final class ManifestIndex {
         || ExceptionUtils.indexOfType(failure, FileNotFoundException.class) >= 0;
   }
 
+  /** Whether a failure to read says that the file's content is wrong. */
+  public static boolean isDamaged(Throwable failure) {
+    return ExceptionUtils.indexOfType(failure, AvroBlocks.Damaged.class) >= 0;
+  }
+
   private static long readList(FileIO io, Snapshot snapshot, Consumer<Manifest> consumer)
       throws IOException {
     AtomicLong rows = new AtomicLong();
     AtomicLong encrypted = new AtomicLong();
-    InputStream stream = io.newInputFile(snapshot.manifestListLocation()).newStream();
-    try (CountingInputStream in = new CountingInputStream(stream)) {
+    try (SeekableInputStream in = io.newInputFile(snapshot.manifestListLocation()).newStream()) {
       LIST.read(
           in,
           row -> {
@@ -124,12 +127,12 @@ public final class ManifestIndex {
             }
           });
       if (rows.get() == 0 && claimsFiles(snapshot)) {
-        throw new IOException("it is empty, but its snapshot has files");
+        throw new AvroBlocks.Damaged("it is empty, but its snapshot has files");
       }
       if (encrypted.get() > 0) {
         snapshot.allManifests(io).forEach(manifest -> consumer.accept(of(manifest)));
       }
-      return in.getByteCount();
+      return in.getPos();
     }
   }
 

@@ -1,0 +1,41 @@
+package io.calve.call;
+
+import io.calve.catalog.Catalogs;
+import io.calve.expire.ExplainRetention;
+import io.calve.expire.ExplainRetention.Result;
+import java.util.List;
+
+/** {@code explain_retention}. */
+final class ExplainRetentionProcedure extends Procedure<Result> {
+  private static final Parameter<String> TABLE =
+      Parameter.required("table", ValueType.TEXT, "The table to explain.");
+  private static final Parameter<Boolean> FORCE =
+      Parameter.optional(
+          "force", ValueType.BOOLEAN, "false", "Explain what a call with `force` would do.");
+
+  ExplainRetentionProcedure() {
+    super(
+        "explain_retention",
+        "Tells for each snapshot whether a policy keeps it, and why. It changes nothing.",
+        List.of(TABLE, ExpireByPolicyProcedure.POLICY, FORCE),
+        List.of(
+            Column.bigint("snapshot_id", "The snapshot; oldest first.", Result::snapshotId),
+            Column.timestamp("committed_at", "When it was made.", Result::committedAt),
+            Column.text(
+                "decision", "`keep` or `expire`.", result -> result.kept() ? "keep" : "expire"),
+            Column.texts("reasons", "All that apply.", Result::reasons),
+            Column.bigint(
+                "exclusive_bytes",
+                "The table's own files, metadata too, that no other snapshot reaches.",
+                Result::exclusiveBytes),
+            Column.notes(Result::notes)));
+  }
+
+  @Override
+  List<Result> run(Catalogs catalogs, Arguments arguments) {
+    ExplainRetention action = new ExplainRetention(catalogs, arguments.get(TABLE));
+    arguments.ifGiven(ExpireByPolicyProcedure.POLICY, action::policy);
+    arguments.ifGiven(FORCE, action::force);
+    return action.execute();
+  }
+}

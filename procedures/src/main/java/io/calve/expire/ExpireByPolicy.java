@@ -1,0 +1,138 @@
+package io.calve.expire;
+
+import io.calve.catalog.Catalogs;
+import io.calve.catalog.EachTable;
+import io.calve.catalog.TableName;
+import io.calve.error.CommonError;
+import io.calve.error.Failures;
+import io.calve.retention.RetentionPolicy;
+import java.time.Clock;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+
+/**
+ * Expires the snapshots that a retention policy does not keep, and deletes the table's own files
+ * that nothing then reaches. It is safe to repeat, also after a crash and beside other writers.
+ */
+public final class ExpireByPolicy {
+  /** What became of a table, or in a dry run would have. */
+  public enum Status {
+    /** Snapshots, tags or files have changed. */
+    EXPIRED,
+    /** Nothing was due. */
+    UNCHANGED,
+    /** A hold is set. */
+    HELD,
+    /** Someone turned the table's garbage collection off. */
+    SKIPPED,
+    /** The table was a copy whose {@code expires_in} had run out. */
+    DROPPED
+  }
+
+  /**
+   * The outcome for one table.
+   *
+   * @param deletedMetadataFilesCount manifests, manifest lists and statistics files
+   * @param sparedFilesCount files that nothing reaches, but that are not the table's to delete
+   * @param failedDeletesCount files that are left for the next run; a note says why
+   */
+  public record Result(
+      String table,
+      Status status,
+      long expiredSnapshotsCount,
+      long retainedSnapshotsCount,
+      long deletedDataFilesCount,
+      long deletedDeleteFilesCount,
+      long deletedMetadataFilesCount,
+      long deletedOrphanFilesCount,
+      long sparedFilesCount,
+      long failedDeletesCount,
+      long freedBytes,
+      boolean dryRun,
+      List<String> notes) {}
+
+  private final Catalogs catalogs;
+  private final String table;
+  private final Map<String, String> policy = new HashMap<>();
+  private boolean dryRun;
+  private boolean force;
+  private boolean removeOrphans;
+  private Clock clock = Clock.systemUTC();
+
+  /** Use {@code CalveActions.expireByPolicy}. */
+  public ExpireByPolicy(Catalogs catalogs, String table) {
+    this.catalogs = catalogs;
+    this.table = Objects.requireNonNull(table, "table");
+  }
+
+  /** Sets keys of the policy for this call. A later value replaces an earlier one. */
+  public ExpireByPolicy policy(Map<String, String> keys) {
+    keys.forEach(this::policy);
+    return this;
+  }
+
+  /** Sets one key of the policy for this call, such as {@code max-age} to {@code 30d}. */
+  public ExpireByPolicy policy(String key, String value) {
+    policy.put(Objects.requireNonNull(key, "key"), Objects.requireNonNull(value, key));
+    return this;
+  }
+
+  /** Gives the same counts and bytes, and changes nothing. */
+  public ExpireByPolicy dryRun(boolean enabled) {
+    dryRun = enabled;
+    return this;
+  }
+
+  /** Allows a {@code max-age} under one day, and keeping less than the stored policy. */
+  public ExpireByPolicy force(boolean enabled) {
+    force = enabled;
+    return this;
+  }
+
+  /** Also lists the table's folder, and deletes old files that nothing refers to. */
+  public ExpireByPolicy removeOrphans(boolean enabled) {
+    removeOrphans = enabled;
+    return this;
+  }
+
+  /** The time from which every age is counted. It is read once; its zone is not used. */
+  public ExpireByPolicy clock(Clock source) {
+    clock = Objects.requireNonNull(source, "clock");
+    return this;
+  }
+
+  /** Runs on one table. */
+  public Result execute() {
+    if (Catalogs.isWildcard(table)) {
+      throw CommonError.INVALID_ARGUMENT.exception(
+          "%s stands for many tables, and execute() has one result. Call executeAll().", table);
+    }
+    return executeAll().get(0);
+  }
+
+  /**
+   * Runs on one table, or on every Iceberg table of {@code ns.*}. There one table's failure does
+   * not stop the others, and the call then fails, naming each.
+   */
+  public List<Result> executeAll() {
+    Request request =
+        new Request(Map.copyOf(policy), dryRun, force, removeOrphans, clock.instant());
+    RetentionPolicy.checkCall(request.policy(), force);
+    return Failures.coded(
+        "expire " + table,
+        () ->
+            Catalogs.isWildcard(table)
+                ? EachTable.in(
+                    catalogs,
+                    catalogs.resolveWildcard(table),
+                    "expire",
+                    name -> catalogs.find(name).map(found -> new TableExpiry(found, request).run()))
+                : List.of(expire(catalogs.resolve(table), request)));
+  }
+
+  private Result expire(TableName name, Request request) {
+    return new TableExpiry(catalogs.load(name), request).run();
+  }
+}

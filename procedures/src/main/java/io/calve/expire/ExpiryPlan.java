@@ -1,0 +1,134 @@
+package io.calve.expire;
+
+import io.calve.catalog.TableHandle;
+import io.calve.retention.Decision;
+import io.calve.text.Sizes;
+import io.calve.work.Threads;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.Collectors;
+import org.apache.iceberg.TableMetadata;
+import org.jspecify.annotations.Nullable;
+
+/** The files that go with the snapshots that a decision expires. Making it changes nothing. */
+final class ExpiryPlan implements AutoCloseable {
+  private final Standing standing;
+  private final Decision decision;
+  private final Holders holders;
+  private final FileList files;
+  private final List<String> notes = new ArrayList<>();
+  private Set<String> keptManifests = Set.of();
+  private long spared;
+  private @Nullable String firstSpared;
+
+  private ExpiryPlan(Standing standing, Decision decision) {
+    this.standing = standing;
+    this.decision = decision;
+    this.holders = new Holders(standing.metadata(), decision);
+    this.files = Journal.start(standing.metadata(), decision.expired().keySet());
+  }
+
+  static ExpiryPlan of(Standing standing, Decision decision) {
+    ExpiryPlan plan = new ExpiryPlan(standing, decision);
+    try {
+      plan.findFiles();
+      return plan;
+    } catch (Throwable e) {
+      plan.close();
+      throw e;
+    }
+  }
+
+  Set<Long> expired() {
+    return decision.expired().keySet();
+  }
+
+  /** The files that the table may delete once the snapshots are gone. */
+  FileList files() {
+    return files;
+  }
+
+  /** Whether the plan still holds for a later state, which may have more snapshots. */
+  boolean fits(Decision later) {
+    // Files shared with a snapshot that a rival has expired since are missing from the plan.
+    return later.expired().keySet().containsAll(expired())
+        && decision.kept().keySet().stream()
+            .allMatch(id -> later.kept().containsKey(id) || later.expired().containsKey(id));
+  }
+
+  /** What a later state reaches beyond the snapshots and manifests that the plan has ruled out. */
+  Reachable newcomers(TableMetadata later) {
+    return Reachable.beyond(standing.table(), later, decision.kept().keySet(), keptManifests);
+  }
+
+  void report(Tally tally) {
+    tally.spared(spared);
+    tally.notes(notes);
+  }
+
+  @Override
+  public void close() {
+    files.close();
+  }
+
+  private void findFiles() {
+    TableHandle table = standing.table();
+    TableMetadata metadata = standing.metadata();
+    Threads threads = Threads.of(table.catalogs().spark());
+    Survey survey =
+        Survey.of(table.io(), threads, metadata, metadata.snapshots(), holders::claimOf);
+    keptManifests =
+        survey.manifests().stream()
+            .filter(listed -> listed.claim() != Claim.NOBODY)
+            .map(listed -> listed.manifest().path())
+            .collect(Collectors.toSet());
+    boolean hasCandidates =
+        survey.manifests().stream()
+            .anyMatch(
+                listed -> listed.claim() == Claim.NOBODY && listed.manifest().liveFiles() != 0);
+    if (hasCandidates) {
+      Trace.run(table, survey, this::sort);
+    }
+    survey.forEachMetadataFile(
+        (file, claim) -> {
+          if (claim != Claim.LIVE && !survey.missing().contains(file.path())) {
+            sort(file, claim);
+          }
+        });
+    notes.addAll(hasCandidates ? holders.exactNotes() : holders.summaryNotes());
+    if (firstSpared != null) {
+      notes.add(sparedNote(firstSpared));
+    }
+    if (!survey.missing().isEmpty()) {
+      notes.add(
+          ("%s of expired snapshots had already gone, such as %s. Files that only they named stay"
+                  + " until a run with remove_orphans.")
+              .formatted(
+                  Sizes.count(survey.missing().size(), "metadata file"),
+                  survey.missing().iterator().next()));
+    }
+  }
+
+  private void sort(TableFile file, int claim) {
+    boolean deletable = standing.mayDelete(file.path());
+    if (claim != Claim.NOBODY) {
+      holders.keeps(claim, deletable ? file.size() : 0);
+    } else if (deletable) {
+      files.add(file);
+    } else if (spared++ == 0) {
+      firstSpared = file.path();
+    }
+  }
+
+  private String sparedNote(String example) {
+    return "Spared %s that the table no longer reaches but does not own, such as %s.%s"
+        .formatted(
+            Sizes.count(spared, "file"),
+            example,
+            standing.isCopy()
+                ? ""
+                : " With the table property retention.delete-external-files=true, later runs delete"
+                    + " such files.");
+  }
+}

@@ -1,0 +1,156 @@
+package io.calve.expire;
+
+import io.calve.catalog.Catalogs;
+import io.calve.catalog.TableHandle;
+import io.calve.copy.Pin;
+import io.calve.error.CommonError;
+import io.calve.error.Failures;
+import io.calve.retention.Decision;
+import io.calve.retention.Reason;
+import io.calve.work.Threads;
+import java.time.Clock;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.function.ObjIntConsumer;
+import org.apache.iceberg.Snapshot;
+
+/** Tells what {@link ExpireByPolicy} would do with each snapshot, and why. It changes nothing. */
+public final class ExplainRetention {
+  /**
+   * The decision on one snapshot.
+   *
+   * @param reasons all that apply
+   * @param exclusiveBytes the table's own files, metadata too, that no other snapshot reaches
+   * @param notes about the whole table, and so the same for every snapshot
+   */
+  public record Result(
+      long snapshotId,
+      Instant committedAt,
+      boolean kept,
+      List<String> reasons,
+      long exclusiveBytes,
+      List<String> notes) {}
+
+  private final Catalogs catalogs;
+  private final String table;
+  private final Map<String, String> policy = new HashMap<>();
+  private boolean force;
+  private Clock clock = Clock.systemUTC();
+
+  /** Use {@code CalveActions.explainRetention}. */
+  public ExplainRetention(Catalogs catalogs, String table) {
+    this.catalogs = catalogs;
+    this.table = Objects.requireNonNull(table, "table");
+  }
+
+  /** Sets keys of the policy for this call. A later value replaces an earlier one. */
+  public ExplainRetention policy(Map<String, String> keys) {
+    keys.forEach(this::policy);
+    return this;
+  }
+
+  /** Sets one key of the policy for this call. */
+  public ExplainRetention policy(String key, String value) {
+    policy.put(Objects.requireNonNull(key, "key"), Objects.requireNonNull(value, key));
+    return this;
+  }
+
+  /** Explains a forced expiry, which may keep less than the stored policy. */
+  public ExplainRetention force(boolean enabled) {
+    force = enabled;
+    return this;
+  }
+
+  /** The time from which every age is counted. */
+  public ExplainRetention clock(Clock source) {
+    clock = Objects.requireNonNull(source, "clock");
+    return this;
+  }
+
+  /** A result for each snapshot, oldest first. */
+  public List<Result> execute() {
+    if (Catalogs.isWildcard(table)) {
+      throw CommonError.INVALID_ARGUMENT.exception(
+          "Cannot explain %s: the result is about one table's snapshots. Name one table, or call"
+              + " expire_by_policy with dry_run.",
+          table);
+    }
+    Request request = new Request(Map.copyOf(policy), true, force, false, clock.instant());
+    return Failures.coded(
+        "explain the retention of " + table,
+        () -> {
+          TableHandle handle = catalogs.load(catalogs.resolve(table));
+          return explain(new Standing(handle, handle.metadata(), request), request.now());
+        });
+  }
+
+  private static List<Result> explain(Standing standing, Instant now) {
+    List<String> notes = new ArrayList<>();
+    Decision decision = standing.decide(now, notes);
+    addNotes(standing, now, notes);
+    List<String> shared = List.copyOf(notes);
+    Optional<String> skipped = standing.skipNote();
+    List<Snapshot> snapshots = standing.metadata().snapshots();
+    long[] bytes = exclusiveBytes(standing, snapshots);
+    List<Result> results = new ArrayList<>();
+    for (Snapshot snapshot : snapshots) {
+      long id = snapshot.snapshotId();
+      boolean kept = skipped.isPresent() || decision.kept().containsKey(id);
+      List<String> reasons = new ArrayList<>();
+      skipped.ifPresent(note -> reasons.add("gc.enabled: off, so the table is skipped"));
+      for (Reason reason :
+          (kept ? decision.kept() : decision.expired()).getOrDefault(id, List.of())) {
+        reasons.add(reason.describe());
+      }
+      Instant at = Instant.ofEpochMilli(snapshot.timestampMillis());
+      results.add(new Result(id, at, kept, List.copyOf(reasons), bytes[results.size()], shared));
+    }
+    return results;
+  }
+
+  private static void addNotes(Standing standing, Instant now, List<String> notes) {
+    standing.holdNote().ifPresent(notes::add);
+    standing.skipNote().ifPresent(notes::add);
+    standing
+        .dueSince(now)
+        .map(
+            since -> "This copy's expires_in ran out at " + since + ", so it is due to be dropped.")
+        .ifPresent(notes::add);
+    Pin.all(standing.metadata()).stream()
+        .filter(Pin::tagLost)
+        .forEach(pin -> notes.add("Expiry is refused while pin " + pin.name() + " lacks its tag."));
+    if (standing.policy().needsForce()) {
+      notes.add("expire_by_policy needs force => true for a max-age under one day.");
+    }
+    DeleteCompaction.backlogNote(standing).ifPresent(notes::add);
+  }
+
+  private static long[] exclusiveBytes(Standing standing, List<Snapshot> snapshots) {
+    Map<Long, Integer> positions = new HashMap<>();
+    snapshots.forEach(snapshot -> positions.put(snapshot.snapshotId(), positions.size()));
+    long[] bytes = new long[snapshots.size()];
+    ObjIntConsumer<TableFile> count =
+        (file, claim) -> {
+          if (claim >= 0 && standing.mayDelete(file.path())) {
+            bytes[claim] += file.size();
+          }
+        };
+    TableHandle table = standing.table();
+    Survey survey =
+        Survey.of(
+            table.io(),
+            Threads.of(table.catalogs().spark()),
+            standing.metadata(),
+            snapshots,
+            id -> positions.getOrDefault(id, Claim.LIVE));
+    survey.forEachMetadataFile(count);
+    survey.treatSharedAsLive();
+    Trace.run(table, survey, count);
+    return bytes;
+  }
+}

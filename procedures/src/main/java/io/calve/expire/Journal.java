@@ -1,0 +1,146 @@
+package io.calve.expire;
+
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.calve.storage.Location;
+import io.calve.text.StoredRecord;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.io.UncheckedIOException;
+import java.util.Collection;
+import java.util.List;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.UUID;
+import java.util.regex.Pattern;
+import org.apache.iceberg.TableMetadata;
+import org.apache.iceberg.io.FileIO;
+
+/**
+ * The files that one expiry's commit makes deletable, kept until they are all gone.
+ *
+ * <p>The commit sets a table property that names the journal by the digest of its bytes. So a later
+ * run finds it with no listing, never acts on one whose commit did not land, and notices any change
+ * to it. A run that is repeated after a crash writes the same file again.
+ *
+ * @param run tells this run's commit from that of a rival with the same plan
+ * @param base the table's metadata file before the commit
+ * @param removedRefs the refs that the commit was meant to remove
+ * @param lostRefs the refs that it was found to have removed besides
+ */
+record Journal(
+    String digest, String run, String base, List<String> removedRefs, List<String> lostRefs) {
+  static final String FOLDER = "_calve/expiry";
+
+  private static final String PROPERTY_PREFIX = "calve.expiry-journal.";
+  private static final String SUFFIX = ".journal";
+  private static final int VERSION = 1;
+  private static final int DIGEST_LENGTH = 32;
+  private static final Pattern DIGEST = Pattern.compile("[0-9a-f]{" + DIGEST_LENGTH + "}");
+
+  /** An empty list with a journal's header. */
+  static FileList start(TableMetadata table, Collection<Long> expired) {
+    ObjectNode header = StoredRecord.create(VERSION).put("table-uuid", table.uuid());
+    expired.forEach(header.putArray("snapshots")::add);
+    return FileList.create(header.toString());
+  }
+
+  /** The journal that would hold these files. */
+  static Journal of(FileList files) {
+    String digest = files.digest().substring(0, DIGEST_LENGTH);
+    return new Journal(digest, UUID.randomUUID().toString(), "", List.of(), List.of());
+  }
+
+  /** The journals that the table's properties name. Those that are finished no longer exist. */
+  static List<Journal> namedBy(TableMetadata table) {
+    return new TreeMap<>(table.properties())
+        .entrySet().stream()
+            .filter(property -> property.getKey().startsWith(PROPERTY_PREFIX))
+            .map(property -> parse(table, property.getKey(), property.getValue()))
+            .toList();
+  }
+
+  /** Whether a path is a journal of this table that no commit names, as a crash can leave. */
+  static boolean isAbandoned(TableMetadata table, String path) {
+    String digest = Location.of(path).name().replace(table.uuid() + "-", "").replace(SUFFIX, "");
+    return DIGEST.matcher(digest).matches()
+        && Location.of(path).equals(Location.of(path(table, digest)))
+        && !table.properties().containsKey(PROPERTY_PREFIX + digest);
+  }
+
+  String property() {
+    return PROPERTY_PREFIX + digest;
+  }
+
+  String propertyValue() {
+    ObjectNode json = StoredRecord.create(VERSION).put("run", run).put("base", base);
+    removedRefs.forEach(json.putArray("removed-refs")::add);
+    lostRefs.forEach(json.putArray("lost-refs")::add);
+    return json.toString();
+  }
+
+  String path(TableMetadata table) {
+    return path(table, digest);
+  }
+
+  Journal committedOn(TableMetadata table, Collection<String> removed) {
+    String file = Optional.ofNullable(table.metadataFileLocation()).orElse("");
+    return new Journal(digest, run, file, List.copyOf(removed), lostRefs);
+  }
+
+  /** The record of a loss, with the last metadata file that had the refs as its base. */
+  Journal withLost(List<String> refs, String lastSeenIn) {
+    return new Journal(digest, run, lastSeenIn, removedRefs, refs);
+  }
+
+  boolean isNamedBy(TableMetadata table) {
+    return table.properties().containsKey(property());
+  }
+
+  boolean wasCommittedByThisRun(TableMetadata table) {
+    return table.property(property(), "").contains(run);
+  }
+
+  void write(FileIO io, TableMetadata table, FileList files) {
+    try (InputStream in = files.bytes();
+        OutputStream out = io.newOutputFile(path(table)).createOrOverwrite()) {
+      in.transferTo(out);
+    } catch (IOException e) {
+      throw new UncheckedIOException("Cannot write the journal " + path(table), e);
+    }
+  }
+
+  /** The files, or empty if the bytes are not those that were committed. */
+  Optional<FileList> read(FileIO io, TableMetadata table) {
+    FileList files;
+    try (InputStream in = io.newInputFile(path(table)).newStream()) {
+      files = FileList.copyOf(in);
+    } catch (IOException e) {
+      throw new UncheckedIOException("Cannot read the journal " + path(table), e);
+    }
+    if (files.digest().startsWith(digest)) {
+      return Optional.of(files);
+    }
+    files.close();
+    return Optional.empty();
+  }
+
+  private static String path(TableMetadata table, String digest) {
+    return Location.join(table.location(), FOLDER + "/" + table.uuid() + "-" + digest + SUFFIX);
+  }
+
+  private static Journal parse(TableMetadata table, String property, String json) {
+    String subject = "the property " + property + " of the table at " + table.location();
+    StoredRecord stored = StoredRecord.parse(subject, json, VERSION);
+    String digest = property.substring(PROPERTY_PREFIX.length());
+    if (!DIGEST.matcher(digest).matches()) {
+      throw stored.damaged("its name does not end in a digest");
+    }
+    return new Journal(
+        digest,
+        stored.text("run"),
+        stored.text("base"),
+        stored.texts("removed-refs"),
+        stored.texts("lost-refs"));
+  }
+}

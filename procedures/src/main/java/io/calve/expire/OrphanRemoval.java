@@ -1,0 +1,213 @@
+package io.calve.expire;
+
+import io.calve.catalog.TableHandle;
+import io.calve.expire.TableFile.Kind;
+import io.calve.storage.Entry;
+import io.calve.storage.Lister;
+import io.calve.storage.Location;
+import io.calve.storage.ManifestIndex;
+import io.calve.text.Durations;
+import io.calve.text.Sizes;
+import io.calve.work.Threads;
+import java.io.UncheckedIOException;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Queue;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.function.Consumer;
+import java.util.regex.Pattern;
+import org.apache.iceberg.TableMetadata;
+
+/** Lists a table's location, and deletes the old files in it that nothing refers to. */
+final class OrphanRemoval {
+  /** Job, operator, subtask, attempt, checkpoint and count. A data file starts with a number. */
+  private static final Pattern FLINK_MANIFEST =
+      Pattern.compile("(?!\\d{5}-).+-\\d{5,}-\\d+-\\d+-\\d{5,}(-.+)?\\.avro");
+
+  private static final String NO_HEADER = "{}";
+
+  private final Standing first;
+  private final TableHandle table;
+  private final Request request;
+  private final Tally tally;
+  private final Threads threads;
+  private final Location root;
+  private final long cutoffMillis;
+  private final OtherTables others;
+  private final Queue<String> flinkManifests = new ConcurrentLinkedQueue<>();
+
+  OrphanRemoval(Standing standing, Request request, Tally tally) {
+    this.first = standing;
+    this.table = standing.table();
+    this.request = request;
+    this.tally = tally;
+    this.threads = Threads.of(table.catalogs().spark());
+    this.root = Location.of(standing.metadata().location());
+    this.cutoffMillis = request.now().toEpochMilli() - standing.policy().orphanMinAge().toMillis();
+    this.others = new OtherTables(table, threads);
+  }
+
+  /** The files of the pending journals are not orphans: finishing those deletes and counts them. */
+  void run(List<Journal> pending) {
+    try (FileList listed = FileList.create(NO_HEADER);
+        FileList orphans = FileList.create(NO_HEADER)) {
+      String location = first.metadata().location();
+      Lister.of(table.io(), location)
+          .walk(location, this::mayEnter, threads, entry -> consider(entry, listed));
+      // A file that was committed during the listing is in this state.
+      Standing standing = new Standing(table, table.refresh(), request);
+      TableMetadata state = standing.metadata();
+      if (standing.holdNote().isPresent() || standing.skipNote().isPresent()) {
+        return;
+      }
+      standing.requirePinsIntact();
+      List<Journal> named = Journal.namedBy(state);
+      named.stream()
+          .filter(journal -> !pending.contains(journal) && !journal.isNamedBy(first.metadata()))
+          .forEach(journal -> LostRefs.check(table, state, journal, false));
+      Set<String> undecided = others.requireNone(state);
+      Cleanup cleanup = new Cleanup(standing, request.dryRun(), tally);
+      if (listed.size() > 0) {
+        Reachable reachable = Reachable.from(table, state);
+        listed.forEachChunk(
+            chunk -> {
+              Candidates candidates = new Candidates(chunk);
+              undecided.forEach(candidates::keep);
+              reachable.forEach(candidates::reached);
+              flinkFiles(candidates::keep);
+              pending.forEach(journal -> journalFiles(cleanup, journal, candidates::keep));
+              candidates.forEachLeft(standing, orphans::add);
+            });
+      }
+      orphans.forEachChunk(cleanup::delete);
+    }
+    addNotes();
+  }
+
+  private boolean mayEnter(String folder) {
+    Location location = Location.of(folder);
+    others.seeFolder(folder);
+    String below = location.below(root);
+    if ((Journal.FOLDER + "/").startsWith(below + "/")) {
+      return true;
+    }
+    // A partition's folder is not hidden, even if its column's name starts with an underscore.
+    String name = location.name();
+    return !name.startsWith("_calve") && (!isHidden(name) || name.contains("="));
+  }
+
+  private void consider(Entry entry, FileList listed) {
+    String below = Location.of(entry.path()).below(root);
+    boolean isRecord = below.startsWith("_calve");
+    if (isRecord ? !Journal.isAbandoned(first.metadata(), entry.path()) : isHidden(entry.name())) {
+      return;
+    }
+    others.seeFile(entry.path());
+    if (FLINK_MANIFEST.matcher(entry.name()).matches()) {
+      flinkManifests.add(entry.path());
+    } else if (entry.modifiedMillis() > 0 && entry.modifiedMillis() < cutoffMillis) {
+      listed.add(new TableFile(Kind.ORPHAN, entry.path(), entry.length()));
+    }
+  }
+
+  /** The files that Flink has written and will commit when it restores its state. */
+  private void flinkFiles(Consumer<String> consumer) {
+    threads.forEach(
+        flinkManifests,
+        path -> {
+          ManifestIndex.Manifest manifest = new ManifestIndex.Manifest(path, 0, false, -1, null);
+          try {
+            ManifestIndex.files(table.io(), manifest, (file, size) -> consumer.accept(file));
+          } catch (UncheckedIOException e) {
+            // Flink deletes a manifest once it is committed, and cannot commit a damaged one.
+            if (!ManifestIndex.isMissing(e) && !ManifestIndex.isDamaged(e)) {
+              throw e;
+            }
+          }
+        });
+  }
+
+  private static void journalFiles(Cleanup cleanup, Journal journal, Consumer<String> consumer) {
+    Optional<FileList> content = cleanup.read(journal);
+    if (content.isPresent()) {
+      try (FileList files = content.get()) {
+        files.forEachChunk(chunk -> chunk.forEach(file -> consumer.accept(file.path())));
+      }
+    }
+  }
+
+  private void addNotes() {
+    if (!flinkManifests.isEmpty()) {
+      tally.note(
+          "Left %s that Flink may yet commit, with the files that they name."
+              .formatted(Sizes.count(flinkManifests.size(), "pending manifest")));
+    }
+    Duration minAge = first.policy().orphanMinAge();
+    if (minAge.compareTo(Duration.ofDays(1)) < 0) {
+      tally.note(
+          "orphan-min-age is only %s: the files of a write that takes longer count as orphans."
+              .formatted(Durations.format(minAge)));
+    }
+  }
+
+  private static boolean isHidden(String name) {
+    return name.startsWith("_") || name.startsWith(".");
+  }
+
+  /** Listed files, less those that prove to be needed. Safe for several threads. */
+  private final class Candidates {
+    private final Map<String, TableFile> files = new HashMap<>();
+    private final Set<String> needed = ConcurrentHashMap.newKeySet();
+
+    Candidates(List<TableFile> chunk) {
+      chunk.forEach(file -> files.put(file.key(), file));
+    }
+
+    void keep(String path) {
+      String key = TableFile.key(path);
+      if (files.containsKey(key)) {
+        needed.add(key);
+      }
+    }
+
+    void reached(String path) {
+      Location named = Location.of(path);
+      TableFile file = files.get(named.path());
+      if (file == null) {
+        return;
+      }
+      Location listed = Location.of(file.path());
+      boolean sameScheme = named.scheme().equals(listed.scheme()) || path.startsWith("/");
+      boolean sameAuthority =
+          named.authority().equals(listed.authority()) || named.authority().isEmpty();
+      if (!sameScheme || !sameAuthority) {
+        throw ExpiryError.PATH_IN_DOUBT.exception(
+            "Cannot remove the orphans of %s: it names %s, and the listing gives %s, which differs"
+                + " only in scheme or authority and may be the same file. Nothing was deleted. Call"
+                + " without remove_orphans, or rewrite the table's paths.",
+            table.name(), path, file.path());
+      }
+      needed.add(named.path());
+    }
+
+    void forEachLeft(Standing standing, Consumer<TableFile> consumer) {
+      String location = first.metadata().location();
+      files.forEach(
+          (key, file) -> {
+            // A listing adds the authority that the table's location may lack.
+            String spelled = Location.join(location, Location.of(file.path()).below(root));
+            boolean named =
+                spelled.contains("/" + Journal.FOLDER + "/")
+                    && !Journal.isAbandoned(standing.metadata(), spelled);
+            if (!needed.contains(key) && !named && standing.owns(spelled)) {
+              consumer.accept(file);
+            }
+          });
+    }
+  }
+}

@@ -1,0 +1,114 @@
+package io.calve.expire;
+
+import com.fasterxml.jackson.core.JsonFactory;
+import com.fasterxml.jackson.core.JsonParser;
+import com.fasterxml.jackson.core.JsonProcessingException;
+import com.fasterxml.jackson.core.JsonToken;
+import io.calve.catalog.TableHandle;
+import io.calve.error.CalveException;
+import io.calve.storage.Location;
+import io.calve.storage.ManifestIndex;
+import io.calve.work.Threads;
+import java.io.EOFException;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.UncheckedIOException;
+import java.util.HashSet;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.ConcurrentSkipListSet;
+import java.util.zip.GZIPInputStream;
+import java.util.zip.ZipException;
+import org.apache.iceberg.TableMetadata;
+
+/** Watches a listing for signs that another table lives in the folder. */
+final class OtherTables {
+  private static final Set<String> OTHER_FORMATS = Set.of("_delta_log", ".hoodie");
+  private static final JsonFactory JSON = new JsonFactory();
+
+  private final TableHandle table;
+  private final Threads threads;
+  private final Set<String> metadataFiles = new ConcurrentSkipListSet<>();
+
+  OtherTables(TableHandle table, Threads threads) {
+    this.table = table;
+    this.threads = threads;
+  }
+
+  void seeFolder(String path) {
+    if (OTHER_FORMATS.contains(Location.of(path).name())) {
+      throw refusal(path);
+    }
+  }
+
+  void seeFile(String path) {
+    if (path.endsWith(".metadata.json") || path.endsWith(".metadata.json.gz")) {
+      metadataFiles.add(path);
+    }
+  }
+
+  /**
+   * Refuses if a metadata file that the table does not know is another table's or a view's.
+   *
+   * @return those in the table's own metadata folder whose owner cannot be told
+   */
+  Set<String> requireNone(TableMetadata state) {
+    Set<String> known = new HashSet<>();
+    state.previousFiles().forEach(previous -> known.add(TableFile.key(previous.file())));
+    known.add(TableFile.key(String.valueOf(state.metadataFileLocation())));
+    Set<String> ownFolders = new HashSet<>();
+    ownFolders.add(TableFile.key(Location.join(state.location(), "metadata")) + "/");
+    known.forEach(key -> ownFolders.add(folderOf(key)));
+    Set<String> undecided = new ConcurrentSkipListSet<>();
+    threads.forEach(
+        metadataFiles.stream().filter(path -> !known.contains(TableFile.key(path))).toList(),
+        path -> {
+          Optional<String> uuid = uuidIn(path);
+          boolean atHome = ownFolders.contains(folderOf(TableFile.key(path)));
+          // A table that was registered from this one's metadata has its UUID, but not its folder.
+          if (!atHome || uuid.filter(other -> !other.equals(state.uuid())).isPresent()) {
+            throw refusal(path);
+          }
+          if (uuid.isEmpty()) {
+            undecided.add(path);
+          }
+        });
+    return undecided;
+  }
+
+  private Optional<String> uuidIn(String path) {
+    boolean zipped = path.endsWith(".gz.metadata.json") || path.endsWith(".gz");
+    try (InputStream in = table.io().newInputFile(path).newStream();
+        JsonParser parser = JSON.createParser(zipped ? new GZIPInputStream(in) : in)) {
+      parser.nextToken();
+      while (parser.nextToken() == JsonToken.FIELD_NAME) {
+        String field = parser.currentName();
+        parser.nextToken();
+        if (field.equals("table-uuid") || field.equals("view-uuid")) {
+          return Optional.ofNullable(parser.getText());
+        }
+        parser.skipChildren();
+      }
+      return Optional.empty();
+    } catch (JsonProcessingException | ZipException | EOFException halfWritten) {
+      return Optional.empty();
+    } catch (IOException | RuntimeException e) {
+      if (ManifestIndex.isMissing(e)) {
+        return Optional.empty();
+      }
+      throw new UncheckedIOException("Cannot read " + path, new IOException(e));
+    }
+  }
+
+  private static String folderOf(String key) {
+    return key.substring(0, key.lastIndexOf('/') + 1);
+  }
+
+  private CalveException refusal(String path) {
+    return ExpiryError.SHARED_FOLDER.exception(
+        "Cannot remove the orphans of %s: another table's metadata lies in its folder, at %s, and"
+            + " that table's files would look like orphans. Nothing was deleted. Call without"
+            + " remove_orphans, or remove that metadata if its table is gone.",
+        table.name(), path);
+  }
+}
