@@ -1,0 +1,111 @@
+package io.calve.job;
+
+import com.fasterxml.jackson.core.JsonGenerator;
+import com.fasterxml.jackson.core.JsonProcessingException;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import io.calve.text.Sizes;
+import java.io.PrintStream;
+import java.io.UncheckedIOException;
+import java.time.ZoneId;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Collectors;
+import org.apache.spark.sql.Row;
+import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.types.ArrayType;
+import org.apache.spark.sql.types.NumericType;
+import org.apache.spark.sql.types.StructField;
+import org.apache.spark.sql.types.StructType;
+import org.jspecify.annotations.Nullable;
+
+/** Prints results: as tables for people, or as one JSON object a row. */
+record Printer(PrintStream out, Cells cells, boolean isJson) {
+  private static final ObjectMapper JSON =
+      new ObjectMapper().enable(JsonGenerator.Feature.WRITE_BIGDECIMAL_AS_PLAIN);
+  private static final int SCREEN_WIDTH = 100;
+  private static final String NOTES = "notes";
+
+  static Printer of(SparkSession spark, Flags flags, Terminal terminal) {
+    ZoneId zone = ZoneId.of(spark.conf().get("spark.sql.session.timeZone"), ZoneId.SHORT_IDS);
+    return new Printer(terminal.out(), new Cells(zone), flags.has(Flags.JSON));
+  }
+
+  /** A query's result, with every value as it is. */
+  void table(StructType schema, List<Row> rows) {
+    if (isJson) {
+      json(schema, rows);
+      return;
+    }
+    List<List<String>> texts = new ArrayList<>();
+    rows.forEach(
+        row -> texts.add(cells.row(row, schema).values().stream().map(Cells::text).toList()));
+    grid(List.of(schema.fields()), texts).across().forEach(out::println);
+  }
+
+  /** A procedure's result: sizes in units, and notes and lists of files below the table. */
+  void report(StructType schema, List<Row> rows) {
+    if (isJson) {
+      json(schema, rows);
+      return;
+    }
+    List<StructField> columns = Arrays.stream(schema.fields()).filter(f -> !goesBelow(f)).toList();
+    List<List<String>> texts = new ArrayList<>();
+    List<String> below = new ArrayList<>();
+    for (Row row : rows) {
+      Map<String, @Nullable Object> values = cells.row(row, schema);
+      List<String> line = columns.stream().map(f -> human(f.name(), values.get(f.name()))).toList();
+      texts.add(line);
+      String subject = rows.size() > 1 ? " on " + line.get(0) : "";
+      for (StructField field : schema.fields()) {
+        if (goesBelow(field) && values.get(field.name()) instanceof List<?> items) {
+          String label = (field.name().equals(NOTES) ? "note" : field.name()) + subject + ": ";
+          items.forEach(item -> below.add(label + item(item)));
+        }
+      }
+    }
+    Grid grid = grid(columns, texts);
+    List<String> across = grid.across();
+    boolean tooWide = rows.size() == 1 && across.get(1).length() > SCREEN_WIDTH;
+    (tooWide ? grid.down() : across).forEach(out::println);
+    below.forEach(out::println);
+  }
+
+  private void json(StructType schema, List<Row> rows) {
+    try {
+      for (Row row : rows) {
+        out.println(JSON.writeValueAsString(cells.row(row, schema)));
+      }
+    } catch (JsonProcessingException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
+  private static Grid grid(List<StructField> columns, List<List<String>> texts) {
+    return new Grid(
+        columns.stream().map(column -> Cells.text(column.name())).toList(),
+        columns.stream().map(column -> column.dataType() instanceof NumericType).toList(),
+        texts);
+  }
+
+  private static boolean goesBelow(StructField field) {
+    return field.dataType() instanceof ArrayType array
+        && (field.name().equals(NOTES) || array.elementType() instanceof StructType);
+  }
+
+  private static String human(String column, @Nullable Object value) {
+    if (value instanceof Long bytes && column.endsWith("_bytes")) {
+      return Sizes.bytes(bytes);
+    }
+    return value instanceof List<?> items
+        ? items.stream().map(Cells::text).collect(Collectors.joining("; "))
+        : Cells.text(value);
+  }
+
+  private static String item(@Nullable Object item) {
+    return item instanceof Map<?, ?> fields
+        ? fields.values().stream().map(Cells::text).collect(Collectors.joining(": "))
+        : Cells.text(item);
+  }
+}

@@ -1,0 +1,133 @@
+package io.calve.job;
+
+import io.calve.call.CallError;
+import io.calve.call.Parameter;
+import io.calve.call.Procedure;
+import io.calve.call.ValueType.Shape;
+import io.calve.catalog.Catalogs;
+import io.calve.text.Durations;
+import java.time.Duration;
+import java.time.ZoneOffset;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import org.apache.spark.sql.Row;
+import org.apache.spark.sql.SparkSession;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Model.OptionSpec;
+
+/** A procedure as a subcommand, with a flag for each of its parameters. */
+record ProcedureCommand(Procedure<?> procedure) implements Command {
+  private static final String CATALOG = "--catalog";
+
+  @Override
+  public String name() {
+    return procedure.name();
+  }
+
+  @Override
+  public String description() {
+    return procedure.description();
+  }
+
+  @Override
+  public void declare(CommandSpec spec) {
+    for (Parameter<?> parameter : procedure.parameters()) {
+      spec.addOption(option(parameter).build());
+      if (parameter.type().shape() == Shape.SWITCH) {
+        spec.addOption(
+            Flags.toggle(negated(parameter), "The same as " + flag(parameter) + "=false.")
+                .hidden(!"true".equals(parameter.byDefault()))
+                .build());
+      }
+    }
+    spec.addOption(
+        Flags.single(CATALOG, "NAME", "The catalog for names without one. Default: Spark's.")
+            .build());
+  }
+
+  @Override
+  public Task prepare(Flags flags) {
+    Map<String, Object> values = new LinkedHashMap<>();
+    for (Parameter<?> parameter : procedure.parameters()) {
+      given(parameter, flags)
+          .ifPresent(
+              value -> {
+                // Only a check: the call reads the value again, in the session's time zone.
+                parameter.type().reader().read(flag(parameter), value, ZoneOffset.UTC);
+                values.put(parameter.name(), value);
+              });
+    }
+    List<String> missing =
+        procedure.parameters().stream()
+            .filter(parameter -> parameter.isRequired() && !values.containsKey(parameter.name()))
+            .map(ProcedureCommand::flag)
+            .toList();
+    if (!missing.isEmpty()) {
+      throw CallError.MISSING_ARGUMENT.exception(
+          "%s needs %s. See %s --help.", name(), String.join(" and ", missing), name());
+    }
+    return (spark, terminal) -> call(spark.get(), values, flags, terminal);
+  }
+
+  private int call(SparkSession spark, Map<String, Object> values, Flags flags, Terminal terminal) {
+    terminal.tell("Running " + name() + " ...");
+    long start = System.nanoTime();
+    List<Row> rows = procedure.call(Catalogs.of(spark, flags.value(CATALOG).orElse(null)), values);
+    Duration taken = Duration.ofNanos(System.nanoTime() - start);
+    terminal.tell("Finished " + name() + " in " + Durations.format(taken) + ".");
+    Printer.of(spark, flags, terminal).report(procedure.schema(), rows);
+    return OK;
+  }
+
+  private static OptionSpec.Builder option(Parameter<?> parameter) {
+    String flag = flag(parameter);
+    String label = parameter.type().label();
+    String text =
+        parameter.description()
+            + (parameter.isRequired() ? " Required." : " Default: " + parameter.byDefault() + ".");
+    return switch (parameter.type().shape()) {
+      case SINGLE -> Flags.single(flag, placeholder(label), text);
+      case SWITCH -> Flags.single(flag, "true|false", text).arity("0..1").fallbackValue("true");
+      // Several values after one flag, because that is what a shell makes of a glob.
+      case LIST -> Flags.repeated(flag, "TEXT", text).arity("1..*");
+      case MAP -> Flags.pairs(flag, text);
+    };
+  }
+
+  private static String placeholder(String type) {
+    if (type.startsWith("'")) {
+      return type.replace("'", "").replace(", ", "|");
+    }
+    return type.startsWith("INTERVAL") ? "DURATION" : type.replace("STRING", "TEXT");
+  }
+
+  private static Optional<Object> given(Parameter<?> parameter, Flags flags) {
+    String flag = flag(parameter);
+    if (parameter.type().shape() == Shape.SWITCH && flags.has(negated(parameter))) {
+      if (flags.has(flag)) {
+        throw CallError.DUPLICATE_ARGUMENT.exception(
+            "%s and %s are both given. Pass one.", flag, negated(parameter));
+      }
+      return Optional.of("false");
+    }
+    if (!flags.has(flag)) {
+      return Optional.empty();
+    }
+    return Optional.of(
+        switch (parameter.type().shape()) {
+          case SINGLE, SWITCH -> flags.value(flag).orElse("true");
+          case LIST -> flags.values(flag);
+          case MAP -> flags.map(flag);
+        });
+  }
+
+  private static String flag(Parameter<?> parameter) {
+    return "--" + parameter.name().replace('_', '-');
+  }
+
+  private static String negated(Parameter<?> parameter) {
+    return "--no-" + flag(parameter).substring(2);
+  }
+}

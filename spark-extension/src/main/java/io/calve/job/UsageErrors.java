@@ -1,0 +1,66 @@
+package io.calve.job;
+
+import io.calve.call.CallError;
+import io.calve.error.CalveException;
+import io.calve.text.Keywords;
+import java.util.List;
+import java.util.stream.Collectors;
+import picocli.CommandLine.MissingParameterException;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Model.OptionSpec;
+import picocli.CommandLine.OverwrittenOptionException;
+import picocli.CommandLine.ParameterException;
+import picocli.CommandLine.UnmatchedArgumentException;
+
+/** Gives picocli's complaints the codes that the same slips have in SQL. */
+final class UsageErrors {
+  private UsageErrors() {}
+
+  static CalveException explain(ParameterException slip) {
+    CommandSpec spec = slip.getCommandLine().getCommandSpec();
+    String help = "See " + spec.qualifiedName() + " --help.";
+    // A misspelt flag is also a missing one, and the spelling is what helps.
+    List<String> unmatched =
+        slip instanceof UnmatchedArgumentException unknown
+            ? unknown.getUnmatched()
+            : slip.getCommandLine().getUnmatchedArguments();
+    if (!unmatched.isEmpty()) {
+      return unknown(spec, unmatched.get(0), help);
+    }
+    if (slip instanceof OverwrittenOptionException twice
+        && twice.getOverwritten() instanceof OptionSpec option) {
+      return CallError.DUPLICATE_ARGUMENT.exception(
+          "%s is given twice. Pass it once.", option.longestName());
+    }
+    if (slip instanceof MissingParameterException missing) {
+      String flags =
+          missing.getMissing().stream()
+              .map(
+                  flag ->
+                      (flag instanceof OptionSpec option ? option.longestName() + " " : "")
+                          + flag.paramLabel())
+              .collect(Collectors.joining(" and "));
+      return CallError.MISSING_ARGUMENT.exception("%s needs %s. %s", spec.name(), flags, help);
+    }
+    return CallError.SYNTAX_ERROR.exception("%s. %s", slip.getMessage(), help);
+  }
+
+  private static CalveException unknown(CommandSpec spec, String word, String help) {
+    if (word.startsWith("-")) {
+      String flag = word.split("=", 2)[0];
+      List<String> known = spec.options().stream().map(OptionSpec::longestName).toList();
+      return CallError.UNKNOWN_ARGUMENT.exception(
+          "%s has no flag %s. Did you mean %s? %s",
+          spec.name(), flag, Keywords.nearest(flag, known), help);
+    }
+    if (spec.subcommands().isEmpty()) {
+      return CallError.UNKNOWN_ARGUMENT.exception(
+          "'%s' belongs to no flag of %s. Put a flag before each value, and quotes around a value"
+              + " that has spaces or a *. %s",
+          word, spec.name(), help);
+    }
+    return CallError.UNKNOWN_PROCEDURE.exception(
+        "Calve has no command %s. Did you mean %s? %s",
+        word, Keywords.nearest(word, spec.subcommands().keySet()), help);
+  }
+}
