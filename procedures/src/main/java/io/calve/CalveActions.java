@@ -3,6 +3,10 @@ package io.calve;
 import io.calve.catalog.Catalogs;
 import io.calve.expire.ExpireByPolicy;
 import io.calve.expire.ExplainRetention;
+import io.calve.snapshot.DropSnapshotTable;
+import io.calve.snapshot.ListSnapshotTables;
+import io.calve.snapshot.ReleaseSnapshotPin;
+import io.calve.snapshot.SnapshotTableAction;
 import org.apache.spark.sql.SparkSession;
 
 /**
@@ -19,6 +23,26 @@ public final class CalveActions {
   /** The actions for a session, on the catalogs that it has configured. */
   public static CalveActions get(SparkSession spark) {
     return new CalveActions(Catalogs.of(spark, null));
+  }
+
+  /** Copies a table, or every table of {@code ns.*}, sharing its data files. */
+  public SnapshotTableAction snapshotTable(String sourceTable) {
+    return new SnapshotTableAction(catalogs, sourceTable);
+  }
+
+  /** Lists the copies that pin a table, or the tables of {@code ns.*}. */
+  public ListSnapshotTables listSnapshotTables(String sourceTable) {
+    return new ListSnapshotTables(catalogs, sourceTable);
+  }
+
+  /** Drops a copy, deletes the files it owns, and releases its pin. */
+  public DropSnapshotTable dropSnapshotTable(String table) {
+    return new DropSnapshotTable(catalogs, table);
+  }
+
+  /** Releases the pin of a copy that was dropped some other way. */
+  public ReleaseSnapshotPin releaseSnapshotPin(String sourceTable, String pin) {
+    return new ReleaseSnapshotPin(catalogs, sourceTable, pin);
   }
 
   /** Applies a retention policy to a table, or to every table of {@code ns.*}. */

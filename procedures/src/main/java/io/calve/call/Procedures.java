@@ -7,7 +7,10 @@ import java.util.Optional;
 public final class Procedures {
   private static final List<Procedure<?>> ALL =
       List.of(
-          // Copies.
+          new SnapshotTableProcedure(),
+          new ListSnapshotTablesProcedure(),
+          new DropSnapshotTableProcedure(),
+          new ReleaseSnapshotPinProcedure(),
           // Registering.
           new ExpireByPolicyProcedure(),
           new ExplainRetentionProcedure(),

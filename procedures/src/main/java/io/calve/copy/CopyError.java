@@ -11,9 +11,7 @@ public enum CopyError implements ErrorCode {
       "The source cannot be tagged, or lost the snapshot meanwhile. Get write access to it, or"
           + " pass `pin => false`."),
   PIN_NOT_FOUND("The table has no such pin. `list_snapshot_tables` shows those it has."),
-  PIN_IN_USE("The pin's copy may still exist. Drop or detach it, or pass `force => true`."),
-  CLEANUP_INCOMPLETE(
-      "The change landed, but a file or a pin could not be removed. Call again to finish.");
+  PIN_IN_USE("The pin's copy may still exist. Drop or detach it, or pass `force => true`.");
 
   private final String meaning;
 

@@ -59,9 +59,14 @@ public record CopyMark(
     return expiresAt != null && !now.isBefore(expiresAt);
   }
 
-  /** The start of the name of every file that the call with this id writes. */
+  /** What is in the path of every file that the call with this id writes. */
   public static String filePrefix(String id) {
     return "calve-" + id;
+  }
+
+  /** The start of the name of each manifest that this call copied from the source. */
+  public static String importedPrefix(String id) {
+    return filePrefix(id) + "-source-";
   }
 
   public String toJson() {

@@ -1,0 +1,36 @@
+package io.calve.call;
+
+import io.calve.catalog.Catalogs;
+import io.calve.snapshot.ReleaseSnapshotPin;
+import io.calve.snapshot.ReleaseSnapshotPin.Result;
+import java.util.List;
+
+/** {@code release_snapshot_pin}. */
+final class ReleaseSnapshotPinProcedure extends Procedure<Result> {
+  private static final Parameter<String> SOURCE_TABLE =
+      Parameter.required("source_table", ValueType.TEXT, "The pinned table.");
+  private static final Parameter<String> PIN =
+      Parameter.required("pin", ValueType.TEXT, "The pin, as `list_snapshot_tables` gives it.");
+  private static final Parameter<Boolean> FORCE =
+      Parameter.optional(
+          "force", ValueType.BOOLEAN, "false", "Needed unless the copy's metadata files are gone.");
+
+  ReleaseSnapshotPinProcedure() {
+    super(
+        "release_snapshot_pin",
+        "Releases the pin of a copy that was dropped some other way.",
+        List.of(SOURCE_TABLE, PIN, FORCE),
+        List.of(
+            Column.text("source_table", "The table that was pinned.", Result::sourceTable),
+            Column.text("pin", "The pin that was released.", Result::pin),
+            Column.notes(Result::notes)));
+  }
+
+  @Override
+  List<Result> run(Catalogs catalogs, Arguments arguments) {
+    ReleaseSnapshotPin action =
+        new ReleaseSnapshotPin(catalogs, arguments.get(SOURCE_TABLE), arguments.get(PIN));
+    arguments.ifGiven(FORCE, action::force);
+    return List.of(action.execute());
+  }
+}

@@ -1,0 +1,120 @@
+package io.calve.call;
+
+import io.calve.catalog.Catalogs;
+import io.calve.snapshot.SnapshotTableAction;
+import io.calve.snapshot.SnapshotTableAction.IfExists;
+import io.calve.snapshot.SnapshotTableAction.Result;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import java.util.Map;
+
+/** {@code snapshot_table}. */
+final class SnapshotTableProcedure extends Procedure<Result> {
+  private static final Parameter<String> SOURCE_TABLE =
+      Parameter.required(
+          "source_table",
+          ValueType.TEXT,
+          "An Iceberg table in any catalog, or a Hive or Spark table of Parquet, ORC or Avro files."
+              + " Or `ns.*`.");
+  private static final Parameter<String> TABLE =
+      Parameter.required("table", ValueType.TEXT, "The copy. Or `ns.*`.");
+  private static final Parameter<String> LOCATION =
+      Parameter.optional(
+          "location",
+          ValueType.TEXT,
+          "the catalog's",
+          "Where the copy keeps its metadata and new files. With `ns.*`, each gets a folder in it.");
+  private static final Parameter<Map<String, String>> PROPERTIES =
+      Parameter.optional(
+          "properties",
+          ValueType.TEXT_MAP,
+          "none",
+          "Set on the copy, over those it inherits. `gc.enabled=true` and `calve.*` are refused.");
+  private static final Parameter<Long> SNAPSHOT_ID =
+      Parameter.optional(
+          "snapshot_id",
+          ValueType.BIGINT,
+          "current state",
+          "The snapshot to copy. At most one of `snapshot_id`, `ref` and `as_of`.");
+  private static final Parameter<String> REF =
+      Parameter.optional("ref", ValueType.TEXT, "current state", "The branch or tag to copy.");
+  private static final Parameter<Instant> AS_OF =
+      Parameter.optional(
+          "as_of",
+          ValueType.TIMESTAMP,
+          "current state",
+          "The time whose state to copy. With `ns.*` all tables are copied as of one instant.");
+  private static final Parameter<Boolean> PIN =
+      Parameter.optional(
+          "pin",
+          ValueType.BOOLEAN,
+          "true",
+          "Protect the shared files from expiry on the source. False needs no write access to the"
+              + " source, and gives no protection.");
+  private static final Parameter<Duration> EXPIRES_IN =
+      Parameter.optional(
+          "expires_in",
+          ValueType.DURATION,
+          "never",
+          "After this long `expire_by_policy` on the copy drops it and releases the pin.");
+  private static final Parameter<IfExists> IF_EXISTS =
+      Parameter.optional(
+          "if_exists",
+          ValueType.keyword(IfExists.class),
+          "'fail'",
+          "`'skip'`, or `'replace'`: refresh an earlier copy. A table that is not a copy is never"
+              + " replaced.");
+
+  SnapshotTableProcedure() {
+    super(
+        "snapshot_table",
+        "Makes an independent, writable Iceberg table that shares the source's data files.",
+        List.of(
+            SOURCE_TABLE,
+            TABLE,
+            LOCATION,
+            PROPERTIES,
+            SNAPSHOT_ID,
+            REF,
+            AS_OF,
+            PIN,
+            EXPIRES_IN,
+            IF_EXISTS),
+        List.of(
+            Column.text("table", "The copy.", Result::table),
+            Column.bigint(
+                "source_snapshot_id",
+                "The snapshot that was copied. NULL if there is none, or after a skip.",
+                Result::sourceSnapshotId),
+            Column.bigint(
+                "imported_files_count",
+                "The data files it starts with.",
+                Result::importedDataFilesCount),
+            Column.bigint(
+                "imported_delete_files_count",
+                "The delete files and deletion vectors it starts with.",
+                Result::importedDeleteFilesCount),
+            Column.bigint(
+                "shared_bytes",
+                "The size of the shared files. NULL if the source's snapshot does not record it.",
+                Result::sharedBytes),
+            Column.text("pin", "The pin's tag on the source. NULL if there is none.", Result::pin),
+            Column.notes(Result::notes)));
+  }
+
+  @Override
+  List<Result> run(Catalogs catalogs, Arguments arguments) {
+    SnapshotTableAction action =
+        new SnapshotTableAction(catalogs, arguments.get(SOURCE_TABLE)).as(arguments.get(TABLE));
+    arguments.ifGiven(LOCATION, action::tableLocation);
+    arguments.ifGiven(PROPERTIES, action::tableProperties);
+    arguments.ifGiven(SNAPSHOT_ID, action::snapshotId);
+    arguments.ifGiven(REF, action::ref);
+    arguments.ifGiven(AS_OF, action::asOf);
+    arguments.ifGiven(PIN, action::pin);
+    arguments.ifGiven(EXPIRES_IN, action::expiresIn);
+    arguments.ifGiven(IF_EXISTS, action::ifExists);
+    return action.executeAll();
+  }
+}

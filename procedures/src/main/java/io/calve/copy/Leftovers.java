@@ -1,0 +1,137 @@
+package io.calve.copy;
+
+import io.calve.catalog.Catalogs;
+import io.calve.catalog.TableHandle;
+import io.calve.error.Failures;
+import io.calve.ledger.Ledger;
+import io.calve.storage.Location;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import org.apache.iceberg.TableMetadata;
+import org.apache.iceberg.TableMetadataParser;
+import org.apache.iceberg.hadoop.HadoopTableOperations;
+
+/** Removes the files and pins that calls on a copy have made needless, and then their intents. */
+public final class Leftovers {
+  private final Catalogs catalogs;
+  private final StoredFiles storage;
+  private final List<String> notes;
+
+  public Leftovers(Catalogs catalogs, StoredFiles storage, List<String> notes) {
+    this.catalogs = catalogs;
+    this.storage = storage;
+    this.notes = notes;
+  }
+
+  /**
+   * Cleans up after calls whose commits can no longer land, whether they did or not. That holds for
+   * every intent that was listed before a commit that succeeded. A failure becomes a note.
+   *
+   * @param table loaded after that commit
+   */
+  public void settle(TableHandle table, List<Intent> intents) {
+    for (Intent intent : intents) {
+      try {
+        if (intent.uuid().equals(table.metadata().uuid())) {
+          settleOwn(table.metadata(), intent);
+        } else if (intent.table().identifier().equals(table.name().identifier())) {
+          settleForeign(table, intent);
+        }
+      } catch (RuntimeException e) {
+        notes.add(
+            "Some files or a pin that are no longer needed remain: "
+                + Failures.describe(e)
+                + ". The same call again removes them.");
+      }
+    }
+  }
+
+  /** Takes back all that a call did whose commit certainly did not land. */
+  public void abandon(Intent intent) {
+    releasePins(intent, List.of(Pin.nameFor(intent.id())));
+    List<String> files = new ArrayList<>(intent.written(storage));
+    if (intent.previous() == null) {
+      files.addAll(storage.paths(Ledger.folder(intent.location(), intent.uuid())));
+    }
+    storage.delete(files);
+    storage.delete(List.of(intent.path()));
+  }
+
+  /** The files that remain of the calls on a table that has left its catalog. */
+  void settleDropped(Intent intent) {
+    TableMetadata previous = previous(intent).orElse(null);
+    if (previous != null) {
+      new OwnFiles(storage, previous).delete(previous.metadataFileLocation());
+    }
+    storage.delete(intent.written(storage));
+    releasePins(intent, intent.pins().stream().map(SourcePin::name).toList());
+    storage.delete(List.of(intent.path()));
+  }
+
+  private void settleOwn(TableMetadata present, Intent intent) {
+    List<Pin> unprotected = Pin.all(present).stream().filter(Pin::tagLost).toList();
+    if (!unprotected.isEmpty()) {
+      notes.add(
+          "The earlier state's files and pin stay, because they may be read by "
+              + Pin.copyLabels(unprotected)
+              + ". Drop or refresh that copy, and call again.");
+      return;
+    }
+    Optional<CopyMark> mark = CopyMark.of(present);
+    // A call that made the present copy wrote nothing else, so no listing is needed.
+    boolean current = mark.filter(found -> found.id().equals(intent.id())).isPresent();
+    List<String> written = current ? List.of() : intent.written(storage);
+    Optional<TableMetadata> previous = previous(intent);
+    if (previous.isPresent() || !written.isEmpty()) {
+      TableMetadata earlier = previous.orElse(present);
+      OwnFiles files = new OwnFiles(storage, earlier);
+      files.addUnnamed(written);
+      files.spare(present);
+      files.delete(earlier.metadataFileLocation());
+    }
+    List<SourcePin> needed = mark.map(CopyMark::pins).orElse(List.of());
+    releasePins(
+        intent,
+        intent.pins().stream()
+            .map(SourcePin::name)
+            .filter(name -> needed.stream().noneMatch(pin -> pin.name().equals(name)))
+            .toList());
+    storage.delete(List.of(intent.path()));
+  }
+
+  /** For a call that was making another table under this name. */
+  private void settleForeign(TableHandle table, Intent intent) {
+    List<String> metadata =
+        storage.metadataFilesOf(intent.uuid(), intent.metadataFolder(), file -> true);
+    boolean gone = metadata.isEmpty() && previous(intent).isEmpty();
+    // A Hadoop catalog cannot rename, so no other table can be living in this folder.
+    if (gone || table.operations() instanceof HadoopTableOperations) {
+      storage.delete(metadata);
+      settleDropped(intent);
+      storage.delete(storage.paths(Ledger.folder(intent.location(), intent.uuid())));
+    } else {
+      notes.add(
+          String.format(
+              "An interrupted call may have made a copy that now has another name, so its files"
+                  + " (%s*) stay, as does any pin of it. If there is no such table, delete them and"
+                  + " release %s with force.",
+              Location.join(intent.metadataFolder(), "*" + CopyMark.filePrefix(intent.id())),
+              Pin.nameFor(intent.id())));
+    }
+  }
+
+  private Optional<TableMetadata> previous(Intent intent) {
+    return Optional.ofNullable(intent.previous())
+        .flatMap(file -> StoredFiles.ifPresent(() -> TableMetadataParser.read(storage.io(), file)))
+        .filter(table -> intent.uuid().equals(table.uuid()));
+  }
+
+  private void releasePins(Intent intent, List<String> names) {
+    for (SourcePin pin : intent.pins()) {
+      if (names.contains(pin.name())) {
+        Pins.release(catalogs, pin, intent.uuid(), false).ifPresent(notes::add);
+      }
+    }
+  }
+}

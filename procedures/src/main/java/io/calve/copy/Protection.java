@@ -1,0 +1,40 @@
+package io.calve.copy;
+
+import io.calve.catalog.NamespaceName;
+import io.calve.catalog.TableHandle;
+import io.calve.retention.Hold;
+import io.calve.retention.Scope;
+import java.util.ArrayList;
+import java.util.List;
+
+/** Refuses to destroy what a pin or a hold keeps. */
+public final class Protection {
+  private Protection() {}
+
+  /**
+   * Fails if the table has a hold, or any pin, whatever has become of that pin's copy.
+   *
+   * @param verb completes "Cannot ... the table"
+   */
+  public static void check(TableHandle table, String verb) {
+    List<Pin> pins = Pin.all(table.metadata());
+    if (!pins.isEmpty()) {
+      throw CopyError.TABLE_PINNED.exception(
+          "Cannot %s %s: a copy may still read its files: %s. First call drop_snapshot_table or"
+              + " detach_snapshot_table on each copy, or release_snapshot_pin for one that is gone.",
+          verb, table.name(), Pin.copyLabels(pins));
+    }
+    List<Scope> scopes = new ArrayList<>();
+    scopes.add(Scope.table(table.name().toString(), table.metadata().properties()));
+    for (NamespaceName namespace : table.name().namespace().andParents()) {
+      scopes.add(Scope.namespace(namespace.toString(), table.catalogs().properties(namespace)));
+    }
+    Hold.find(scopes)
+        .ifPresent(
+            hold -> {
+              throw CopyError.TABLE_HELD.exception(
+                  "Cannot %s %s: it is under %s. Unset that once the hold has ended.",
+                  verb, table.name(), hold.describe());
+            });
+  }
+}

@@ -1,0 +1,119 @@
+package io.calve.copy;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.calve.error.CommonError;
+import io.calve.storage.Deleter;
+import io.calve.storage.Entry;
+import io.calve.storage.Lister;
+import io.calve.storage.ManifestIndex;
+import io.calve.storage.ManifestIndex.Manifest;
+import io.calve.text.Sizes;
+import io.calve.work.Threads;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.io.UncheckedIOException;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.ObjLongConsumer;
+import java.util.function.Predicate;
+import java.util.function.Supplier;
+import org.apache.iceberg.Snapshot;
+import org.apache.iceberg.TableMetadataParser;
+import org.apache.iceberg.io.FileIO;
+
+/** The storage of one table, as the steps of a copy's life use it. */
+public record StoredFiles(FileIO io, Threads threads) {
+  private static final int LONGEST_RECORD = 1 << 20;
+
+  /** Empty if a file that {@code read} needs does not exist. */
+  public static <T> Optional<T> ifPresent(Supplier<T> read) {
+    try {
+      return Optional.of(read.get());
+    } catch (RuntimeException e) {
+      if (ManifestIndex.isMissing(e)) {
+        return Optional.empty();
+      }
+      throw e;
+    }
+  }
+
+  /** The files in a folder, and in those of its subfolders that may be entered. */
+  public List<Entry> list(String folder, Predicate<String> enter) {
+    List<Entry> files = Collections.synchronizedList(new ArrayList<>());
+    Lister.of(io, folder).walk(folder, enter, threads, files::add);
+    return files;
+  }
+
+  /** The metadata files in a folder that describe the table with this UUID. */
+  public List<String> metadataFilesOf(String uuid, String folder, Predicate<String> consider) {
+    List<String> files =
+        list(folder, subfolder -> false).stream()
+            .filter(
+                file -> file.name().matches(".*\\.metadata\\.json(\\.gz)?") && file.length() > 0)
+            .map(Entry::path)
+            .filter(consider)
+            .toList();
+    Predicate<String> describes =
+        file ->
+            ifPresent(() -> uuid.equals(TableMetadataParser.read(io, file).uuid())).orElse(false);
+    // Parsed metadata can be large.
+    return threads.atMost(8).map(files, file -> Optional.of(file).filter(describes)).stream()
+        .flatMap(Optional::stream)
+        .toList();
+  }
+
+  /** The manifests that some snapshots list, by path. */
+  public Map<String, Manifest> manifestsOf(Collection<Snapshot> snapshots) {
+    Map<String, Manifest> manifests = new ConcurrentHashMap<>();
+    threads.forEach(
+        snapshots,
+        snapshot ->
+            ManifestIndex.manifests(io, snapshot, each -> manifests.put(each.path(), each)));
+    return manifests;
+  }
+
+  /** Gives the path and size of each live file, from several threads at once. */
+  public void forEachFile(Collection<Manifest> manifests, ObjLongConsumer<String> consumer) {
+    threads.forEach(manifests, manifest -> ManifestIndex.files(io, manifest, consumer));
+  }
+
+  /** Tries every file, and fails if one of them stays. */
+  public void delete(Collection<String> paths) {
+    List<Deleter.Failure> failures = new Deleter(io, threads).delete(paths);
+    if (!failures.isEmpty()) {
+      throw CommonError.STORAGE_FAILURE.exception(
+          "Cannot delete %s, such as %s: %s",
+          Sizes.count(failures.size(), "file"), failures.get(0).path(), failures.get(0).reason());
+    }
+  }
+
+  List<String> paths(String folder) {
+    return list(folder, subfolder -> true).stream().map(Entry::path).toList();
+  }
+
+  Optional<String> readText(String path) {
+    return ifPresent(
+        () -> {
+          try (InputStream in = io.newInputFile(path).newStream()) {
+            return new String(in.readNBytes(LONGEST_RECORD), UTF_8);
+          } catch (IOException e) {
+            throw new UncheckedIOException(e);
+          }
+        });
+  }
+
+  void writeText(String path, String text) {
+    try (OutputStream out = io.newOutputFile(path).createOrOverwrite()) {
+      out.write(text.getBytes(UTF_8));
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+}

@@ -1,0 +1,163 @@
+package io.calve.snapshot;
+
+import io.calve.catalog.Attempts;
+import io.calve.catalog.CatalogError;
+import io.calve.catalog.Catalogs;
+import io.calve.catalog.TableHandle;
+import io.calve.catalog.TableKind;
+import io.calve.catalog.TableName;
+import io.calve.copy.CopyDrop;
+import io.calve.copy.CopyMark;
+import io.calve.copy.Intent;
+import io.calve.copy.Leftovers;
+import io.calve.copy.Pin;
+import io.calve.copy.Protection;
+import io.calve.copy.SourcePin;
+import io.calve.copy.StoredFiles;
+import io.calve.error.Failures;
+import io.calve.snapshot.SnapshotTableAction.IfExists;
+import io.calve.snapshot.SnapshotTableAction.Result;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Supplier;
+import org.apache.iceberg.exceptions.AlreadyExistsException;
+import org.apache.iceberg.exceptions.CommitFailedException;
+
+/** Decides what one {@code snapshot_table} call is to do: create, refresh, skip or refuse. */
+final class CopyCall {
+  private static final int RETRIES = 3;
+
+  private final Request request;
+  private final Catalogs catalogs;
+  private final TableName name;
+  private final List<String> notes = new ArrayList<>();
+
+  private CopyCall(Request request) {
+    this.request = request;
+    this.catalogs = request.catalogs();
+    this.name = request.table();
+  }
+
+  /** A call that loses a race for the name has taken back all it did, and starts again. */
+  static Result run(Request request) {
+    String what = "copy " + request.source() + " to " + request.table();
+    return Failures.coded(
+        what, () -> Attempts.run(what, RETRIES, attempt -> new CopyCall(request).run()));
+  }
+
+  private Result run() {
+    Optional<TableHandle> iceberg = catalogs.find(request.source());
+    Supplier<Source> opener =
+        iceberg
+            .<Supplier<Source>>map(table -> () -> new IcebergSource(request, table))
+            .orElseGet(this::otherSource);
+    catalogs.iceberg(name.catalog());
+    Optional<TableHandle> existing = findExisting();
+    if (existing.isPresent() || catalogs.kindOf(name) != TableKind.MISSING) {
+      if (request.ifExists() == IfExists.SKIP) {
+        return skip(existing);
+      }
+      checkReplaceable(existing);
+    } else if (iceberg.filter(this::hasPinForName).isPresent()) {
+      CopyDrop.resume(catalogs, name).ifPresent(drop -> notes.addAll(drop.notes()));
+    }
+    Source source = opener.get();
+    Layout layout = source.layout();
+    Instant now = Instant.now().truncatedTo(ChronoUnit.MILLIS);
+    Map<String, String> properties = CopyProperties.of(request, source, layout.schema(), now);
+    try {
+      Destination destination =
+          existing.isPresent()
+              ? Refresh.of(request, existing.get(), layout, properties)
+              : new NewTable(
+                  catalogs.iceberg(name.catalog()), name, request.location(), layout, properties);
+      return new CopyCommit(request, source, destination, now, notes).run();
+    } catch (AlreadyExistsException e) {
+      throw new CommitFailedException(e, "%s", e.getMessage());
+    }
+  }
+
+  private Supplier<Source> otherSource() {
+    TableName source = request.source();
+    String what =
+        switch (catalogs.kindOf(source)) {
+          case VIEW -> "a view";
+          case METADATA_TABLE -> "a metadata table";
+          case OTHER -> "another kind of table";
+          case ICEBERG, MISSING ->
+              throw CatalogError.TABLE_NOT_FOUND.exception(
+                  "Cannot copy %s: it does not exist. Check the name, or give it in full:"
+                      + " catalog.namespace.table.",
+                  source);
+        };
+    throw SnapshotError.UNSUPPORTED_SOURCE.exception(
+        "Cannot copy %s: it is %s, with no data files to share. Copy its rows with CREATE TABLE ..."
+            + " AS SELECT.",
+        source, what);
+  }
+
+  private Optional<TableHandle> findExisting() {
+    Optional<TableHandle> existing = catalogs.find(name);
+    if (request.ifExists() != IfExists.REPLACE
+        || existing.filter(TableHandle::swapsWholeMetadata).isPresent()) {
+      return existing;
+    }
+    Swap.recover(catalogs, name, notes);
+    if (existing.isPresent()) {
+      Swap.resumeDrops(catalogs, name);
+    }
+    return existing.or(() -> catalogs.find(name));
+  }
+
+  private boolean hasPinForName(TableHandle source) {
+    return Pin.all(source.metadata()).stream()
+        .anyMatch(pin -> pin.record() != null && pin.record().copy().equals(name));
+  }
+
+  private void checkReplaceable(Optional<TableHandle> existing) {
+    if (request.ifExists() == IfExists.FAIL) {
+      throw CatalogError.TABLE_EXISTS.exception(
+          "Cannot create %s: it already exists. Pass if_exists => 'replace' or 'skip'.", name);
+    }
+    TableHandle table =
+        existing.orElseThrow(
+            () ->
+                CatalogError.TABLE_EXISTS.exception(
+                    "Cannot replace %s: it is not a copy, nor an Iceberg table at all. Choose"
+                        + " another name.",
+                    name));
+    CopyMark.require(table, "replace");
+    if (name.equals(request.source())) {
+      throw SnapshotError.LOCATION_OVERLAP.exception(
+          "Cannot replace %s with a copy of itself. Name the table that it was copied from.", name);
+    }
+    Protection.check(table, "replace");
+  }
+
+  private Result skip(Optional<TableHandle> existing) {
+    Optional<CopyMark> mark = existing.flatMap(table -> CopyMark.of(table.metadata()));
+    notes.add(
+        name
+            + " already exists"
+            + (mark.isPresent() ? "" : " and is not a copy")
+            + ", so it was skipped.");
+    mark.ifPresent(found -> finishItsCall(existing.orElseThrow(), found));
+    String pin =
+        mark.flatMap(found -> found.pins().stream().findFirst()).map(SourcePin::name).orElse(null);
+    return new Result(name.toString(), null, 0, 0, 0L, pin, List.copyOf(notes));
+  }
+
+  /** The call that made the copy may have died before it had cleaned up. */
+  private void finishItsCall(TableHandle table, CopyMark mark) {
+    StoredFiles storage = new StoredFiles(table.io(), request.threads());
+    List<Intent> own =
+        CopyCommit.intents(storage, table.metadata().location(), notes).stream()
+            .filter(intent -> intent.id().equals(mark.id()))
+            .toList();
+    new Leftovers(catalogs, storage, notes).settle(table, own);
+  }
+}

@@ -1,0 +1,21 @@
+package io.calve.snapshot;
+
+import io.calve.catalog.TableHandle;
+import java.util.List;
+import java.util.Optional;
+import org.apache.iceberg.TableMetadata;
+import org.apache.iceberg.io.FileIO;
+
+/** The way in which a copy gets into its catalog. */
+sealed interface Destination permits NewTable, Refresh, Swap {
+  /** The copy's metadata before it has a snapshot: its UUID, location, layout and properties. */
+  TableMetadata empty();
+
+  FileIO io();
+
+  /** The table whose state the commit replaces under the same UUID, if it does. */
+  Optional<TableHandle> replaced();
+
+  /** Commits what was built on {@link #empty}. After a failure it may still have landed. */
+  void commit(TableMetadata copy, Workspace workspace, List<String> notes);
+}

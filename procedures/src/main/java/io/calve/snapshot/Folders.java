@@ -1,0 +1,90 @@
+package io.calve.snapshot;
+
+import io.calve.copy.StoredFiles;
+import io.calve.error.CommonError;
+import io.calve.error.Secrets;
+import io.calve.storage.Location;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Optional;
+import org.apache.iceberg.TableMetadata;
+
+/** Keeps a copy's folders apart from everything that it shares, which it would otherwise own. */
+final class Folders {
+  private final Request request;
+  private final Source source;
+  private final List<String> own;
+
+  Folders(Request request, Source source, TableMetadata copy) {
+    this.request = request;
+    this.source = source;
+    this.own = new ArrayList<>(List.of(copy.location()));
+    CopyProperties.WRITE_PATHS.stream()
+        .flatMap(key -> Optional.ofNullable(copy.properties().get(key)).stream())
+        .forEach(own::add);
+  }
+
+  /** The source's folders as a copy records them: none twice, and with no password. */
+  static List<String> ancestors(Source source) {
+    List<String> outermost = new ArrayList<>();
+    List<Location> seen = new ArrayList<>();
+    for (String folder :
+        source.folders().stream().sorted(Comparator.comparingInt(String::length)).toList()) {
+      Location location = Location.of(folder);
+      if (seen.stream().noneMatch(outer -> outer.contains(location))) {
+        seen.add(location);
+        outermost.add(Secrets.hasPassword(folder) ? Secrets.redact(folder) : folder);
+      }
+    }
+    return outermost;
+  }
+
+  void checkApart() {
+    for (String folder : own) {
+      if (folder.isBlank() || Secrets.hasPassword(folder)) {
+        throw CommonError.INVALID_ARGUMENT.exception(
+            "The location or a write path of %s cannot be '%s'. Name a folder, with no password in"
+                + " it: that belongs in the catalog's or Hadoop's configuration.",
+            request.table(), folder);
+      }
+      Location location = Location.of(folder);
+      for (String taken : source.folders()) {
+        if (location.mayOverlap(Location.of(taken))) {
+          throw SnapshotError.LOCATION_OVERLAP.exception(
+              "Cannot create %s at %s: that would overlap with %s, where %s keeps files. Pass a"
+                  + " location, and write paths, outside it.",
+              request.table(), folder, taken, request.source());
+        }
+      }
+    }
+  }
+
+  /**
+   * A source can have files outside its own folders. Its manifests are searched for them only if
+   * the copy's folders hold any file at all.
+   */
+  void checkHoldNoSharedFile(StoredFiles storage) {
+    if (own.stream().allMatch(folder -> isEmpty(storage, folder))) {
+      return;
+    }
+    List<Location> folders = own.stream().map(Location::of).toList();
+    source
+        .findFile(path -> folders.stream().anyMatch(folder -> folder.mayContain(Location.of(path))))
+        .ifPresent(
+            path -> {
+              throw SnapshotError.LOCATION_OVERLAP.exception(
+                  "Cannot create %s at %s: that would overlap with files of %s, such as %s. Pass a"
+                      + " location, and write paths, that hold none of them.",
+                  request.table(), own.get(0), request.source(), path);
+            });
+  }
+
+  private static boolean isEmpty(StoredFiles storage, String folder) {
+    try {
+      return storage.list(folder, subfolder -> !subfolder.endsWith("/_calve")).isEmpty();
+    } catch (RuntimeException e) {
+      return false;
+    }
+  }
+}

@@ -1,0 +1,222 @@
+package io.calve.snapshot;
+
+import static java.util.stream.Collectors.toSet;
+
+import io.calve.catalog.TableHandle;
+import io.calve.copy.CopyMark;
+import io.calve.copy.StoredFiles;
+import io.calve.error.CalveException;
+import io.calve.ledger.Ledger;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Predicate;
+import java.util.stream.IntStream;
+import org.apache.commons.lang3.math.NumberUtils;
+import org.apache.iceberg.ManifestContent;
+import org.apache.iceberg.ManifestFile;
+import org.apache.iceberg.Snapshot;
+import org.apache.iceberg.SnapshotSummary;
+import org.apache.iceberg.TableMetadata;
+import org.apache.iceberg.TableProperties;
+import org.apache.iceberg.io.FileIO;
+import org.apache.iceberg.io.OutputFile;
+import org.apache.iceberg.util.SnapshotUtil;
+import org.jspecify.annotations.Nullable;
+
+/** A snapshot of an Iceberg table, whose manifests are copied byte for byte. */
+final class IcebergSource implements Source {
+  private final Request request;
+  private final TableHandle table;
+  private final TableMetadata metadata;
+  private final @Nullable Snapshot snapshot;
+  private final List<ManifestFile> manifests;
+  private final Layout layout;
+
+  IcebergSource(Request request, TableHandle table) {
+    this.request = request;
+    this.table = table;
+    this.metadata = table.metadata();
+    State.Found state = request.state().in(table.name(), metadata);
+    this.snapshot = state.snapshot();
+    refuseEncrypted(
+        table,
+        metadata.properties().containsKey(TableProperties.ENCRYPTION_TABLE_KEY)
+            || (snapshot != null && snapshot.keyId() != null));
+    this.manifests = snapshot == null ? List.of() : liveManifests(table, snapshot);
+    refuseEncrypted(table, manifests.stream().anyMatch(manifest -> manifest.keyMetadata() != null));
+    this.layout =
+        Layout.of(metadata)
+            .under(
+                state.schema(),
+                manifests.stream().map(ManifestFile::partitionSpecId).collect(toSet()))
+            .withFormatVersion(CopyProperties.formatVersion(request, metadata.formatVersion()));
+  }
+
+  @Override
+  public Layout layout() {
+    return layout;
+  }
+
+  @Override
+  public Map<String, String> properties() {
+    return metadata.properties();
+  }
+
+  @Override
+  public List<String> folders() {
+    List<String> folders = new ArrayList<>(List.of(metadata.location()));
+    CopyProperties.WRITE_PATHS.stream()
+        .map(metadata.properties()::get)
+        .filter(folder -> folder != null && !folder.isBlank())
+        .forEach(folders::add);
+    CopyMark.of(metadata).ifPresent(mark -> folders.addAll(mark.ancestors()));
+    return folders;
+  }
+
+  @Override
+  public @Nullable Long snapshotId() {
+    return snapshot == null ? null : snapshot.snapshotId();
+  }
+
+  @Override
+  public Optional<TableHandle> pinnable() {
+    return snapshot == null ? Optional.empty() : Optional.of(table);
+  }
+
+  @Override
+  public Optional<String> findFile(Predicate<String> matches) {
+    AtomicReference<@Nullable String> found = new AtomicReference<>();
+    StoredFiles storage = new StoredFiles(table.io(), request.threads());
+    storage.forEachFile(
+        storage.manifestsOf(snapshot == null ? List.of() : List.of(snapshot)).values(),
+        (path, size) -> Optional.of(path).filter(matches).ifPresent(found::set));
+    return Optional.ofNullable(found.get());
+  }
+
+  @Override
+  public Content write(
+      TableMetadata copy, Workspace workspace, long snapshotId, List<String> notes) {
+    List<ManifestList.Row> rows =
+        request
+            .threads()
+            .on(request.executor())
+            .map(
+                IntStream.range(0, manifests.size()).boxed().toList(),
+                number -> copy(manifests.get(number), workspace.newImportedManifest(number)));
+    Map<String, String> totals = totals();
+    String size = totals.get(SnapshotSummary.TOTAL_FILE_SIZE_PROP);
+    describe(size != null, notes);
+    return new Content(
+        rows,
+        totals,
+        metadata.lastSequenceNumber(),
+        metadata.nextRowId(),
+        duplicateLedger(copy, workspace.storage().io()),
+        count(ManifestContent.DATA, totals.get(SnapshotSummary.TOTAL_DATA_FILES_PROP)),
+        count(ManifestContent.DELETES, totals.get(SnapshotSummary.TOTAL_DELETE_FILES_PROP)),
+        size == null ? null : NumberUtils.toLong(size));
+  }
+
+  // A catalog's purge deletes manifests even with GC off, so a copy must not share them.
+  private ManifestList.Row copy(ManifestFile manifest, OutputFile file) {
+    ByteCopy.copy(table.io().newInputFile(manifest.path()), manifest.length(), file);
+    return new ManifestList.Row(manifest, file.location(), manifest.firstRowId());
+  }
+
+  private void describe(boolean sized, List<String> notes) {
+    if (snapshot == null) {
+      notes.add("The source has no snapshot, so the copy is empty and needs no pin.");
+      return;
+    }
+    if (!request.pin()) {
+      notes.add("There is no pin: expiry on " + table.name() + " can delete files of the copy.");
+    } else if (CopyMark.of(metadata).filter(mark -> mark.pins().isEmpty()).isPresent()) {
+      notes.add(
+          table.name() + " is a copy with no pin, so the files that it shares are unprotected.");
+    }
+    if (metadata.properties().containsKey(TableProperties.WRITE_LOCATION_PROVIDER_IMPL)
+        && !request.properties().containsKey(TableProperties.WRITE_LOCATION_PROVIDER_IMPL)) {
+      notes.add(
+          "write.location-provider.impl is not inherited: it might write among the source's files.");
+    }
+    if (!sized) {
+      notes.add("shared_bytes is unknown: the source's snapshots do not record every file's size.");
+    }
+    notes.add(
+        "A stream that reads the copy sees only rows appended to it, not those it starts with.");
+  }
+
+  private Map<String, String> totals() {
+    if (snapshot == null) {
+      return Totals.NONE.summary();
+    }
+    Map<String, String> totals = new HashMap<>(summary(snapshot));
+    totals.keySet().removeIf(key -> !key.startsWith("total-"));
+    // Appending whole manifests, as add_files does, counts their files but not their bytes.
+    boolean undercounted =
+        !manifests.isEmpty() && "0".equals(totals.get(SnapshotSummary.TOTAL_FILE_SIZE_PROP));
+    for (Snapshot ancestor : SnapshotUtil.ancestorsOf(snapshot.snapshotId(), metadata::snapshot)) {
+      undercounted |=
+          NumberUtils.toLong(summary(ancestor).get(SnapshotSummary.ADDED_FILES_PROP)) > 0
+              && !summary(ancestor).containsKey(SnapshotSummary.ADDED_FILE_SIZE_PROP);
+    }
+    if (undercounted) {
+      totals.remove(SnapshotSummary.TOTAL_FILE_SIZE_PROP);
+    }
+    return totals;
+  }
+
+  private long count(ManifestContent content, @Nullable String bySummary) {
+    long count = 0;
+    for (ManifestFile manifest : manifests) {
+      if (manifest.addedFilesCount() == null || manifest.existingFilesCount() == null) {
+        return NumberUtils.toLong(bySummary);
+      }
+      if (manifest.content() == content) {
+        count += (long) manifest.addedFilesCount() + manifest.existingFilesCount();
+      }
+    }
+    return count;
+  }
+
+  private Map<String, String> duplicateLedger(TableMetadata copy, FileIO io) {
+    try {
+      return Ledger.duplicate(table.io(), metadata, snapshot, io, copy.uuid(), copy.location());
+    } catch (CalveException e) {
+      // A rival register_files may just have merged the ledger's files into new ones.
+      return Ledger.duplicate(
+          table.io(), table.refresh(), snapshot, io, copy.uuid(), copy.location());
+    }
+  }
+
+  private static Map<String, String> summary(Snapshot snapshot) {
+    return Objects.requireNonNullElse(snapshot.summary(), Map.of());
+  }
+
+  private static List<ManifestFile> liveManifests(TableHandle table, Snapshot snapshot) {
+    return StoredFiles.ifPresent(() -> snapshot.allManifests(table.io()))
+        .orElseThrow(
+            () ->
+                SnapshotError.SNAPSHOT_NOT_FOUND.exception(
+                    "Cannot copy %s: the manifest list of its snapshot %d is gone, as after an expiry"
+                        + " during the call. Call again, for a state that it still has.",
+                    table.name(), snapshot.snapshotId()))
+        .stream()
+        .filter(manifest -> manifest.hasAddedFiles() || manifest.hasExistingFiles())
+        .toList();
+  }
+
+  private static void refuseEncrypted(TableHandle table, boolean encrypted) {
+    if (encrypted) {
+      throw SnapshotError.ENCRYPTED_SOURCE.exception(
+          "Cannot copy %s: it is encrypted, and its files' keys cannot be handed to another table"
+              + " safely. Copy its rows with CREATE TABLE ... AS SELECT.",
+          table.name());
+    }
+  }
+}

@@ -1,0 +1,83 @@
+package io.calve.snapshot;
+
+import io.calve.catalog.RefAssertions;
+import io.calve.catalog.TableHandle;
+import io.calve.copy.CopyDrop;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import org.apache.iceberg.TableMetadata;
+import org.apache.iceberg.hadoop.HadoopTableOperations;
+import org.apache.iceberg.io.FileIO;
+
+/** Replaces all that a copy holds in one commit, under its UUID. */
+record Refresh(TableHandle table, TableMetadata base, TableMetadata empty) implements Destination {
+
+  /** A refresh in place, or a {@link Swap} where the catalog cannot take one. */
+  static Destination of(
+      Request request, TableHandle table, Layout layout, Map<String, String> given) {
+    TableMetadata base = table.metadata();
+    String location = request.location() == null ? base.location() : request.location();
+    if (table.operations() instanceof HadoopTableOperations) {
+      Staging.requireHadoopLocation(table.name(), base.location(), request.location());
+      location = base.location();
+    }
+    // The catalog's default and overriding properties apply as they do to a new copy.
+    Map<String, String> properties =
+        new HashMap<>(
+            Staging.of(
+                    table.catalog(),
+                    Swap.incoming(table.name()),
+                    null,
+                    NewTable.unpartitioned(layout.schema()),
+                    layout.formatVersion(),
+                    given)
+                .properties());
+    // An unfinished expiry's journal is all that still names the files that it had to delete.
+    base.properties()
+        .forEach(
+            (key, value) -> {
+              if (key.startsWith(CopyDrop.JOURNAL_PROPERTY)) {
+                properties.put(key, value);
+              }
+            });
+    if (table.swapsWholeMetadata()) {
+      return new Refresh(table, base, layout.emptyTable(base.uuid(), location, properties));
+    }
+    Optional<TableMetadata> replayed = LayoutReplay.onto(asserting(base), layout);
+    if (replayed.isEmpty()) {
+      return new Swap(
+          table,
+          new NewTable(table.catalog(), Swap.incoming(table.name()), location, layout, given));
+    }
+    Set<String> dropped = new HashSet<>(base.properties().keySet());
+    dropped.removeAll(properties.keySet());
+    TableMetadata.Builder builder = TableMetadata.buildFrom(replayed.get()).setLocation(location);
+    return new Refresh(
+        table, base, builder.removeProperties(dropped).setProperties(properties).build());
+  }
+
+  @Override
+  public FileIO io() {
+    return table.io();
+  }
+
+  @Override
+  public Optional<TableHandle> replaced() {
+    return Optional.of(table);
+  }
+
+  @Override
+  public void commit(TableMetadata copy, Workspace workspace, List<String> notes) {
+    table.commit(base, copy);
+  }
+
+  private static TableMetadata asserting(TableMetadata base) {
+    TableMetadata.Builder builder = TableMetadata.buildFrom(base);
+    RefAssertions.add(base, builder);
+    return builder.build();
+  }
+}

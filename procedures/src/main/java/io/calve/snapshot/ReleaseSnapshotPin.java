@@ -1,0 +1,104 @@
+package io.calve.snapshot;
+
+import io.calve.catalog.Catalogs;
+import io.calve.catalog.TableHandle;
+import io.calve.copy.CopyDrop;
+import io.calve.copy.CopyError;
+import io.calve.copy.Pin;
+import io.calve.copy.PinRecord;
+import io.calve.copy.Pins;
+import io.calve.copy.StoredFiles;
+import io.calve.error.Failures;
+import io.calve.work.Threads;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+
+/** {@code release_snapshot_pin}: releases the pin of a copy that was dropped some other way. */
+public final class ReleaseSnapshotPin {
+  /** The pin that was released. */
+  public record Result(String sourceTable, String pin, List<String> notes) {}
+
+  private final Catalogs catalogs;
+  private final String source;
+  private final String pin;
+  private boolean force;
+
+  /** Use {@code CalveActions.releaseSnapshotPin}. */
+  public ReleaseSnapshotPin(Catalogs catalogs, String source, String pin) {
+    this.catalogs = catalogs;
+    this.source = source;
+    this.pin = pin.strip();
+  }
+
+  /** Releases the pin although its copy may still exist. */
+  public ReleaseSnapshotPin force(boolean anyway) {
+    this.force = anyway;
+    return this;
+  }
+
+  public Result execute() {
+    return Failures.coded("release the pin " + pin + " on " + source, this::release);
+  }
+
+  private Result release() {
+    TableHandle table = catalogs.load(catalogs.resolve(source));
+    Pin found =
+        Pin.find(table.metadata(), pin)
+            .orElseThrow(
+                () ->
+                    CopyError.PIN_NOT_FOUND.exception(
+                        "%s has no pin '%s'; it may be released already. CALL"
+                            + " system.list_snapshot_tables('%s') shows its pins.",
+                        table.name(), pin, table.name()));
+    List<String> notes = new ArrayList<>();
+    Optional<String> doubt = doubt(table, found, notes);
+    if (doubt.isPresent() && !force) {
+      throw CopyError.PIN_IN_USE.exception(
+          "Cannot release the pin %s on %s, for %s: %s. Call drop_snapshot_table or"
+              + " detach_snapshot_table on the copy, or pass force => true if you know it is gone.",
+          pin, table.name(), found.copyLabel(), doubt.get());
+    }
+    doubt.ifPresent(
+        why ->
+            notes.add(
+                String.format(
+                    "Released by force, although %s. Expiry on %s can now break %s.",
+                    why, table.name(), found.copyLabel())));
+    table.refresh();
+    Pins.release(table, each -> each.name().equals(pin));
+    return new Result(table.name().toString(), pin, List.copyOf(notes));
+  }
+
+  /** Why the copy may still exist. That its name is not found proves nothing. */
+  private Optional<String> doubt(TableHandle source, Pin found, List<String> notes) {
+    PinRecord record = found.record();
+    if (record == null) {
+      return Optional.of("its record cannot be read (" + found.fault() + ")");
+    }
+    CopyStatus status = CopyStatus.of(catalogs, found);
+    if (status.status() == ListSnapshotTables.Status.LIVE) {
+      return Optional.of("the copy still exists");
+    }
+    try {
+      if (status.status() == ListSnapshotTables.Status.MISSING
+          && catalogs.find(record.copy()).isEmpty()) {
+        CopyDrop.resume(catalogs, record.copy()).ifPresent(drop -> notes.addAll(drop.notes()));
+      }
+      StoredFiles storage = new StoredFiles(source.io(), Threads.of(catalogs.spark()));
+      if (storage
+          .metadataFilesOf(record.copyUuid(), record.metadataFolder(), file -> true)
+          .isEmpty()) {
+        return Optional.empty();
+      }
+      return Optional.of(
+          "the copy's metadata files are still in "
+              + record.metadataFolder()
+              + (status.status() == ListSnapshotTables.Status.MISSING
+                  ? ", so it may have been renamed or be hidden from you"
+                  : ", and its catalog is unreachable"));
+    } catch (RuntimeException e) {
+      return Optional.of("its metadata files cannot be looked for (" + Failures.describe(e) + ")");
+    }
+  }
+}

@@ -1,0 +1,47 @@
+package io.calve.snapshot;
+
+import io.calve.catalog.TableHandle;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Predicate;
+import org.apache.iceberg.TableMetadata;
+import org.jspecify.annotations.Nullable;
+
+/** One state of a table that is to be copied. Opening it changes nothing. */
+sealed interface Source permits IcebergSource {
+  /**
+   * The source's files, as the copy's first snapshot will list them.
+   *
+   * @param totals the {@code total-} entries of that snapshot's summary
+   * @param properties what the copy needs set to read them and to know them again
+   */
+  record Content(
+      List<ManifestList.Row> manifests,
+      Map<String, String> totals,
+      long lastSequenceNumber,
+      long nextRowId,
+      Map<String, String> properties,
+      long dataFiles,
+      long deleteFiles,
+      @Nullable Long sharedBytes) {}
+
+  Layout layout();
+
+  Map<String, String> properties();
+
+  /** The source's folders, and those of its own ancestors. */
+  List<String> folders();
+
+  /** Null if it is empty or keeps no history. */
+  @Nullable Long snapshotId();
+
+  /** The table to put a pin on, if there can be one. */
+  Optional<TableHandle> pinnable();
+
+  /** One of its files outside {@link #folders} that matches. This may read every manifest. */
+  Optional<String> findFile(Predicate<String> matches);
+
+  /** Writes manifests for {@code copy}, which is not committed yet. */
+  Content write(TableMetadata copy, Workspace workspace, long snapshotId, List<String> notes);
+}

@@ -1,0 +1,52 @@
+package io.calve.snapshot;
+
+import java.io.Serializable;
+import java.util.Map;
+import org.apache.iceberg.ContentFile;
+import org.apache.iceberg.FileContent;
+import org.apache.iceberg.SnapshotSummary;
+import org.apache.iceberg.util.ScanTaskUtil;
+
+/** The totals in a snapshot's summary, which every later commit counts on from. */
+record Totals(
+    long dataFiles,
+    long deleteFiles,
+    long records,
+    long positionDeletes,
+    long equalityDeletes,
+    long bytes)
+    implements Serializable {
+
+  static final Totals NONE = new Totals(0, 0, 0, 0, 0, 0);
+
+  static Totals of(ContentFile<?> file) {
+    long rows = file.recordCount();
+    long size = ScanTaskUtil.contentSizeInBytes(file);
+    if (file.content() == FileContent.DATA) {
+      return new Totals(1, 0, rows, 0, 0, size);
+    }
+    return file.content() == FileContent.POSITION_DELETES
+        ? new Totals(0, 1, 0, rows, 0, size)
+        : new Totals(0, 1, 0, 0, rows, size);
+  }
+
+  Totals plus(Totals other) {
+    return new Totals(
+        dataFiles + other.dataFiles,
+        deleteFiles + other.deleteFiles,
+        records + other.records,
+        positionDeletes + other.positionDeletes,
+        equalityDeletes + other.equalityDeletes,
+        bytes + other.bytes);
+  }
+
+  Map<String, String> summary() {
+    return Map.of(
+        SnapshotSummary.TOTAL_DATA_FILES_PROP, Long.toString(dataFiles),
+        SnapshotSummary.TOTAL_DELETE_FILES_PROP, Long.toString(deleteFiles),
+        SnapshotSummary.TOTAL_RECORDS_PROP, Long.toString(records),
+        SnapshotSummary.TOTAL_POS_DELETES_PROP, Long.toString(positionDeletes),
+        SnapshotSummary.TOTAL_EQ_DELETES_PROP, Long.toString(equalityDeletes),
+        SnapshotSummary.TOTAL_FILE_SIZE_PROP, Long.toString(bytes));
+  }
+}
