@@ -3,6 +3,7 @@ package io.calve;
 import io.calve.catalog.Catalogs;
 import io.calve.expire.ExpireByPolicy;
 import io.calve.expire.ExplainRetention;
+import io.calve.register.RegisterFiles;
 import io.calve.snapshot.DropSnapshotTable;
 import io.calve.snapshot.ListSnapshotTables;
 import io.calve.snapshot.ReleaseSnapshotPin;
@@ -53,5 +54,10 @@ public final class CalveActions {
   /** Tells which snapshots of a table a retention policy keeps, and why. */
   public ExplainRetention explainRetention(String table) {
     return new ExplainRetention(catalogs, table);
+  }
+
+  /** Adds files that are already written to a table, which is created if it is missing. */
+  public RegisterFiles registerFiles(String table) {
+    return new RegisterFiles(catalogs, table);
   }
 }

@@ -11,7 +11,7 @@ public final class Procedures {
           new ListSnapshotTablesProcedure(),
           new DropSnapshotTableProcedure(),
           new ReleaseSnapshotPinProcedure(),
-          // Registering.
+          new RegisterFilesProcedure(),
           new ExpireByPolicyProcedure(),
           new ExplainRetentionProcedure(),
           // Help.

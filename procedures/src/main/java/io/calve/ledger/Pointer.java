@@ -18,7 +18,7 @@ import java.util.zip.CRC32;
 /**
  * The table property that names the ledger's files, and so commits together with the data.
  *
- * @param generation counts the ledger's commits
+ * @param generation counts the snapshots that were committed with the ledger
  * @param segments the newest first
  */
 record Pointer(

@@ -72,8 +72,11 @@ public final class Revision {
             table.uuid(),
             io.newOutputFile(file)));
     after = kept;
+    // Without a snapshot the count stands still. Should such a commit overwrite a rival's property
+    // on a REST catalog, the rival's snapshot then shows that the ledger is behind.
+    long generation = snapshot == null ? before.generation() : generation();
     Pointer next =
-        new Pointer(table.uuid(), folder, generation(), Coverage.of(table, snapshot), kept);
+        new Pointer(table.uuid(), folder, generation, Coverage.of(table, snapshot), kept);
     return Map.of(Pointer.PROPERTY, next.toJson());
   }
 

@@ -1,0 +1,175 @@
+package io.calve.call;
+
+import io.calve.catalog.Catalogs;
+import io.calve.error.Secrets;
+import io.calve.intake.OnIncompatible;
+import io.calve.intake.PartitionFilter;
+import io.calve.register.ExtraColumns;
+import io.calve.register.RegisterFiles;
+import io.calve.register.RegisterFiles.Result;
+import io.calve.register.SourceFormat;
+import java.util.List;
+import java.util.Map;
+import org.apache.spark.sql.RowFactory;
+import org.apache.spark.sql.types.DataTypes;
+import org.apache.spark.sql.types.StructType;
+
+/** {@code register_files}. */
+final class RegisterFilesProcedure extends Procedure<Result> {
+  private static final Parameter<String> TABLE =
+      Parameter.required(
+          "table", ValueType.TEXT, "The table. Created if missing, in the same commit.");
+  private static final Parameter<List<String>> SOURCE =
+      Parameter.required(
+          "source",
+          ValueType.TEXTS,
+          "A file, a folder with all below it, or a glob; or an array of them. Also add_files'"
+              + " `` `parquet`.`path` ``.");
+  private static final Parameter<SourceFormat> FORMAT =
+      Parameter.optional(
+          "format",
+          ValueType.keyword(SourceFormat.class),
+          "by content",
+          "The format that every data file must have.");
+  private static final Parameter<String> SCHEMA =
+      Parameter.optional(
+          "schema",
+          ValueType.TEXT,
+          "from the files",
+          "DDL or Iceberg schema JSON, for a new table. It must agree with an existing one.");
+  private static final Parameter<String> PARTITIONED_BY =
+      Parameter.optional(
+          "partitioned_by",
+          new ValueType<>(
+              ValueType.TEXT.label(),
+              ValueType.Shape.SINGLE,
+              (name, v, zone) -> v instanceof String text ? text : Values.text(name, v)),
+          "the `key=value` folders, else none",
+          "For a new table: `'days(ts), bucket(16, id)'`, or `'()'` for none. It must agree with an"
+              + " existing one.");
+  private static final Parameter<Map<String, String>> PROPERTIES =
+      Parameter.optional("properties", ValueType.TEXT_MAP, "none", "Properties for a new table.");
+  private static final Parameter<String> LOCATION =
+      Parameter.optional("location", ValueType.TEXT, "the catalog's", "The folder of a new table.");
+  private static final Parameter<Map<String, String>> PARTITION_FILTER =
+      Parameter.optional(
+          "partition_filter",
+          ValueType.textMap(PartitionFilter.NULL_VALUE),
+          "none",
+          "Takes only files below these `key=value` folders. Other partition folders are not listed.");
+  private static final Parameter<OnIncompatible> ON_INCOMPATIBLE =
+      Parameter.optional(
+          "on_incompatible",
+          ValueType.keyword(OnIncompatible.class),
+          "'fail'",
+          "For a file that Iceberg would not read back exactly in place: skip it, or rewrite its"
+              + " rows into new files of the table. A rewrite never loses a value.");
+  private static final Parameter<ExtraColumns> EXTRA_COLUMNS =
+      Parameter.optional(
+          "extra_columns",
+          ValueType.keyword(ExtraColumns.class),
+          "'fail'",
+          "For columns that the table lacks: ignore them, or add them to it. A pandas index column"
+              + " is always ignored.");
+  private static final Parameter<String> BRANCH =
+      Parameter.optional(
+          "branch", ValueType.TEXT, "main", "The branch to commit to. A new one starts from main.");
+  private static final Parameter<Integer> RETRY_COUNT =
+      Parameter.optional(
+          "retry_count",
+          ValueType.COUNT,
+          "3",
+          "Further attempts after a lost commit race or a passing storage error.");
+  private static final Parameter<Boolean> DRY_RUN =
+      Parameter.optional(
+          "dry_run",
+          ValueType.BOOLEAN,
+          "false",
+          "The same result, with nothing changed. Reports incompatible files instead of failing.");
+  private static final Parameter<Boolean> FORCE =
+      Parameter.optional(
+          "force",
+          ValueType.BOOLEAN,
+          "false",
+          "Registers again a file that was registered before and is no longer in the table.");
+
+  private static final List<Column<Result>> COLUMNS =
+      List.of(
+          Column.bigint("added_files_count", "Files added as they are.", Result::addedFilesCount),
+          Column.bigint(
+              "added_records_count",
+              "Rows of the added files and of the rewritten ones.",
+              Result::addedRecordsCount),
+          Column.bigint("added_bytes", "Size of the files added as they are.", Result::addedBytes),
+          Column.bigint(
+              "rewritten_files_count",
+              "Source files whose rows went into new files. Not counted as added files.",
+              Result::rewrittenFilesCount),
+          Column.bigint(
+              "already_registered_count",
+              "Files that the table holds, or has held.",
+              Result::alreadyRegisteredCount),
+          Column.bigint(
+              "ignored_files_count",
+              "Markers, empty files and other things that are not data.",
+              Result::ignoredFilesCount),
+          Column.bigint(
+              "rejected_files_count",
+              "Files that were skipped, or that a dry run found fault with.",
+              Result::rejectedFilesCount),
+          Column.bigint(
+              "snapshot_id", "The new snapshot; NULL if there is none.", Result::snapshotId),
+          new Column<>(
+              "rejected",
+              DataTypes.createArrayType(
+                  new StructType()
+                      .add("path", DataTypes.StringType)
+                      .add("reason", DataTypes.StringType)),
+              "The first 1,000 rejected files, each with its reason.",
+              result ->
+                  result.rejected().stream()
+                      .map(file -> RowFactory.create(Secrets.redact(file.path()), file.reason()))
+                      .toList()),
+          Column.notes(Result::notes));
+
+  RegisterFilesProcedure() {
+    super(
+        "register_files",
+        "Adds files that are already written to a table, in one commit, each at most once.",
+        List.of(
+            TABLE,
+            SOURCE,
+            FORMAT,
+            SCHEMA,
+            PARTITIONED_BY,
+            PROPERTIES,
+            LOCATION,
+            PARTITION_FILTER,
+            ON_INCOMPATIBLE,
+            EXTRA_COLUMNS,
+            BRANCH,
+            RETRY_COUNT,
+            DRY_RUN,
+            FORCE),
+        COLUMNS);
+  }
+
+  @Override
+  List<Result> run(Catalogs catalogs, Arguments arguments) {
+    RegisterFiles action =
+        new RegisterFiles(catalogs, arguments.get(TABLE)).source(arguments.get(SOURCE));
+    arguments.ifGiven(FORMAT, format -> action.format(format.name()));
+    arguments.ifGiven(SCHEMA, action::schema);
+    arguments.ifGiven(PARTITIONED_BY, action::partitionedBy);
+    arguments.ifGiven(PROPERTIES, action::properties);
+    arguments.ifGiven(LOCATION, action::location);
+    arguments.ifGiven(PARTITION_FILTER, action::partitionFilter);
+    arguments.ifGiven(ON_INCOMPATIBLE, mode -> action.onIncompatible(mode.name()));
+    arguments.ifGiven(EXTRA_COLUMNS, mode -> action.extraColumns(mode.name()));
+    arguments.ifGiven(BRANCH, action::branch);
+    arguments.ifGiven(RETRY_COUNT, action::retryCount);
+    arguments.ifGiven(DRY_RUN, action::dryRun);
+    arguments.ifGiven(FORCE, action::force);
+    return List.of(action.execute());
+  }
+}

@@ -1,0 +1,41 @@
+package io.calve.intake;
+
+import java.util.List;
+import java.util.Locale;
+
+/** Names that mark a file or folder as something other than finished data. */
+final class Clutter {
+  // A file under one of these names may be whole already, but it is about to be renamed.
+  private static final List<String> PASSING =
+      List.of(
+          ".tmp",
+          ".temp",
+          ".inprogress",
+          ".in-progress",
+          ".pending",
+          ".partial",
+          ".filepart",
+          ".crdownload",
+          "._copying_");
+
+  private Clutter() {}
+
+  /** As in Spark, a partition folder is not hidden by a key that starts with an underscore. */
+  static boolean isFolder(String name) {
+    return name.startsWith(".") || (name.startsWith("_") && name.indexOf('=') < 0);
+  }
+
+  /** The files that Spark and Hive pass over. */
+  static boolean isHidden(String name) {
+    return name.startsWith(".") || name.startsWith("_") || name.endsWith("._COPYING_");
+  }
+
+  static boolean isUnfinished(String name) {
+    String lower = name.toLowerCase(Locale.ROOT);
+    return !name.startsWith(".") && PASSING.stream().anyMatch(lower::endsWith);
+  }
+
+  static boolean isFile(String name) {
+    return isHidden(name) || isUnfinished(name) || name.endsWith("_$folder$");
+  }
+}

@@ -1,0 +1,168 @@
+package io.calve.intake;
+
+import io.calve.format.FileCheck;
+import io.calve.ledger.KnownFiles;
+import io.calve.storage.Location;
+import io.calve.work.Jobs;
+import io.calve.work.Threads;
+import java.time.ZoneId;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ExecutorService;
+import org.apache.iceberg.FileFormat;
+import org.apache.iceberg.LocationProviders;
+import org.apache.iceberg.ManifestFile;
+import org.apache.iceberg.TableMetadata;
+import org.apache.iceberg.io.FileIO;
+import org.apache.iceberg.mapping.NameMapping;
+import org.apache.iceberg.types.Types.NestedField;
+import org.apache.spark.sql.SparkSession;
+import org.jspecify.annotations.Nullable;
+
+/** Writes the manifests for the folders of a Hive or Spark table. */
+public final class FolderImport {
+  private static final int RETRIES = 3;
+
+  /**
+   * The files directly in a folder. One that does not exist is empty.
+   *
+   * @param partitionValues by column, as the metastore's unescaped text
+   * @param format that its files must have; null for any
+   */
+  public record Folder(
+      String location,
+      Map<String, @Nullable String> partitionValues,
+      @Nullable FileFormat format) {}
+
+  /**
+   * What was written.
+   *
+   * @param manifests their entries carry the given snapshot id
+   * @param mapping for the table's {@code schema.name-mapping.default}
+   * @param files that are shared as they are
+   * @param bytes of the shared files
+   * @param manifestedBytes of the shared files and of those that rows were rewritten to
+   * @param discard deletes the manifests and rewritten files, if they are not to be committed
+   */
+  public record Result(
+      List<ManifestFile> manifests,
+      NameMapping mapping,
+      long files,
+      long records,
+      long bytes,
+      long manifestedBytes,
+      List<String> notes,
+      Runnable discard) {}
+
+  private FolderImport() {}
+
+  /**
+   * Checks every file against the target. One that Iceberg would misread in place is rewritten into
+   * the target's data folder. If that too would change a value, refuses and leaves nothing.
+   *
+   * <p>As in Hive, columns that the table lacks are ignored, and an ORC file's {@code _colN} is the
+   * Nth column that is not a partition column.
+   *
+   * @param subject names the source table, in errors and job descriptions
+   * @param executor reads the files in place of Calve's threads and jobs, and is left running
+   */
+  public static Result run(
+      SparkSession spark,
+      String subject,
+      FileIO io,
+      TableMetadata target,
+      String metadataFolder,
+      long snapshotId,
+      List<Folder> folders,
+      @Nullable ExecutorService executor) {
+    Reading reading =
+        new Reading(sources(subject, folders), io, Threads.of(spark).on(executor), RETRIES);
+    FileCheck check = check(spark, target).withOrcPositions(dataColumns(target));
+    Destination destination =
+        Destination.of(
+            target,
+            metadataFolder,
+            LocationProviders.locationsFor(target.location(), target.properties()),
+            snapshotId,
+            false);
+    Jobs jobs = Jobs.of(spark);
+    Uncommitted uncommitted = new Uncommitted(io);
+    try (Intake intake =
+        executor == null
+            ? Intake.list(jobs, subject, reading, PartitionFilter.NONE, List.of(), KnownFiles.NONE)
+            : Intake.listOnThreads(jobs, subject, reading)) {
+      Tally tally =
+          intake.admit(
+              new Admission(reading, check, true, OnIncompatible.REWRITE, destination),
+              uncommitted);
+      requireNoRejections(subject, tally.rejections());
+      Result result = result(tally, check.nameMapping(tally.aliases()), uncommitted::discard);
+      uncommitted.discardScratch();
+      return result;
+    } catch (Exception e) { // SparkException is checked, and thrown undeclared.
+      uncommitted.discard();
+      throw e;
+    }
+  }
+
+  private static Result result(Tally tally, NameMapping mapping, Runnable discard) {
+    List<String> notes = new ArrayList<>(tally.notes());
+    if (tally.rewrittenFiles() > 0) {
+      notes.add(
+          "Iceberg would misread "
+              + Rejections.files(tally.rewrittenFiles())
+              + " of the source in place, so those rows were copied into files of the copy.");
+    }
+    return new Result(
+        tally.manifests(),
+        mapping,
+        tally.addedFiles(),
+        tally.records(),
+        tally.addedBytes(),
+        tally.manifestedBytes(),
+        notes,
+        discard);
+  }
+
+  private static FileCheck check(SparkSession spark, TableMetadata table) {
+    return FileCheck.against(table.schema(), table.spec(), table.sortOrder(), table.properties())
+        .inZone(ZoneId.of(spark.conf().get("spark.sql.session.timeZone"), ZoneId.SHORT_IDS));
+  }
+
+  private static List<Source> sources(String subject, List<Folder> folders) {
+    Set<Location> seen = new HashSet<>();
+    for (Folder folder : folders) {
+      if (!seen.add(Location.of(folder.location()))) {
+        throw IntakeError.INVALID_SOURCE.exception(
+            "Cannot share the files of %s: two of its partitions are in the folder %s, and an"
+                + " Iceberg table holds a file only once. Give each its own folder.",
+            subject, folder.location());
+      }
+    }
+    return folders.stream()
+        .map(
+            folder ->
+                Source.partition(folder.location(), folder.format(), folder.partitionValues()))
+        .toList();
+  }
+
+  private static List<String> dataColumns(TableMetadata table) {
+    Set<Integer> partitionColumns = table.spec().identitySourceIds();
+    return table.schema().columns().stream()
+        .filter(column -> !partitionColumns.contains(column.fieldId()))
+        .map(NestedField::name)
+        .toList();
+  }
+
+  private static void requireNoRejections(String subject, Rejections rejections) {
+    if (rejections.count() > 0) {
+      throw IntakeError.INCOMPATIBLE_FILES.exception(
+          "Cannot share the files of %s: Iceberg would not read %s back exactly. Mend or remove"
+              + " them, or correct the table's schema.%s",
+          subject, Rejections.files(rejections.count()), rejections.describe());
+    }
+  }
+}

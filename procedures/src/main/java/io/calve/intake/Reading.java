@@ -1,0 +1,64 @@
+package io.calve.intake;
+
+import io.calve.catalog.Attempts;
+import io.calve.error.CalveException;
+import io.calve.error.CommonError;
+import io.calve.error.Failures;
+import io.calve.work.Threads;
+import java.io.FileNotFoundException;
+import java.io.Serializable;
+import java.nio.file.NoSuchFileException;
+import java.util.List;
+import java.util.function.Supplier;
+import org.apache.commons.lang3.exception.ExceptionUtils;
+import org.apache.iceberg.exceptions.NotFoundException;
+import org.apache.iceberg.io.FileIO;
+
+/**
+ * What is read, and how: the same on the driver and in a task.
+ *
+ * @param retries further attempts at a request after a storage error
+ */
+public record Reading(List<Source> sources, FileIO io, Threads threads, int retries)
+    implements Serializable {
+
+  Source sourceOf(Listed file) {
+    return sources.get(file.source());
+  }
+
+  /**
+   * Makes a request of storage, again after an error. That a file is missing is an answer, and is
+   * thrown as it came.
+   */
+  <T> T retrying(String verb, String path, Supplier<T> request) {
+    for (int attempt = 0; ; attempt++) {
+      try {
+        return request.get();
+      } catch (RuntimeException e) {
+        if (e instanceof CalveException || e instanceof Walk.Stop || isMissing(e)) {
+          throw e;
+        }
+        if (attempt >= retries) {
+          throw CommonError.STORAGE_FAILURE.exception(
+              e,
+              "Cannot %s %s, after %d %s: %s. Nothing was changed. Mend the cause and call again.",
+              verb,
+              path,
+              attempt + 1,
+              attempt == 0 ? "attempt" : "attempts",
+              Failures.describe(e));
+        }
+        Attempts.pause(attempt);
+      }
+    }
+  }
+
+  static boolean isMissing(Throwable failure) {
+    return ExceptionUtils.getThrowableList(failure).stream()
+        .anyMatch(
+            cause ->
+                cause instanceof NotFoundException
+                    || cause instanceof FileNotFoundException
+                    || cause instanceof NoSuchFileException);
+  }
+}

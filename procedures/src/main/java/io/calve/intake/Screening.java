@@ -1,0 +1,84 @@
+package io.calve.intake;
+
+import io.calve.intake.Rejections.Reason;
+import io.calve.ledger.KnownFiles;
+import io.calve.storage.Location;
+import java.util.List;
+import java.util.Optional;
+
+/** Sets aside the files that need not be opened: repeats, clutter, and those the table knows. */
+final class Screening {
+  private static final List<String> FOREIGN_LOGS =
+      List.of("/_delta_log/", "/.hoodie/", "/_spark_metadata/");
+
+  private final Reading reading;
+  private final KnownFiles.Finder known;
+  private String previousKey = "";
+
+  Screening(Reading reading, KnownFiles known) {
+    this.reading = reading;
+    this.known = reading.retrying("read", "the ledger", () -> known.finder(reading.io()));
+  }
+
+  /** Whether the file is new. If not, it is counted. Files must come in the order of their keys. */
+  boolean passes(Listed file, Tally tally) {
+    if (file.key().equals(previousKey)) {
+      return false;
+    }
+    previousKey = file.key();
+    Source source = reading.sourceOf(file);
+    boolean handedOver = source.kind() == Source.Kind.FILE;
+    if (file.clutter() && !handedOver) {
+      ignore(file, tally);
+      return false;
+    }
+    String path = handedOver ? source.path() : file.path();
+    KnownFiles.Known entry =
+        reading.retrying("read", "the ledger", () -> lookUp(file)).orElse(null);
+    if (entry != null && entry.length() == file.length()) {
+      tally.addKnown(entry.recorded());
+    } else if (entry != null) {
+      tally.reject(path, List.of(overwritten(entry.length(), file.length())));
+    } else if (file.length() == 0 && handedOver) {
+      tally.reject(path, List.of(Reason.of("The file is empty. Hand it over once it is written.")));
+    } else if (file.length() == 0) {
+      tally.ignore();
+    }
+    return entry == null && file.length() > 0;
+  }
+
+  private Optional<KnownFiles.Known> lookUp(Listed file) {
+    return Optional.ofNullable(known.find(file.key()));
+  }
+
+  private static void ignore(Listed file, Tally tally) {
+    String path = file.path();
+    if (path.endsWith("/")) {
+      if (!Clutter.isFolder(Location.of(path).name())) {
+        tally.remarks().add(Remarks.Kind.SUBFOLDER, path);
+      }
+      return;
+    }
+    tally.ignore();
+    for (String log : FOREIGN_LOGS) {
+      int at = path.indexOf(log);
+      if (at >= 0) {
+        tally.remarks().add(Remarks.Kind.FOREIGN_LOG, path.substring(0, at + log.length() - 1));
+      }
+    }
+    if (Clutter.isUnfinished(path.substring(path.lastIndexOf('/') + 1))) {
+      tally.remarks().add(Remarks.Kind.UNFINISHED, path);
+    }
+  }
+
+  private static Reason overwritten(long before, long now) {
+    return new Reason(
+        "overwritten",
+        "The file was overwritten after it was registered: its length was "
+            + before
+            + " and is now "
+            + now
+            + ". Restore it and give the new content a new name, or remove the file from the table"
+            + " and pass force => true.");
+  }
+}

@@ -1,0 +1,173 @@
+package io.calve.intake;
+
+import io.calve.intake.Admission.Outcome;
+import io.calve.ledger.KnownFiles;
+import io.calve.work.Jobs;
+import io.calve.work.Packed;
+import java.util.ArrayList;
+import java.util.Iterator;
+import java.util.List;
+import java.util.function.Consumer;
+import org.apache.commons.collections4.IteratorUtils;
+import org.apache.spark.api.java.JavaRDD;
+import org.apache.spark.api.java.function.Function;
+import org.apache.spark.storage.StorageLevel;
+import org.apache.spark.util.CollectionAccumulator;
+
+/**
+ * A large batch, as Spark jobs. Each task takes a range of paths, so that it reads one stretch of
+ * the ledger and its manifests cover few partitions. Only tallies come back to the driver.
+ */
+final class SparkBatches implements Batches {
+  private static final int FILES_PER_TASK = 10_000;
+  private static final long BYTES_PER_TASK = 8L << 30;
+  private static final long REWRITTEN_BYTES_PER_TASK = 512L << 20;
+  private static final int FOLDER_TASKS_PER_CORE = 4;
+
+  private final Jobs jobs;
+  private final String subject;
+  private final JavaRDD<Batch> batches;
+  private final boolean spill;
+  private final List<JavaRDD<?>> persisted = new ArrayList<>();
+
+  private SparkBatches(Jobs jobs, String subject, JavaRDD<Batch> batches, boolean spill) {
+    this.jobs = jobs;
+    this.subject = subject;
+    this.batches = batches;
+    this.spill = spill;
+  }
+
+  /** For files that the driver has listed and screened. They must be sorted. */
+  static SparkBatches of(Jobs jobs, String subject, Reading reading, List<Listed> files) {
+    JavaRDD<Batch> batches =
+        distribute(jobs, files, tasks(jobs, files, BYTES_PER_TASK))
+            .flatMap(
+                slice ->
+                    Batch.read(
+                        reading, KnownFiles.NONE, Packed.<List<Listed>>unpack(slice).iterator()));
+    return new SparkBatches(
+        jobs, Rejections.files(files.size()) + " for " + subject, batches, false);
+  }
+
+  /** Finishes a listing that was too large for the driver. */
+  static SparkBatches list(
+      Jobs jobs, String subject, Reading reading, Walk walk, Listing begun, KnownFiles known) {
+    JavaRDD<String> listed =
+        distribute(jobs, begun.unlisted(), FOLDER_TASKS_PER_CORE * jobs.parallelism())
+            .flatMap(slice -> list(walk, Packed.unpack(slice)))
+            .union(jobs.context().parallelize(encode(begun.files())))
+            .persist(StorageLevel.DISK_ONLY());
+    try {
+      long count = jobs.described("list files for " + subject, listed::count);
+      int tasks = (int) Math.max(jobs.parallelism(), count / FILES_PER_TASK + 1);
+      String what = Rejections.files(count) + " for " + subject;
+      JavaRDD<Batch> batches =
+          jobs.described("sort " + what, () -> listed.sortBy(Listed::keyOf, true, tasks))
+              .mapPartitions(part -> Batch.read(reading, known, sorted(part)));
+      SparkBatches result = new SparkBatches(jobs, what, batches, true);
+      result.persisted.add(listed);
+      return result;
+    } catch (Exception e) { // SparkException is checked, and thrown undeclared.
+      listed.unpersist(false);
+      throw e;
+    }
+  }
+
+  /** Rewrites the files that the driver has found to need it. */
+  static Tally rewrite(
+      Jobs jobs, String subject, List<Listed> files, Admission admission, Uncommitted uncommitted) {
+    JavaRDD<byte[]> slices = distribute(jobs, files, tasks(jobs, files, REWRITTEN_BYTES_PER_TASK));
+    return run(
+        jobs,
+        "rewrite " + Rejections.files(files.size()) + " for " + subject,
+        slices,
+        part -> admission.rewrite(Packed.unpack(part.next())),
+        written -> uncommitted.add(admission.destination(), written));
+  }
+
+  @Override
+  public Survey survey() {
+    // Footers stay with the executors. Those that do not fit in memory are read again.
+    persisted.add(batches.persist(StorageLevel.MEMORY_ONLY()));
+    Survey survey = new Survey();
+    jobs.described(
+            "read the footers of " + subject,
+            () ->
+                batches
+                    .mapPartitions(part -> List.of(Packed.pack(Survey.of(part))).iterator())
+                    .collect())
+        .forEach(part -> survey.addAll(Packed.unpack(part)));
+    return survey;
+  }
+
+  @Override
+  public Tally admit(Admission admission, Uncommitted uncommitted) {
+    boolean toStorage = spill;
+    return run(
+        jobs,
+        "check and register " + subject,
+        batches,
+        part -> admission.admit(part, toStorage),
+        written -> uncommitted.add(admission.destination(), written));
+  }
+
+  @Override
+  public void close() {
+    persisted.forEach(rdd -> rdd.unpersist(false));
+  }
+
+  private static <T> Tally run(
+      Jobs jobs,
+      String description,
+      JavaRDD<T> parts,
+      Function<Iterator<T>, Outcome> task,
+      Consumer<Output.Files> onWritten) {
+    // Unlike a result, this reaches the driver even if another task fails the job.
+    CollectionAccumulator<byte[]> written = jobs.context().sc().collectionAccumulator();
+    JavaRDD<byte[]> tallies =
+        parts.mapPartitions(
+            part -> {
+              Outcome outcome = task.call(part);
+              written.add(Packed.pack(outcome.files()));
+              return List.of(Packed.pack(outcome.tally())).iterator();
+            });
+    try {
+      return Packed.unpack(jobs.described(description, () -> tallies.reduce(SparkBatches::sum)));
+    } finally {
+      written.value().forEach(files -> onWritten.accept(Packed.unpack(files)));
+    }
+  }
+
+  private static byte[] sum(byte[] left, byte[] right) {
+    return Packed.pack(Packed.<Tally>unpack(left).addAll(Packed.unpack(right)));
+  }
+
+  private static Iterator<String> list(Walk walk, List<Walk.Spot> spots) {
+    return Pipe.from(out -> walk.visitAll(spots, file -> out.accept(file.encode())));
+  }
+
+  // Spark has sorted by key. This also orders the sources that name one file.
+  private static Iterator<Listed> sorted(Iterator<String> part) {
+    List<Listed> files =
+        IteratorUtils.toList(IteratorUtils.transformedIterator(part, Listed::decode));
+    files.sort(Listed.ORDER);
+    return files.iterator();
+  }
+
+  private static List<String> encode(List<Listed> files) {
+    return new ArrayList<>(files.stream().map(Listed::encode).toList());
+  }
+
+  private static int tasks(Jobs jobs, List<Listed> files, long bytesPerTask) {
+    long bytes = files.stream().mapToLong(Listed::length).sum();
+    long needed = Math.max(files.size() / FILES_PER_TASK, bytes / bytesPerTask) + 1;
+    return (int) Math.min(files.size(), Math.max(needed, jobs.parallelism()));
+  }
+
+  /** One packed list in each partition. There must be an item. */
+  private static JavaRDD<byte[]> distribute(Jobs jobs, List<?> items, int tasks) {
+    List<byte[]> slices = new ArrayList<>();
+    Jobs.slices(items, (items.size() + tasks - 1) / tasks).forEach(s -> slices.add(Packed.pack(s)));
+    return jobs.context().parallelize(slices, slices.size());
+  }
+}

@@ -1,0 +1,73 @@
+package io.calve.intake;
+
+import io.calve.format.FileSchema;
+import io.calve.format.SourceFile;
+import java.io.Serializable;
+import java.util.Iterator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Locale;
+import org.apache.iceberg.types.Type;
+
+/** The columns that the new files have, and the keys of the folders that they lie in. */
+public final class Survey implements Serializable {
+  private static final long serialVersionUID = 1;
+
+  /**
+   * A folder key, and a type in which every value keeps its spelling.
+   *
+   * @param belowSource false if it was only met in the sources' own paths
+   */
+  public record FolderColumn(String name, Type type, boolean belowSource) {}
+
+  private record Key(String name, FolderType type, boolean below) implements Serializable {
+    Key with(Key other) {
+      return new Key(name, type.with(other.type), below || other.below);
+    }
+  }
+
+  private final LinkedHashMap<String, Key> keys = new LinkedHashMap<>();
+  private FileSchema schema = FileSchema.EMPTY;
+
+  static Survey of(Iterator<Batch> batches) {
+    Survey survey = new Survey();
+    batches.forEachRemaining(batch -> batch.files().forEach(survey::add));
+    return survey;
+  }
+
+  private void add(Batch.Inspected file) {
+    SourceFile content = file.content();
+    if (content == null || content.schema().isEmpty()) {
+      return;
+    }
+    schema = schema.union(content.schema());
+    for (FolderKeys.Key key : FolderKeys.of(file.listed())) {
+      if (key.place() != FolderKeys.Place.ABOVE) {
+        HiveFolder folder = key.folder();
+        boolean below = key.place() == FolderKeys.Place.BELOW;
+        add(new Key(folder.key(), FolderType.of(folder.value()), below));
+      }
+    }
+  }
+
+  private void add(Key key) {
+    keys.merge(key.name().toLowerCase(Locale.ROOT), key, Key::with);
+  }
+
+  /** Adds the survey of files that sort later. */
+  void addAll(Survey later) {
+    schema = schema.union(later.schema);
+    later.keys.values().forEach(this::add);
+  }
+
+  public FileSchema schema() {
+    return schema;
+  }
+
+  /** From the top down. */
+  public List<FolderColumn> folderColumns() {
+    return keys.values().stream()
+        .map(key -> new FolderColumn(key.name(), key.type().toIceberg(), key.below()))
+        .toList();
+  }
+}

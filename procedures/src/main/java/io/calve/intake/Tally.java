@@ -1,0 +1,149 @@
+package io.calve.intake;
+
+import io.calve.format.Alias;
+import io.calve.intake.Rejections.Reason;
+import io.calve.ledger.Segment;
+import java.io.Serializable;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import org.apache.iceberg.DataFile;
+import org.apache.iceberg.ManifestFile;
+
+/** What became of some files. Its size follows the number of tasks, not the number of files. */
+public final class Tally implements Serializable {
+  private static final long serialVersionUID = 1;
+
+  private final Rejections rejections = new Rejections();
+  private final Remarks remarks = new Remarks();
+  private final HashSet<Alias> aliases = new HashSet<>();
+  private final ArrayList<ManifestFile> manifests = new ArrayList<>();
+  private final ArrayList<Segment> entries = new ArrayList<>();
+  private long addedFiles;
+  private long addedBytes;
+  private long records;
+  private long rewrittenFiles;
+  private long rewrittenBytes;
+  private long alreadyRegistered;
+  private long ignored;
+  private boolean unrecorded;
+
+  void add(DataFile file, Set<Alias> needed) {
+    addedFiles++;
+    addedBytes += file.fileSizeInBytes();
+    records += file.recordCount();
+    aliases.addAll(needed);
+  }
+
+  void addRewritten(List<DataFile> files, long rows) {
+    rewrittenFiles++;
+    records += rows;
+    files.forEach(file -> rewrittenBytes += file.fileSizeInBytes());
+  }
+
+  void addKnown(boolean recorded) {
+    alreadyRegistered++;
+    unrecorded |= !recorded;
+  }
+
+  void ignore() {
+    ignored++;
+  }
+
+  void reject(String path, List<Reason> reasons) {
+    rejections.add(path, reasons);
+  }
+
+  void addOutput(List<ManifestFile> written, Segment writtenEntries) {
+    manifests.addAll(written);
+    entries.add(writtenEntries);
+  }
+
+  Tally addAll(Tally other) {
+    rejections.addAll(other.rejections);
+    remarks.addAll(other.remarks);
+    aliases.addAll(other.aliases);
+    manifests.addAll(other.manifests);
+    entries.addAll(other.entries);
+    addedFiles += other.addedFiles;
+    addedBytes += other.addedBytes;
+    records += other.records;
+    rewrittenFiles += other.rewrittenFiles;
+    rewrittenBytes += other.rewrittenBytes;
+    alreadyRegistered += other.alreadyRegistered;
+    ignored += other.ignored;
+    unrecorded |= other.unrecorded;
+    return this;
+  }
+
+  Remarks remarks() {
+    return remarks;
+  }
+
+  public List<String> notes() {
+    return remarks.notes();
+  }
+
+  public Rejections rejections() {
+    return rejections;
+  }
+
+  /** The names that the table's name mapping needs for the added files. */
+  public Set<Alias> aliases() {
+    return Collections.unmodifiableSet(aliases);
+  }
+
+  /** In the order of their files' paths, whichever task finished first. */
+  public List<ManifestFile> manifests() {
+    return manifests.stream().sorted(Comparator.comparing(ManifestFile::path)).toList();
+  }
+
+  /** For the ledger: the files added, the files rewritten, and what they were rewritten to. */
+  public List<Segment> entries() {
+    return Collections.unmodifiableList(entries);
+  }
+
+  /** The files that go in as they are. */
+  public long addedFiles() {
+    return addedFiles;
+  }
+
+  public long addedBytes() {
+    return addedBytes;
+  }
+
+  /** Of the added and the rewritten files. */
+  public long records() {
+    return records;
+  }
+
+  public long rewrittenFiles() {
+    return rewrittenFiles;
+  }
+
+  /** The size of all files that the manifests name. */
+  public long manifestedBytes() {
+    return addedBytes + rewrittenBytes;
+  }
+
+  public long alreadyRegistered() {
+    return alreadyRegistered;
+  }
+
+  /** Whether a file was found in the table that its ledger does not have yet. */
+  public boolean foundUnrecorded() {
+    return unrecorded;
+  }
+
+  /** Whether no file at all was met. */
+  public boolean isEmpty() {
+    return addedFiles + rewrittenFiles + alreadyRegistered + ignored + rejections.count() == 0;
+  }
+
+  public long ignored() {
+    return ignored;
+  }
+}

@@ -1,0 +1,237 @@
+package io.calve.register;
+
+import io.calve.catalog.Catalogs;
+import io.calve.error.CalveException;
+import io.calve.error.CommonError;
+import io.calve.error.Failures;
+import io.calve.error.Secrets;
+import io.calve.intake.OnIncompatible;
+import io.calve.intake.PartitionFilter;
+import io.calve.intake.Source;
+import io.calve.text.Keywords;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import org.apache.iceberg.PartitionSpec;
+import org.apache.iceberg.Schema;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Adds files that are already written to a table, in one commit, each at most once. A missing table
+ * is created by the same commit. After any failure it is safe to execute the action again.
+ */
+public final class RegisterFiles {
+  /**
+   * What a call did or, in a dry run, would do.
+   *
+   * @param addedFilesCount files that went in as they are
+   * @param addedRecordsCount rows of the added files and of the rewritten ones
+   * @param addedBytes size of the files that went in as they are
+   * @param rewrittenFilesCount source files whose rows went into new files
+   * @param ignoredFilesCount markers, empty files and other things that are not data
+   * @param snapshotId null if no snapshot was committed
+   * @param rejected the first thousand, by path
+   */
+  public record Result(
+      long addedFilesCount,
+      long addedRecordsCount,
+      long addedBytes,
+      long rewrittenFilesCount,
+      long alreadyRegisteredCount,
+      long ignoredFilesCount,
+      long rejectedFilesCount,
+      @Nullable Long snapshotId,
+      List<Rejected> rejected,
+      List<String> notes) {}
+
+  /** A file that was left out, and all that is wrong with it. */
+  public record Rejected(String path, String reason) {}
+
+  private final Catalogs catalogs;
+  private final String table;
+  private final List<String> sources = new ArrayList<>();
+  private final List<String> files = new ArrayList<>();
+  private final Map<String, String> properties = new LinkedHashMap<>();
+  private final Map<String, String> partitionFilter = new LinkedHashMap<>();
+  private @Nullable SourceFormat format;
+  private @Nullable Schema schema;
+  private @Nullable Partitioning partitioning;
+  private @Nullable String location;
+  private OnIncompatible onIncompatible = OnIncompatible.FAIL;
+  private ExtraColumns extraColumns = ExtraColumns.FAIL;
+  private @Nullable String branch;
+  private int retryCount = 3;
+  private boolean dryRun;
+  private boolean force;
+
+  /** Internal: use {@code CalveActions.registerFiles}. */
+  public RegisterFiles(Catalogs catalogs, String table) {
+    this.catalogs = catalogs;
+    this.table = table;
+  }
+
+  /** Adds files, folders (with all below them), globs, or add_files' {@code `parquet`.`path`}. */
+  public RegisterFiles source(String... paths) {
+    return source(List.of(paths));
+  }
+
+  /** Like {@link #source(String...)}. */
+  public RegisterFiles source(Collection<String> paths) {
+    paths.forEach(path -> sources.add(text("source", path)));
+    return this;
+  }
+
+  /**
+   * Adds data files by their exact paths. One that is missing, empty or not data is rejected, under
+   * the path as it is spelled here, where {@link #source} would fail or ignore it.
+   */
+  public RegisterFiles files(Collection<String> paths) {
+    paths.forEach(path -> files.add(text("A file's path", path)));
+    return this;
+  }
+
+  /** Rejects files of another format than {@code parquet}, {@code orc} or {@code avro}. */
+  public RegisterFiles format(String name) {
+    this.format = Keywords.parse(SourceFormat.class, "format", name);
+    return this;
+  }
+
+  /** The schema of a new table, as DDL or Iceberg's JSON. An existing table must agree with it. */
+  public RegisterFiles schema(String ddlOrJson) {
+    this.schema = DeclaredSchema.parse(ddlOrJson);
+    return this;
+  }
+
+  /** Like {@link #schema(String)}. As ever in Iceberg, a new table assigns its own field ids. */
+  public RegisterFiles schema(Schema declared) {
+    this.schema = DeclaredSchema.validated(declared);
+    return this;
+  }
+
+  /** The partitioning of a new table: {@code days(ts), region}. An existing one must agree. */
+  public RegisterFiles partitionedBy(String transforms) {
+    this.partitioning = PartitioningParser.parse(transforms);
+    return this;
+  }
+
+  /** Like {@link #partitionedBy(String)}. Columns are matched by name. */
+  public RegisterFiles partitionedBy(PartitionSpec spec) {
+    this.partitioning = Partitioning.of(spec);
+    return this;
+  }
+
+  /** Adds properties for a new table. */
+  public RegisterFiles properties(Map<String, String> values) {
+    values.forEach(this::property);
+    return this;
+  }
+
+  /** Adds a property for a new table. Those that start with {@code calve.} are reserved. */
+  public RegisterFiles property(String key, String value) {
+    if (Keywords.normalize(key).startsWith("calve.")) {
+      throw CommonError.INVALID_ARGUMENT.exception(
+          "properties cannot set %s: names that start with calve. are reserved. Leave it out.",
+          key);
+    }
+    properties.put(key, Objects.requireNonNull(value, key));
+    return this;
+  }
+
+  /** The folder of a new table. */
+  public RegisterFiles location(String folder) {
+    if (Secrets.hasPassword(folder)) {
+      throw CommonError.INVALID_ARGUMENT.exception(
+          "location cannot hold a password. Configure credentials on the catalog or in Hadoop.");
+    }
+    this.location = text("location", folder);
+    return this;
+  }
+
+  /** Takes only files below these {@code key=value} folders. A null value means NULL's folder. */
+  public RegisterFiles partitionFilter(Map<String, ? extends @Nullable String> values) {
+    values.forEach(
+        (key, value) ->
+            partitionFilter.put(key, value == null ? PartitionFilter.NULL_VALUE : value));
+    return this;
+  }
+
+  /** For a file that would not read back exactly: {@code fail}, {@code skip} or {@code rewrite}. */
+  public RegisterFiles onIncompatible(String mode) {
+    this.onIncompatible = Keywords.parse(OnIncompatible.class, "on_incompatible", mode);
+    return this;
+  }
+
+  /** For a column that the table lacks: {@code fail}, {@code ignore} or {@code add}. */
+  public RegisterFiles extraColumns(String mode) {
+    this.extraColumns = Keywords.parse(ExtraColumns.class, "extra_columns", mode);
+    return this;
+  }
+
+  /** The branch to commit to. One that does not exist starts from main. */
+  public RegisterFiles branch(String name) {
+    this.branch = text("branch", name);
+    return this;
+  }
+
+  /** Further attempts after a lost commit race or a passing storage error; 3 unless set. */
+  public RegisterFiles retryCount(int count) {
+    if (count < 0) {
+      throw CommonError.INVALID_ARGUMENT.exception(
+          "retry_count cannot be %d. Pass 0 or more.", count);
+    }
+    this.retryCount = count;
+    return this;
+  }
+
+  /** Gives the same result and changes nothing. Incompatible files are reported, not refused. */
+  public RegisterFiles dryRun(boolean enabled) {
+    this.dryRun = enabled;
+    return this;
+  }
+
+  /** Registers again the files that were registered before and are no longer in the branch. */
+  public RegisterFiles force(boolean enabled) {
+    this.force = enabled;
+    return this;
+  }
+
+  /** Runs the action. It fails only with a {@link CalveException}. */
+  public Result execute() {
+    return Failures.coded(
+        "register files into " + table, () -> new Registering(catalogs, request()).run());
+  }
+
+  private Request request() {
+    List<Source> all = new ArrayList<>();
+    sources.forEach(source -> all.add(SourceFormat.search(source, format)));
+    files.forEach(file -> all.add(Source.file(file, SourceFormat.toIceberg(format))));
+    if (all.isEmpty()) {
+      throw CommonError.INVALID_ARGUMENT.exception(
+          "source names nothing. Pass a file, a folder or a glob, or an array of them.");
+    }
+    return new Request(
+        catalogs.resolve(table),
+        all,
+        schema,
+        partitioning,
+        Map.copyOf(properties),
+        location,
+        Map.copyOf(partitionFilter),
+        onIncompatible,
+        extraColumns,
+        branch,
+        retryCount,
+        dryRun,
+        force);
+  }
+
+  private static String text(String argument, String value) {
+    if (value.isBlank()) {
+      throw CommonError.INVALID_ARGUMENT.exception("%s cannot be empty. Pass a name.", argument);
+    }
+    return value;
+  }
+}

@@ -1,0 +1,38 @@
+package io.calve.register;
+
+import io.calve.error.CommonError;
+import io.calve.intake.Source;
+import io.calve.text.Keywords;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.apache.iceberg.FileFormat;
+import org.jspecify.annotations.Nullable;
+
+/** The formats of files that can be registered. */
+public enum SourceFormat {
+  PARQUET,
+  ORC,
+  AVRO;
+
+  private static final Pattern PATH_TABLE =
+      Pattern.compile("\\s*`?(\\w+)`?\\s*\\.\\s*`(.+)`\\s*", Pattern.DOTALL);
+
+  /** Reads a path, or add_files' {@code `parquet`.`path`}. */
+  static Source search(String text, @Nullable SourceFormat given) {
+    Matcher table = PATH_TABLE.matcher(text);
+    if (!table.matches()) {
+      return Source.search(text, toIceberg(given));
+    }
+    SourceFormat named = Keywords.parse(SourceFormat.class, "A source's format", table.group(1));
+    if (given != null && given != named) {
+      throw CommonError.INVALID_ARGUMENT.exception(
+          "The source %s contradicts format => '%s'. Leave one of the two formats out.",
+          text, Keywords.normalize(given.name()));
+    }
+    return Source.search(table.group(2).replace("``", "`"), toIceberg(named));
+  }
+
+  static @Nullable FileFormat toIceberg(@Nullable SourceFormat format) {
+    return format == null ? null : FileFormat.valueOf(format.name());
+  }
+}
