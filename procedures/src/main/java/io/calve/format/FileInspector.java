@@ -48,6 +48,8 @@ public final class FileInspector {
       return new SourceFile(bytes, footer, schema, null);
     } catch (BadContentException e) {
       return new SourceFile(bytes, null, FileSchema.EMPTY, Problem.of(e));
+    } finally {
+      bytes.releaseTail();
     }
   }
 

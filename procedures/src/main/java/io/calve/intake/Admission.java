@@ -19,6 +19,7 @@ import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.apache.iceberg.DataFile;
 import org.apache.iceberg.FileFormat;
+import org.apache.spark.TaskContext;
 import org.jspecify.annotations.Nullable;
 
 /** Checks files against a table, rewrites those that need it and may, and writes manifests. */
@@ -30,7 +31,7 @@ public final class Admission implements Serializable {
   private static final Reason VANISHED =
       Reason.of("The file cannot be opened: it was moved, deleted or locked after it was listed.");
   private static final Reason NOT_DATA =
-      Reason.of("The file is not Parquet, ORC or Avro, or is not yet fully written.");
+      Reason.ofIncomplete("The file is not Parquet, ORC or Avro, or is not yet fully written.");
 
   /** What a part of the files came to. */
   record Outcome(Tally tally, Output.Files files) implements Serializable {}
@@ -75,11 +76,20 @@ public final class Admission implements Serializable {
   }
 
   /** In a task: rewrites as it goes. */
-  Outcome admit(Iterator<Batch> batches, boolean spill) {
+  Outcome admit(Iterator<Batch> batches, boolean spill, boolean surveying) {
     return write(
         spill,
-        (tally, output) ->
-            batches.forEachRemaining(b -> rewrite(admit(b, tally, output), tally, output)));
+        (tally, output) -> {
+          Survey survey = new Survey();
+          tally.addSurvey(TaskContext.getPartitionId(), survey);
+          while (batches.hasNext()) {
+            Batch batch = batches.next();
+            if (surveying) {
+              survey.add(batch);
+            }
+            rewrite(admit(batch, tally, output), tally, output);
+          }
+        });
   }
 
   Outcome rewrite(List<Listed> files) {
@@ -92,7 +102,7 @@ public final class Admission implements Serializable {
     try {
       work.accept(tally, output);
       return new Outcome(tally, output.finish(tally, spill));
-    } catch (Exception e) { // Spark's readers throw checked exceptions without declaring them.
+    } catch (RuntimeException e) {
       output.abort(e);
       throw e;
     }
@@ -222,6 +232,10 @@ public final class Admission implements Serializable {
   }
 
   private static List<Reason> reasons(List<Problem> problems) {
-    return problems.stream().map(each -> new Reason(each.groupKey(), each.toString())).toList();
+    return problems.stream()
+        .map(
+            each ->
+                new Reason(each.groupKey(), each.toString(), each.kind() == Problem.Kind.DAMAGED))
+        .toList();
   }
 }

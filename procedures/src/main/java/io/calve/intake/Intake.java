@@ -64,7 +64,10 @@ public final class Intake implements AutoCloseable {
     return new Intake(new DriverBatches(jobs, subject, reading, fresh), listing.tally());
   }
 
-  /** The columns of the new files and their folders. No footer is read twice for it. */
+  /**
+   * The columns of the new files and their folders. If that is a sample at first, it is complete
+   * after {@link #admit}.
+   */
   public Survey survey() {
     if (survey == null) {
       survey = batches.survey();
@@ -74,7 +77,11 @@ public final class Intake implements AutoCloseable {
 
   /** Checks the new files and writes their manifests, which {@code uncommitted} then holds. */
   public Tally admit(Admission admission, Uncommitted uncommitted) {
-    return batches.admit(admission, uncommitted).addAll(screened);
+    Tally tally = batches.admit(admission, uncommitted).addAll(screened);
+    if (survey != null && survey.isSample()) {
+      survey = tally.survey();
+    }
+    return tally;
   }
 
   @Override

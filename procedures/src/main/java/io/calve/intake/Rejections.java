@@ -12,6 +12,7 @@ import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.stream.Collectors;
+import org.apache.commons.lang3.StringUtils;
 
 /** The files that cannot go in, and why. Takes bounded memory however many there are. */
 public final class Rejections implements Serializable {
@@ -23,11 +24,22 @@ public final class Rejections implements Serializable {
   private static final int MAX_REASON_CHARS = 2000;
 
   /** One thing wrong with a file. Reasons with the same {@code group} are reported together. */
-  record Reason(String group, String text) {
+  record Reason(String group, String text, boolean incomplete) {
     static Reason of(String text) {
-      return new Reason(text, text);
+      return new Reason(text, text, false);
+    }
+
+    static Reason ofIncomplete(String text) {
+      return new Reason(text, text, true);
     }
   }
+
+  /**
+   * All that is wrong with one file.
+   *
+   * @param incomplete whether it may only be that the file is not fully written yet
+   */
+  public record Reasons(String text, boolean incomplete) implements Serializable {}
 
   private static final class Group implements Serializable {
     private static final long serialVersionUID = 1;
@@ -47,14 +59,15 @@ public final class Rejections implements Serializable {
     }
   }
 
-  private final TreeMap<String, String> first = new TreeMap<>();
+  private final TreeMap<String, Reasons> first = new TreeMap<>();
   private final LinkedHashMap<String, Group> groups = new LinkedHashMap<>();
   private long count;
 
   void add(String path, List<Reason> reasons) {
     count++;
     String all = reasons.stream().map(Reason::text).collect(Collectors.joining(" "));
-    keep(path, all.length() > MAX_REASON_CHARS ? all.substring(0, MAX_REASON_CHARS) + "..." : all);
+    boolean incomplete = reasons.stream().anyMatch(Reason::incomplete);
+    keep(path, new Reasons(StringUtils.abbreviate(all, MAX_REASON_CHARS), incomplete));
     Set<String> seen = new HashSet<>();
     for (Reason reason : reasons) {
       if (seen.add(reason.group())) {
@@ -69,7 +82,7 @@ public final class Rejections implements Serializable {
     other.groups.forEach((key, group) -> count(key, group.files, group.paths, group.text));
   }
 
-  private void keep(String path, String reason) {
+  private void keep(String path, Reasons reason) {
     first.put(path, reason);
     if (first.size() > MAX_FILES) {
       first.pollLastEntry();
@@ -89,7 +102,7 @@ public final class Rejections implements Serializable {
   }
 
   /** The reasons of the first thousand files, by path. */
-  public SortedMap<String, String> first() {
+  public SortedMap<String, Reasons> first() {
     return Collections.unmodifiableSortedMap(first);
   }
 

@@ -40,7 +40,9 @@ final class Screening {
     } else if (entry != null) {
       tally.reject(path, List.of(overwritten(entry.length(), file.length())));
     } else if (file.length() == 0 && handedOver) {
-      tally.reject(path, List.of(Reason.of("The file is empty. Hand it over once it is written.")));
+      tally.reject(
+          path,
+          List.of(Reason.ofIncomplete("The file is empty. Hand it over once it is written.")));
     } else if (file.length() == 0) {
       tally.ignore();
     }
@@ -79,6 +81,7 @@ final class Screening {
             + " and is now "
             + now
             + ". Restore it and give the new content a new name, or remove the file from the table"
-            + " and pass force => true.");
+            + " and pass force => true.",
+        false);
   }
 }

@@ -8,6 +8,8 @@ import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
 import java.util.function.Consumer;
+import java.util.function.Supplier;
+import java.util.stream.IntStream;
 import org.apache.commons.collections4.IteratorUtils;
 import org.apache.spark.api.java.JavaRDD;
 import org.apache.spark.api.java.function.Function;
@@ -23,16 +25,31 @@ final class SparkBatches implements Batches {
   private static final long BYTES_PER_TASK = 8L << 30;
   private static final long REWRITTEN_BYTES_PER_TASK = 512L << 20;
   private static final int FOLDER_TASKS_PER_CORE = 4;
+  private static final String KEPT_SETTING = "spark.calve.kept-footers";
+  private static final long MOST_KEPT = 20_000;
+  private static final int SAMPLE = 32;
 
   private final Jobs jobs;
   private final String subject;
   private final JavaRDD<Batch> batches;
+  private final long files;
+  private final Supplier<Iterator<Batch>> sample;
   private final boolean spill;
   private final List<JavaRDD<?>> persisted = new ArrayList<>();
 
-  private SparkBatches(Jobs jobs, String subject, JavaRDD<Batch> batches, boolean spill) {
+  private boolean sampled;
+
+  private SparkBatches(
+      Jobs jobs,
+      String table,
+      JavaRDD<Batch> batches,
+      long files,
+      Supplier<Iterator<Batch>> sample,
+      boolean spill) {
     this.jobs = jobs;
-    this.subject = subject;
+    this.subject = Rejections.files(files) + " for " + table;
+    this.files = files;
+    this.sample = sample;
     this.batches = batches;
     this.spill = spill;
   }
@@ -45,8 +62,8 @@ final class SparkBatches implements Batches {
                 slice ->
                     Batch.read(
                         reading, KnownFiles.NONE, Packed.<List<Listed>>unpack(slice).iterator()));
-    return new SparkBatches(
-        jobs, Rejections.files(files.size()) + " for " + subject, batches, false);
+    Supplier<Iterator<Batch>> sample = () -> Batch.read(reading, KnownFiles.NONE, spread(files));
+    return new SparkBatches(jobs, subject, batches, files.size(), sample, false);
   }
 
   /** Finishes a listing that was too large for the driver. */
@@ -60,11 +77,14 @@ final class SparkBatches implements Batches {
     try {
       long count = jobs.described("list files for " + subject, listed::count);
       int tasks = (int) Math.max(jobs.parallelism(), count / FILES_PER_TASK + 1);
-      String what = Rejections.files(count) + " for " + subject;
+
       JavaRDD<Batch> batches =
-          jobs.described("sort " + what, () -> listed.sortBy(Listed::keyOf, true, tasks))
-              .mapPartitions(part -> Batch.read(reading, known, sorted(part)));
-      SparkBatches result = new SparkBatches(jobs, what, batches, true);
+          jobs.described(
+                  "sort the files for " + subject, () -> listed.sortBy(Listed::keyOf, true, tasks))
+              .mapPartitions(part -> Batch.read(reading, known, sorted(part).iterator()));
+      Supplier<Iterator<Batch>> sample =
+          () -> Batch.read(reading, known, spread(sorted(listed.take(SAMPLE * SAMPLE).iterator())));
+      SparkBatches result = new SparkBatches(jobs, subject, batches, count, sample, true);
       result.persisted.add(listed);
       return result;
     } catch (Exception e) { // SparkException is checked, and thrown undeclared.
@@ -87,6 +107,10 @@ final class SparkBatches implements Batches {
 
   @Override
   public Survey survey() {
+    if (files > jobs.setting(KEPT_SETTING, MOST_KEPT)) {
+      sampled = true;
+      return jobs.described("sample " + subject, () -> Survey.ofSample(sample.get()));
+    }
     // Footers stay with the executors. Those that do not fit in memory are read again.
     persisted.add(batches.persist(StorageLevel.MEMORY_ONLY()));
     Survey survey = new Survey();
@@ -103,11 +127,12 @@ final class SparkBatches implements Batches {
   @Override
   public Tally admit(Admission admission, Uncommitted uncommitted) {
     boolean toStorage = spill;
+    boolean surveying = sampled;
     return run(
         jobs,
         "check and register " + subject,
         batches,
-        part -> admission.admit(part, toStorage),
+        part -> admission.admit(part, toStorage, surveying),
         written -> uncommitted.add(admission.destination(), written));
   }
 
@@ -147,11 +172,19 @@ final class SparkBatches implements Batches {
   }
 
   // Spark has sorted by key. This also orders the sources that name one file.
-  private static Iterator<Listed> sorted(Iterator<String> part) {
+  private static List<Listed> sorted(Iterator<String> part) {
     List<Listed> files =
         IteratorUtils.toList(IteratorUtils.transformedIterator(part, Listed::decode));
     files.sort(Listed.ORDER);
-    return files.iterator();
+    return files;
+  }
+
+  private static Iterator<Listed> spread(List<Listed> files) {
+    List<Listed> data = files.stream().filter(file -> !file.clutter()).toList();
+    int size = Math.min(SAMPLE, data.size());
+    return IntStream.range(0, size)
+        .mapToObj(i -> data.get((int) ((data.size() - 1L) * i / Math.max(1, size - 1))))
+        .iterator();
   }
 
   private static List<String> encode(List<Listed> files) {

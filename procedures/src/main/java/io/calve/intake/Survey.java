@@ -28,11 +28,22 @@ public final class Survey implements Serializable {
 
   private final LinkedHashMap<String, Key> keys = new LinkedHashMap<>();
   private FileSchema schema = FileSchema.EMPTY;
+  private boolean sample;
+
+  static Survey ofSample(Iterator<Batch> batches) {
+    Survey survey = of(batches);
+    survey.sample = true;
+    return survey;
+  }
 
   static Survey of(Iterator<Batch> batches) {
     Survey survey = new Survey();
-    batches.forEachRemaining(batch -> batch.files().forEach(survey::add));
+    batches.forEachRemaining(survey::add);
     return survey;
+  }
+
+  void add(Batch batch) {
+    batch.files().forEach(this::add);
   }
 
   private void add(Batch.Inspected file) {
@@ -58,6 +69,11 @@ public final class Survey implements Serializable {
   void addAll(Survey later) {
     schema = schema.union(later.schema);
     later.keys.values().forEach(this::add);
+  }
+
+  /** Whether files that were not looked at may have more columns, or wider ones. */
+  public boolean isSample() {
+    return sample;
   }
 
   public FileSchema schema() {

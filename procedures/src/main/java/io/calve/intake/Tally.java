@@ -10,6 +10,7 @@ import java.util.Comparator;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.TreeMap;
 import org.apache.iceberg.DataFile;
 import org.apache.iceberg.ManifestFile;
 
@@ -22,6 +23,7 @@ public final class Tally implements Serializable {
   private final HashSet<Alias> aliases = new HashSet<>();
   private final ArrayList<ManifestFile> manifests = new ArrayList<>();
   private final ArrayList<Segment> entries = new ArrayList<>();
+  private final TreeMap<Integer, Survey> surveys = new TreeMap<>();
   private long addedFiles;
   private long addedBytes;
   private long records;
@@ -62,7 +64,19 @@ public final class Tally implements Serializable {
     entries.add(writtenEntries);
   }
 
+  void addSurvey(int task, Survey survey) {
+    surveys.put(task, survey);
+  }
+
+  /** The tasks' surveys, joined in the order of their files. */
+  Survey survey() {
+    Survey all = new Survey();
+    surveys.values().forEach(all::addAll);
+    return all;
+  }
+
   Tally addAll(Tally other) {
+    surveys.putAll(other.surveys);
     rejections.addAll(other.rejections);
     remarks.addAll(other.remarks);
     aliases.addAll(other.aliases);

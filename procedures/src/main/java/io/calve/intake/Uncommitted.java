@@ -56,12 +56,17 @@ public final class Uncommitted {
 
   /** Deletes all that was not kept. */
   public void discard() {
+    discardManifests();
+    discardScratch();
+  }
+
+  /** Deletes the manifests and the rewritten files. */
+  public void discardManifests() {
     if (!rewrites.isEmpty()) {
       undisturbed(() -> rewrites.forEach(this::deleteRewritten));
     }
-    scratch.addAll(manifests);
+    delete(io, manifests);
     keep();
-    discardScratch();
   }
 
   void discardScratch() {

@@ -1,6 +1,7 @@
 package io.calve.register;
 
 import io.calve.catalog.Catalogs;
+import io.calve.error.CalveException;
 import io.calve.format.FileCheck;
 import io.calve.intake.Admission;
 import io.calve.intake.Destination;
@@ -31,6 +32,14 @@ final class Planner {
   /** Tells expiry that the table's GC is off by Calve's doing, and not its owner's. */
   private static final String GC_DISABLED_BY = "calve.gc-disabled-by";
 
+  /** The target, and its metadata with any added columns. */
+  private record Shape(Target target, TableMetadata table) {
+    boolean isLike(Shape other) {
+      return table.schema().sameSchema(other.table.schema())
+          && table.spec().equals(other.table.spec());
+    }
+  }
+
   private final Catalogs catalogs;
   private final Request request;
   private final ZoneId zone;
@@ -55,30 +64,64 @@ final class Planner {
     List<String> ownFolders = List.of(found.metadata().location(), found.metadataFolder());
     String name = request.table().toString();
     try (Intake intake = Intake.list(Jobs.of(spark), name, reading, filter, ownFolders, known)) {
-      Target target = found.exists() ? found : stage(found, intake);
-      TableMetadata table = target.metadata();
-      if (request.extraColumns() == ExtraColumns.ADD && !target.isStandIn()) {
-        table = TableLayout.withExtraColumns(table, check(table), intake.survey());
+      Survey survey = TableLayout.needsSurvey(request, found) ? intake.survey() : new Survey();
+      Shape shape = survey.isSample() ? guess(found, survey) : shape(found, survey);
+      Plan plan = admit(intake, reading, shape, branch, uncommitted);
+      if (!survey.isSample()) {
+        return plan;
       }
-      FileCheck check = check(table);
-      Destination destination =
-          Destination.of(
-              table,
-              target.metadataFolder(),
-              target.locations(),
-              target.operations().newSnapshotId(),
-              request.dryRun() || target.isStandIn());
-      boolean ignoreExtra = request.extraColumns() == ExtraColumns.IGNORE && !target.isStandIn();
-      Tally tally =
-          intake.admit(
-              new Admission(reading, check, ignoreExtra, request.onIncompatible(), destination),
-              uncommitted);
-      return plan(target, branch, table, check, destination.snapshotId(), tally);
+      // Files of one batch are mostly alike. Only if these are not are their footers read again.
+      Shape exact = shape(found, intake.survey());
+      if (exact.isLike(shape)) {
+        return plan;
+      }
+      uncommitted.discardManifests();
+      return admit(intake, reading, exact, branch, uncommitted);
     }
   }
 
-  private Plan plan(
-      Target target, String branch, TableMetadata table, FileCheck check, long id, Tally tally) {
+  private Shape shape(Target found, Survey survey) {
+    Target target = found;
+    if (!found.exists()) {
+      PartitionSpec spec = TableLayout.forNewTable(request, survey);
+      target = spec == null ? found : Target.stage(catalogs, request, spec.schema(), spec);
+    }
+    TableMetadata table = target.metadata();
+    boolean grows = request.extraColumns() == ExtraColumns.ADD && !target.isStandIn();
+    return new Shape(
+        target, grows ? TableLayout.withExtraColumns(table, check(table), survey) : table);
+  }
+
+  /** A sample may lack a column that the arguments name. The whole survey will tell. */
+  private Shape guess(Target found, Survey sample) {
+    try {
+      return shape(found, sample);
+    } catch (CalveException e) {
+      return new Shape(found, found.metadata());
+    }
+  }
+
+  private Plan admit(
+      Intake intake, Reading reading, Shape shape, String branch, Uncommitted uncommitted) {
+    Target target = shape.target();
+    FileCheck check = check(shape.table());
+    Destination destination =
+        Destination.of(
+            shape.table(),
+            target.metadataFolder(),
+            target.locations(),
+            target.operations().newSnapshotId(),
+            request.dryRun() || target.isStandIn());
+    boolean ignoreExtra = request.extraColumns() == ExtraColumns.IGNORE && !target.isStandIn();
+    Admission admission =
+        new Admission(reading, check, ignoreExtra, request.onIncompatible(), destination);
+    return plan(
+        shape, branch, check, destination.snapshotId(), intake.admit(admission, uncommitted));
+  }
+
+  private Plan plan(Shape shape, String branch, FileCheck check, long id, Tally tally) {
+    Target target = shape.target();
+    TableMetadata table = shape.table();
     boolean addsFiles = tally.addedFiles() + tally.rewrittenFiles() > 0;
     // A schema that was guessed from nothing but rejected files is not worth keeping.
     boolean creates =
@@ -108,12 +151,6 @@ final class Planner {
     }
     notes.addAll(tally.notes());
     return new Plan(target, branch, table.schema(), properties, id, tally, creates, notes);
-  }
-
-  private Target stage(Target standIn, Intake intake) {
-    Survey survey = TableLayout.needsSurvey(request) ? intake.survey() : new Survey();
-    PartitionSpec spec = TableLayout.forNewTable(request, survey);
-    return spec == null ? standIn : Target.stage(catalogs, request, spec.schema(), spec);
   }
 
   private FileCheck check(TableMetadata table) {

@@ -17,6 +17,7 @@ import java.util.Map;
 import java.util.Objects;
 import org.apache.iceberg.PartitionSpec;
 import org.apache.iceberg.Schema;
+import org.apache.iceberg.io.FileIO;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -47,8 +48,12 @@ public final class RegisterFiles {
       List<Rejected> rejected,
       List<String> notes) {}
 
-  /** A file that was left out, and all that is wrong with it. */
-  public record Rejected(String path, String reason) {}
+  /**
+   * A file that was left out, and all that is wrong with it.
+   *
+   * @param incomplete whether it is empty, cut short or damaged, as it is while being written
+   */
+  public record Rejected(String path, String reason, boolean incomplete) {}
 
   private final Catalogs catalogs;
   private final String table;
@@ -201,10 +206,16 @@ public final class RegisterFiles {
   /** Runs the action. It fails only with a {@link CalveException}. */
   public Result execute() {
     return Failures.coded(
-        "register files into " + table, () -> new Registering(catalogs, request()).run());
+        "register files into " + table, () -> new Registering(catalogs, request(sources())).run());
   }
 
-  private Request request() {
+  /** The FileIO that reads the files: the table's or, if that is missing, the one it would get. */
+  public FileIO io() {
+    return Failures.coded(
+        "open " + table, () -> Target.findOrStandIn(catalogs, request(List.of())).io());
+  }
+
+  private List<Source> sources() {
     List<Source> all = new ArrayList<>();
     sources.forEach(source -> all.add(SourceFormat.search(source, format)));
     files.forEach(file -> all.add(Source.file(file, SourceFormat.toIceberg(format))));
@@ -212,6 +223,10 @@ public final class RegisterFiles {
       throw CommonError.INVALID_ARGUMENT.exception(
           "source names nothing. Pass a file, a folder or a glob, or an array of them.");
     }
+    return all;
+  }
+
+  private Request request(List<Source> all) {
     return new Request(
         catalogs.resolve(table),
         all,

@@ -197,7 +197,12 @@ final class Registering {
     Tally tally = done.tally();
     List<Rejected> rejected =
         tally.rejections().first().entrySet().stream()
-            .map(file -> new Rejected(file.getKey(), Secrets.redact(file.getValue())))
+            .map(
+                file ->
+                    new Rejected(
+                        file.getKey(),
+                        Secrets.redact(file.getValue().text()),
+                        file.getValue().incomplete()))
             .toList();
     return new Result(
         tally.addedFiles(),

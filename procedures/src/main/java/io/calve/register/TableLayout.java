@@ -17,8 +17,11 @@ import org.jspecify.annotations.Nullable;
 final class TableLayout {
   private TableLayout() {}
 
-  /** Whether a new table needs anything that the arguments do not say. */
-  static boolean needsSurvey(Request request) {
+  /** Whether the table's columns or partitioning depend on the files. */
+  static boolean needsSurvey(Request request, Target target) {
+    if (target.exists()) {
+      return request.extraColumns() == ExtraColumns.ADD;
+    }
     Schema schema = request.schema();
     Partitioning partitioning = request.partitioning();
     return schema == null

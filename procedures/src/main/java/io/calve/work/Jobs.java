@@ -35,6 +35,11 @@ public final class Jobs {
     return Settings.number(spark, THRESHOLD_SETTING, 0, otherwise);
   }
 
+  /** Another whole-number setting of the session. */
+  public long setting(String key, long otherwise) {
+    return Settings.number(spark, key, 0, otherwise);
+  }
+
   /** The number of tasks that can run at once. */
   public int parallelism() {
     return Math.max(1, spark.sparkContext().defaultParallelism());

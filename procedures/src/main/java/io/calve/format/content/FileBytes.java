@@ -52,6 +52,13 @@ public final class FileBytes {
     return isInMemory() ? Arrays.copyOf(tail, wanted) : fetch(0, wanted);
   }
 
+  /** Lets go of a large file's tail, so that many footers can be held at once. */
+  public void releaseTail() {
+    if (!isInMemory()) {
+      tail = new byte[0];
+    }
+  }
+
   public boolean isInMemory() {
     return tail.length == length;
   }
