@@ -53,7 +53,8 @@ final class CopyRace {
   private void rewritePath() {
     result =
         lake.one(
-            "CALL ${catalog}.system.rewrite_table_path('${ns}.t', '%s', '%s', staging_location => '%s')"
+            ("CALL ${catalog}.system.rewrite_table_path(table => '${ns}.t', source_prefix => '%s',"
+                    + " target_prefix => '%s', staging_location => '%s')")
                 .formatted(lake.table("t").location(), scratch("target"), scratch("staging")));
   }
 

@@ -82,7 +82,7 @@ final class ExpireRaces {
     table.publish();
 
     String stock =
-        "CALL ${catalog}.system.remove_orphan_files('${ns}.t', max_concurrent_deletes => 64, prefix_listing => %s)";
+        "CALL ${catalog}.system.remove_orphan_files(table => '${ns}.t', max_concurrent_deletes => 64, prefix_listing => %s)";
     new Race("Orphan scan of 10,000 files in 1,000 folders", storage, table::restore)
         .with(
             "expire_by_policy",

@@ -62,7 +62,8 @@ final class RegisterRaces {
 
   private Race race(String what, String format, Path folder, Runnable reset) {
     int parallelism = storage == Storage.LOCAL ? 2 : 16;
-    String stock = "CALL ${catalog}.system.add_files('%s', '`%s`.`%s`', parallelism => %d)";
+    String stock =
+        "CALL ${catalog}.system.add_files(table => '%s', source_table => '`%s`.`%s`', parallelism => %d)";
     return new Race("Register " + Landing.files(folder).size() + " " + what, storage, reset)
         .with("register_files", () -> register(table(), folder), this::content)
         .with(
