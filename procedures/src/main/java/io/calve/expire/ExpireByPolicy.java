@@ -2,7 +2,9 @@ package io.calve.expire;
 
 import io.calve.catalog.Catalogs;
 import io.calve.catalog.EachTable;
+import io.calve.catalog.TableHandle;
 import io.calve.catalog.TableName;
+import io.calve.copy.CopyDrop;
 import io.calve.error.CommonError;
 import io.calve.error.Failures;
 import io.calve.retention.RetentionPolicy;
@@ -11,6 +13,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 
 /**
  * Expires the snapshots that a retention policy does not keep, and deletes the table's own files
@@ -133,6 +136,16 @@ public final class ExpireByPolicy {
   }
 
   private Result expire(TableName name, Request request) {
-    return new TableExpiry(catalogs.load(name), request).run();
+    Optional<TableHandle> found = catalogs.find(name);
+    if (found.isEmpty() && !request.dryRun() && catalogs.isIceberg(name.catalog())) {
+      // An earlier call may have died while it was dropping this copy.
+      Optional<CopyDrop.Result> finished = CopyDrop.resume(catalogs, name);
+      if (finished.isPresent()) {
+        Tally tally = new Tally();
+        tally.dropped(finished.get());
+        return tally.result(name.toString(), Status.DROPPED, 0, 0, false);
+      }
+    }
+    return new TableExpiry(found.orElseGet(() -> catalogs.load(name)), request).run();
   }
 }

@@ -152,7 +152,7 @@ final class ExpiryCommit {
   private static void abandon(Tally tally, long files, String cause) {
     tally.abandoned(files);
     tally.note(
-        "The snapshots have expired, but %s failed to be deleted: %s. The next run finishes from the journal."
+        "Failed to delete %s after the commit: %s. The next run finishes from the journal."
             .formatted(Sizes.count(files, "file"), cause));
   }
 }

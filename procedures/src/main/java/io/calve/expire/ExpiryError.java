@@ -20,7 +20,7 @@ public enum ExpiryError implements ErrorCode {
       "A hold was set while an expiry was committing. No file was deleted. The text names the"
           + " metadata file that still has the expired snapshots."),
   SHARED_FOLDER(
-      "Another table's metadata lies in the table's folder, so orphans cannot be told from its"
+      "Another table's metadata or files lie in the table's folder, so orphans cannot be told from its"
           + " files. Call without `remove_orphans`, or move that table."),
   PATH_IN_DOUBT(
       "The table names a file with another scheme or authority than the listing gives, so orphans"

@@ -1,6 +1,7 @@
 package io.calve.expire;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.calve.copy.CopyDrop;
 import io.calve.storage.Location;
 import io.calve.text.StoredRecord;
 import java.io.IOException;
@@ -32,7 +33,7 @@ record Journal(
     String digest, String run, String base, List<String> removedRefs, List<String> lostRefs) {
   static final String FOLDER = "_calve/expiry";
 
-  private static final String PROPERTY_PREFIX = "calve.expiry-journal.";
+  private static final String PROPERTY_PREFIX = CopyDrop.JOURNAL_PROPERTY;
   private static final String SUFFIX = ".journal";
   private static final int VERSION = 1;
   private static final int DIGEST_LENGTH = 32;

@@ -54,6 +54,7 @@ final class OrphanRemoval {
 
   /** The files of the pending journals are not orphans: finishing those deletes and counts them. */
   void run(List<Journal> pending) {
+    others.requireNoNeighbour(root);
     try (FileList listed = FileList.create(NO_HEADER);
         FileList orphans = FileList.create(NO_HEADER)) {
       String location = first.metadata().location();

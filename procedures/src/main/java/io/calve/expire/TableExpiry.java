@@ -2,6 +2,8 @@ package io.calve.expire;
 
 import io.calve.catalog.Attempts;
 import io.calve.catalog.TableHandle;
+import io.calve.copy.CopyDrop;
+import io.calve.copy.Pin;
 import io.calve.error.CalveException;
 import io.calve.expire.ExpireByPolicy.Result;
 import io.calve.expire.ExpireByPolicy.Status;
@@ -49,6 +51,16 @@ final class TableExpiry {
       return result(Status.SKIPPED, 0, snapshots);
     }
     standing.requirePinsIntact();
+    if (standing.dueSince(request.now()).isPresent()) {
+      List<Pin> pins = Pin.all(standing.metadata());
+      if (pins.isEmpty()) {
+        tally.dropped(CopyDrop.run(table, request.dryRun()));
+        return result(Status.DROPPED, snapshots, 0);
+      }
+      tally.note(
+          "This copy is past its expires_in, but is not dropped while it is pinned by %s."
+              .formatted(Pin.copyLabels(pins)));
+    }
     try {
       return expire(standing, number == 0);
     } catch (CalveException e) {

@@ -1,5 +1,6 @@
 package io.calve.expire;
 
+import io.calve.copy.CopyDrop;
 import io.calve.expire.ExpireByPolicy.Status;
 import io.calve.expire.TableFile.Kind;
 import io.calve.storage.Deleter;
@@ -24,9 +25,13 @@ final class Tally {
   private long failed;
   private boolean changed;
 
-  void deleted(Kind kind, long files, long size) {
-    deleted[kind.ordinal()] += files;
-    bytes += size;
+  void dropped(CopyDrop.Result copy) {
+    deleted[Kind.DATA.ordinal()] += copy.dataFiles();
+    deleted[Kind.DELETES.ordinal()] += copy.deleteFiles();
+    deleted[Kind.METADATA.ordinal()] += copy.metadataFiles();
+    spared += copy.sparedFiles();
+    bytes += copy.bytes();
+    notes.addAll(copy.notes());
   }
 
   /** Counts the files that went and names some that did not. */
@@ -41,7 +46,8 @@ final class Tally {
     failed += failures.size();
     for (TableFile file : files) {
       if (!left.contains(file.path())) {
-        deleted(file.kind(), 1, file.size());
+        deleted[file.kind().ordinal()]++;
+        bytes += file.size();
       }
     }
   }

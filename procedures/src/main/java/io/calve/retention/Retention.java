@@ -156,15 +156,25 @@ public final class Retention {
 
   private void keepStaged() {
     List<Commit> main = branches.getOrDefault(MAIN, List.of());
+    // By snapshot, because several staged writes can share one id and only one is picked.
     Set<String> published = new HashSet<>();
+    Set<String> publishedWapIds = new HashSet<>();
     for (Commit commit : main) {
-      published.add(commit.summary().getOrDefault(SnapshotSummary.STAGED_WAP_ID_PROP, ""));
-      published.add(commit.summary().getOrDefault(SnapshotSummary.PUBLISHED_WAP_ID_PROP, ""));
+      published.add(Long.toString(commit.id()));
+      String source = commit.summary().get(SnapshotSummary.SOURCE_SNAPSHOT_ID_PROP);
+      if (source != null) {
+        published.add(source);
+      } else {
+        publishedWapIds.add(
+            commit.summary().getOrDefault(SnapshotSummary.PUBLISHED_WAP_ID_PROP, ""));
+      }
     }
     Instant cutoff = cutoff(policy.stagedMaxAge());
     for (Commit commit : history.all()) {
       String wapId = commit.summary().getOrDefault(SnapshotSummary.STAGED_WAP_ID_PROP, "");
-      if (wapId.isEmpty() || published.contains(wapId) || !commit.at().isAfter(cutoff)) {
+      boolean done =
+          published.contains(Long.toString(commit.id())) || publishedWapIds.contains(wapId);
+      if (wapId.isEmpty() || done || !commit.at().isAfter(cutoff)) {
         continue;
       }
       keep(commit.id(), new Reason.Staged(wapId, true));

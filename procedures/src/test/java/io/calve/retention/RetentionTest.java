@@ -129,6 +129,14 @@ class RetentionTest {
   }
 
   @Test
+  void pickingOneOfTwoWritesWithTheSameIdLeavesTheOtherStaged() {
+    table.commits("50d").commit(null, "20d", "wap.id", "w").commit(null, "19d", "wap.id", "w");
+    table.commit("main", "18d", "published-wap-id", "w", "source-snapshot-id", "2");
+
+    assertThat(table.decide().kept()).containsOnlyKeys(3L, 4L);
+  }
+
+  @Test
   void aStagedOverwriteKeepsTheChainBackToItsParent() {
     table.commits("25d", "24d").commit(null, "20d", "wap.id", "w", "replace-partitions", "true");
 

@@ -109,25 +109,34 @@ class OrphanRemovalTest {
 
   @Test
   void aTableNestedInTheFolderIsRefusedBeforeAnyChange() {
-    orders.lake.sql(
-        "CREATE TABLE ${ns}.inner (id int) USING iceberg LOCATION '"
-            + orders.table().location()
-            + "/x'");
+    Lake.fresh()
+        .sql(
+            "CREATE TABLE ${ns}.t (id int) USING iceberg LOCATION '"
+                + orders.table().location()
+                + "/x'");
 
     assertRefused("CALVE_SHARED_FOLDER");
   }
 
   @Test
   void aTableThatSharesTheFolderIsRefusedAndPlainExpiryLeavesItsFiles() {
-    orders.lake.sql(
+    Lake other = Lake.fresh();
+    other.sql(
         "CREATE TABLE ${ns}.twin (id int) USING iceberg LOCATION '"
             + orders.table().location()
             + "'");
-    orders.lake.sql("INSERT INTO ${ns}.twin VALUES (7)");
+    other.sql("INSERT INTO ${ns}.twin VALUES (7)");
 
     assertRefused("CALVE_SHARED_FOLDER");
     assertThat(orders.expiry().execute().deletedDataFilesCount()).isEqualTo(1);
-    assertThat(orders.lake.rows("SELECT id FROM ${ns}.twin")).containsExactly("7");
+    assertThat(other.rows("SELECT id FROM ${ns}.twin")).containsExactly("7");
+  }
+
+  @Test
+  void aNeighbourThatOnlyWritesItsDataIntoTheFolderIsRefused() {
+    Orders.create(orders.lake, "lodger", "write.data.path", orders.table().location() + "/lodger");
+
+    assertRefused("CALVE_SHARED_FOLDER");
   }
 
   @Test

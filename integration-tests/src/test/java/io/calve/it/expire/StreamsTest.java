@@ -29,6 +29,7 @@ class StreamsTest {
     // The stream died after writing its second batch and before recording that, so it will replay
     // it.
     Files.delete(checkpoint.resolve("commits/1"));
+    Files.deleteIfExists(checkpoint.resolve("commits/.1.crc"));
     append(source, 4, 5);
     append(sink, 101, 102);
 
