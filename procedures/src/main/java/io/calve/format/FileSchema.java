@@ -3,11 +3,9 @@ package io.calve.format;
 import io.calve.format.content.Layout;
 import java.io.Serializable;
 import java.util.ArrayList;
-import java.util.Comparator;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.apache.iceberg.Schema;
-import org.apache.iceberg.UpdateSchema;
 import org.apache.iceberg.mapping.NameMapping;
 import org.apache.iceberg.types.Type;
 import org.apache.iceberg.types.TypeUtil;
@@ -50,31 +48,9 @@ public final class FileSchema implements Serializable {
     return root.children().isEmpty();
   }
 
-  public List<String> columnNames() {
-    return root.children().stream().map(InferredField::name).toList();
-  }
-
   /** The schema of a new table for these files. */
   public Schema toIceberg() {
     return new Schema(root.toIceberg(new AtomicInteger()::incrementAndGet).asStructType().fields());
-  }
-
-  /** Adds the fields that the table lacks, at any depth. Returns whether there were any. */
-  public boolean addTo(Schema table, @Nullable NameMapping mapping, UpdateSchema update) {
-    Schema wider = addTo(table, mapping, table.highestFieldId());
-    var parents = TypeUtil.indexParents(wider.asStruct());
-    TypeUtil.indexById(wider.asStruct()).values().stream()
-        .filter(field -> table.findField(field.fieldId()) == null)
-        .sorted(Comparator.comparing(Types.NestedField::fieldId))
-        .forEach(
-            field -> {
-              Integer parent = parents.get(field.fieldId());
-              if (parent == null || table.findField(parent) != null) {
-                String parentName = parent == null ? null : table.findColumnName(parent);
-                update.addColumn(parentName, field.name(), field.type());
-              }
-            });
-    return !wider.sameSchema(table);
   }
 
   /** The table's schema with the fields that it lacks, or that very schema if it lacks none. */

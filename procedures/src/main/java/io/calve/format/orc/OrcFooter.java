@@ -72,8 +72,10 @@ record OrcFooter(
     return footer.getCalendar() == OrcProto.CalendarKind.PROLEPTIC_GREGORIAN;
   }
 
+  /** Some writers leave every count at zero in a file that has no index. */
   private OrcProto.ColumnStatistics stored(Column column) {
     return column.ordinal() < footer.getStatisticsCount()
+            && footer.getStatistics(0).getNumberOfValues() == rowCount()
         ? footer.getStatistics(column.ordinal())
         : OrcProto.ColumnStatistics.getDefaultInstance();
   }

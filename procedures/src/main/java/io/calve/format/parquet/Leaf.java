@@ -56,7 +56,8 @@ record Leaf(
       case "UUID" -> leaf.as(ValueType.UUID, value -> StoredValues.uuid((byte[]) value));
       case "FLOAT16" -> leaf.as(ValueType.foreign("float16", Types.FloatType.get()), Leaf::half);
       case "UNKNOWN" -> leaf.as(vectorized ? TOP_LEVEL_NULL : ValueType.ALWAYS_NULL, SAME);
-      default -> leaf.as(ValueType.unsupported(annotation.toString()), SAME);
+      default ->
+          leaf.as(ValueType.unsupported(annotation.toString().replaceFirst("\\(.*", "")), SAME);
     };
   }
 

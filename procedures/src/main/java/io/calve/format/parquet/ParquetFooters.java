@@ -18,6 +18,7 @@ import java.util.Deque;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import org.apache.iceberg.shaded.org.apache.parquet.format.LogicalType;
 import org.apache.iceberg.shaded.org.apache.parquet.format.converter.ParquetMetadataConverter;
 import org.jspecify.annotations.Nullable;
 
@@ -93,6 +94,9 @@ public final class ParquetFooters {
       for (int id = in.field(0); id != 0; id = in.field(id)) {
         if (id == 5) {
           children = in.integer();
+        } else if (id == 10 && LogicalType._Fields.findByThriftId(in.fork().field(0)) == null) {
+          throw BadContentException.unsupported(
+              "the file has a column whose logical type Iceberg's Parquet library does not know");
         } else {
           in.skip();
         }
