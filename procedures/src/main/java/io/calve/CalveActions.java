@@ -4,6 +4,7 @@ import io.calve.catalog.Catalogs;
 import io.calve.expire.ExpireByPolicy;
 import io.calve.expire.ExplainRetention;
 import io.calve.register.RegisterFiles;
+import io.calve.snapshot.DetachSnapshotTable;
 import io.calve.snapshot.DropSnapshotTable;
 import io.calve.snapshot.ListSnapshotTables;
 import io.calve.snapshot.ReleaseSnapshotPin;
@@ -34,6 +35,11 @@ public final class CalveActions {
   /** Lists the copies that pin a table, or the tables of {@code ns.*}. */
   public ListSnapshotTables listSnapshotTables(String sourceTable) {
     return new ListSnapshotTables(catalogs, sourceTable);
+  }
+
+  /** Gives a copy its own data files, and releases its pin. */
+  public DetachSnapshotTable detachSnapshotTable(String table) {
+    return new DetachSnapshotTable(catalogs, table);
   }
 
   /** Drops a copy, deletes the files it owns, and releases its pin. */

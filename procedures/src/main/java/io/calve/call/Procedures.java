@@ -9,6 +9,7 @@ public final class Procedures {
       List.of(
           new SnapshotTableProcedure(),
           new ListSnapshotTablesProcedure(),
+          new DetachSnapshotTableProcedure(),
           new DropSnapshotTableProcedure(),
           new ReleaseSnapshotPinProcedure(),
           new RegisterFilesProcedure(),

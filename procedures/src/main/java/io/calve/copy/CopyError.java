@@ -7,6 +7,7 @@ public enum CopyError implements ErrorCode {
   NOT_A_COPY("The table was not made by `snapshot_table`, or was detached. It is left alone."),
   TABLE_PINNED("Copies read this table's files. Drop or detach them, or release their pins."),
   TABLE_HELD("The table has a `retention.hold`, so nothing of it is removed. Unset the hold."),
+  FILES_SHARED("A purge of a copy would reach its source's files. Call `drop_snapshot_table`."),
   CANNOT_PIN(
       "The source cannot be tagged, or lost the snapshot meanwhile. Get write access to it, or"
           + " pass `pin => false`."),

@@ -5,7 +5,6 @@ import io.calve.catalog.TableHandle;
 import io.calve.error.Failures;
 import io.calve.ledger.Ledger;
 import io.calve.storage.Location;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import org.apache.iceberg.TableMetadata;
@@ -47,15 +46,27 @@ public final class Leftovers {
     }
   }
 
-  /** Takes back all that a call did whose commit certainly did not land. */
-  public void abandon(Intent intent) {
-    releasePins(intent, List.of(Pin.nameFor(intent.id())));
-    List<String> files = new ArrayList<>(intent.written(storage));
-    if (intent.previous() == null) {
-      files.addAll(storage.paths(Ledger.folder(intent.location(), intent.uuid())));
+  /**
+   * Takes back all that a call did whose commit certainly did not land. If that fails too, the
+   * intent stays for the next call.
+   *
+   * @param unnamed what it wrote without its id in the path
+   */
+  public void abandon(Intent intent, List<String> unnamed, Exception failure) {
+    // A cancelled call must still be able to use its threads.
+    boolean interrupted = Thread.interrupted();
+    try {
+      releasePins(intent, List.of(Pin.nameFor(intent.id())));
+      storage.delete(unnamed);
+      storage.delete(intent.written(storage));
+      storage.delete(List.of(intent.path()));
+    } catch (RuntimeException e) {
+      failure.addSuppressed(e);
+    } finally {
+      if (interrupted) {
+        Thread.currentThread().interrupt();
+      }
     }
-    storage.delete(files);
-    storage.delete(List.of(intent.path()));
   }
 
   /** The files that remain of the calls on a table that has left its catalog. */

@@ -83,21 +83,28 @@ final class CopyCall {
 
   private Supplier<Source> otherSource() {
     TableName source = request.source();
-    String what =
-        switch (catalogs.kindOf(source)) {
-          case VIEW -> "a view";
-          case METADATA_TABLE -> "a metadata table";
-          case OTHER -> "another kind of table";
-          case ICEBERG, MISSING ->
-              throw CatalogError.TABLE_NOT_FOUND.exception(
-                  "Cannot copy %s: it does not exist. Check the name, or give it in full:"
-                      + " catalog.namespace.table.",
-                  source);
-        };
-    throw SnapshotError.UNSUPPORTED_SOURCE.exception(
-        "Cannot copy %s: it is %s, with no data files to share. Copy its rows with CREATE TABLE ..."
-            + " AS SELECT.",
-        source, what);
+    TableKind kind = catalogs.kindOf(source);
+    if (kind == TableKind.MISSING || kind == TableKind.ICEBERG) {
+      throw CatalogError.TABLE_NOT_FOUND.exception(
+          "Cannot copy %s: it does not exist. Check the name, or give it in full:"
+              + " catalog.namespace.table.",
+          source);
+    }
+    Optional<FolderTable> table =
+        kind == TableKind.OTHER ? FolderTable.describe(catalogs.spark(), source) : Optional.empty();
+    if (table.isEmpty()) {
+      String what =
+          switch (kind) {
+            case VIEW -> "a view";
+            case METADATA_TABLE -> "a metadata table";
+            default -> "neither an Iceberg table nor one of spark_catalog";
+          };
+      throw SnapshotError.UNSUPPORTED_SOURCE.exception(
+          "Cannot copy %s: it is %s, so it has no files to share. Copy its rows with CREATE TABLE"
+              + " ... AS SELECT.",
+          source, what);
+    }
+    return () -> new FolderSource(request, table.get());
   }
 
   private Optional<TableHandle> findExisting() {

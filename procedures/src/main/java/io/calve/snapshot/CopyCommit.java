@@ -103,8 +103,9 @@ final class CopyCommit {
       copy = withSnapshot(copy, content);
       // A refresh cannot be taken back afterwards.
       pinning.filter(pin -> !(destination instanceof NewTable)).ifPresent(Pinning::check);
-    } catch (RuntimeException e) {
-      throw abandon(intent, copy, e);
+    } catch (Exception e) { // Spark throws its checked exception undeclared.
+      leftovers.abandon(intent, Ledger.files(copy), e);
+      throw e;
     }
     commit(intent, copy);
     finish(intents);
@@ -128,9 +129,13 @@ final class CopyCommit {
       } catch (RuntimeException unknown) {
         throw new CommitStateUnknownException(e);
       }
-      if (!landed) {
-        throw e instanceof CommitStateUnknownException ? e : abandon(intent, copy, e);
+      if (landed) {
+        return;
       }
+      if (!(e instanceof CommitStateUnknownException)) {
+        leftovers.abandon(intent, Ledger.files(copy), e);
+      }
+      throw e;
     } finally {
       catalogs.invalidate(request.table());
     }
@@ -209,16 +214,6 @@ final class CopyCommit {
                     .isPresent());
   }
 
-  private RuntimeException abandon(Intent intent, TableMetadata copy, RuntimeException failure) {
-    try {
-      workspace.storage().delete(Ledger.files(copy));
-      leftovers.abandon(intent);
-    } catch (RuntimeException e) {
-      failure.addSuppressed(e);
-    }
-    return failure;
-  }
-
   private TableMetadata withProperties(TableMetadata empty, Source.Content content) {
     CopyMark mark =
         new CopyMark(
@@ -237,7 +232,7 @@ final class CopyCommit {
             snapshotId,
             createdAt,
             DataOperations.APPEND,
-            content.totals(),
+            content.summary(),
             content.manifests(),
             after,
             content.nextRowId())

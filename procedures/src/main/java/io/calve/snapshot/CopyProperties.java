@@ -47,10 +47,10 @@ final class CopyProperties {
         });
   }
 
-  /** The source's format version, unless a newer one is asked for. */
-  static int formatVersion(Request request, int ofSource) {
+  /** The format version that was asked for, which cannot be older than the source's. */
+  static int formatVersion(Request request, int ofSource, int otherwise) {
     String given = request.properties().get(TableProperties.FORMAT_VERSION);
-    int version = given == null ? ofSource : NumberUtils.toInt(given.strip());
+    int version = given == null ? otherwise : NumberUtils.toInt(given.strip());
     if (ofSource > NEWEST_FORMAT) {
       throw SnapshotError.UNSUPPORTED_SOURCE.exception(
           "Cannot copy %s: it has format version %d, and this Calve copies 1 to %d. Upgrade Calve.",

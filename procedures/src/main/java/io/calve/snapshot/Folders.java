@@ -5,13 +5,14 @@ import io.calve.error.CommonError;
 import io.calve.error.Secrets;
 import io.calve.storage.Location;
 import java.util.ArrayList;
-import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
 import org.apache.iceberg.TableMetadata;
 
 /** Keeps a copy's folders apart from everything that it shares, which it would otherwise own. */
 final class Folders {
+  private static final int MOST_RECORDED = 200;
+
   private final Request request;
   private final Source source;
   private final List<String> own;
@@ -25,19 +26,23 @@ final class Folders {
         .forEach(own::add);
   }
 
-  /** The source's folders as a copy records them: none twice, and with no password. */
+  /**
+   * The source's folders as a copy records them: none twice, and with no password. Of very many
+   * partitions in places of their own only some are named, as the record is a table property. The
+   * rest are outside the copy's folders all the same.
+   */
   static List<String> ancestors(Source source) {
-    List<String> outermost = new ArrayList<>();
+    List<String> recorded = new ArrayList<>();
     List<Location> seen = new ArrayList<>();
-    for (String folder :
-        source.folders().stream().sorted(Comparator.comparingInt(String::length)).toList()) {
+    for (String folder : source.folders()) {
       Location location = Location.of(folder);
-      if (seen.stream().noneMatch(outer -> outer.contains(location))) {
+      if (seen.size() < MOST_RECORDED
+          && seen.stream().noneMatch(outer -> outer.contains(location))) {
         seen.add(location);
-        outermost.add(Secrets.hasPassword(folder) ? Secrets.redact(folder) : folder);
+        recorded.add(Secrets.hasPassword(folder) ? Secrets.redact(folder) : folder);
       }
     }
-    return outermost;
+    return recorded;
   }
 
   void checkApart() {

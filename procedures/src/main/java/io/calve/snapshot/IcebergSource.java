@@ -54,7 +54,9 @@ final class IcebergSource implements Source {
             .under(
                 state.schema(),
                 manifests.stream().map(ManifestFile::partitionSpecId).collect(toSet()))
-            .withFormatVersion(CopyProperties.formatVersion(request, metadata.formatVersion()));
+            .withFormatVersion(
+                CopyProperties.formatVersion(
+                    request, metadata.formatVersion(), metadata.formatVersion()));
   }
 
   @Override

@@ -37,11 +37,7 @@ final class ManifestList {
           ManifestFile.DELETED_ROWS_COUNT);
 
   /** A manifest, listed under {@code path} and with {@code firstRowId} instead of its own. */
-  record Row(ManifestFile manifest, String path, @Nullable Long firstRowId) {
-    static Row of(ManifestFile manifest) {
-      return new Row(manifest, manifest.path(), manifest.firstRowId());
-    }
-  }
+  record Row(ManifestFile manifest, String path, @Nullable Long firstRowId) {}
 
   private ManifestList() {}
 

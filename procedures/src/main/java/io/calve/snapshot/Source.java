@@ -9,16 +9,16 @@ import org.apache.iceberg.TableMetadata;
 import org.jspecify.annotations.Nullable;
 
 /** One state of a table that is to be copied. Opening it changes nothing. */
-sealed interface Source permits IcebergSource {
+sealed interface Source permits IcebergSource, FolderSource {
   /**
    * The source's files, as the copy's first snapshot will list them.
    *
-   * @param totals the {@code total-} entries of that snapshot's summary
+   * @param summary of that snapshot
    * @param properties what the copy needs set to read them and to know them again
    */
   record Content(
       List<ManifestList.Row> manifests,
-      Map<String, String> totals,
+      Map<String, String> summary,
       long lastSequenceNumber,
       long nextRowId,
       Map<String, String> properties,

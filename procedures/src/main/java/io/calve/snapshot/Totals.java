@@ -1,6 +1,7 @@
 package io.calve.snapshot;
 
 import java.io.Serializable;
+import java.util.HashMap;
 import java.util.Map;
 import org.apache.iceberg.ContentFile;
 import org.apache.iceberg.FileContent;
@@ -38,6 +39,15 @@ record Totals(
         positionDeletes + other.positionDeletes,
         equalityDeletes + other.equalityDeletes,
         bytes + other.bytes);
+  }
+
+  /** For a first snapshot that added all these data files itself. */
+  Map<String, String> summaryOfAppend() {
+    Map<String, String> summary = new HashMap<>(summary());
+    summary.put(SnapshotSummary.ADDED_FILES_PROP, Long.toString(dataFiles));
+    summary.put(SnapshotSummary.ADDED_RECORDS_PROP, Long.toString(records));
+    summary.put(SnapshotSummary.ADDED_FILE_SIZE_PROP, Long.toString(bytes));
+    return summary;
   }
 
   Map<String, String> summary() {

@@ -1,5 +1,6 @@
 package io.calve.spark;
 
+import io.calve.spark.guard.Guard;
 import org.apache.spark.sql.SparkSessionExtensions;
 import org.apache.spark.sql.SparkSessionExtensionsProvider;
 import scala.runtime.AbstractFunction1;
@@ -12,6 +13,7 @@ public final class CalveExtensions extends AbstractFunction1<SparkSessionExtensi
   public BoxedUnit apply(SparkSessionExtensions extensions) {
     extensions.injectParser((spark, delegate) -> CallParser.around(delegate));
     extensions.injectResolutionRule(spark -> new ClaimIcebergCall());
+    extensions.injectCheckRule(Guard::new);
     return BoxedUnit.UNIT;
   }
 }

@@ -1,0 +1,32 @@
+package io.calve.call;
+
+import io.calve.catalog.Catalogs;
+import io.calve.snapshot.DetachSnapshotTable;
+import io.calve.snapshot.DetachSnapshotTable.Result;
+import java.util.List;
+
+/** {@code detach_snapshot_table}. */
+final class DetachSnapshotTableProcedure extends Procedure<Result> {
+  private static final Parameter<String> TABLE =
+      Parameter.required("table", ValueType.TEXT, "The copy.");
+
+  DetachSnapshotTableProcedure() {
+    super(
+        "detach_snapshot_table",
+        "Gives a copy its own data files and releases its pin: a real backup.",
+        List.of(TABLE),
+        List.of(
+            Column.text("table", "The table, which is no copy any more.", Result::table),
+            Column.bigint(
+                "copied_files_count",
+                "The data and delete files written.",
+                Result::copiedFilesCount),
+            Column.bigint("copied_bytes", "Their size.", Result::copiedBytes),
+            Column.notes(Result::notes)));
+  }
+
+  @Override
+  List<Result> run(Catalogs catalogs, Arguments arguments) {
+    return List.of(new DetachSnapshotTable(catalogs, arguments.get(TABLE)).execute());
+  }
+}

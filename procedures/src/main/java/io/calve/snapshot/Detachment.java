@@ -1,0 +1,257 @@
+package io.calve.snapshot;
+
+import io.calve.catalog.Attempts;
+import io.calve.catalog.CatalogError;
+import io.calve.catalog.RefAssertions;
+import io.calve.catalog.TableHandle;
+import io.calve.copy.CopyMark;
+import io.calve.copy.Intent;
+import io.calve.copy.Leftovers;
+import io.calve.copy.Ownership;
+import io.calve.copy.Protection;
+import io.calve.copy.StoredFiles;
+import io.calve.error.CalveException;
+import io.calve.error.Failures;
+import io.calve.ledger.Ledger;
+import io.calve.snapshot.Relocation.Copied;
+import io.calve.text.Sizes;
+import io.calve.work.Jobs;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.apache.iceberg.DataOperations;
+import org.apache.iceberg.ManifestContent;
+import org.apache.iceberg.ManifestFile;
+import org.apache.iceberg.Snapshot;
+import org.apache.iceberg.SnapshotRef;
+import org.apache.iceberg.SnapshotSummary;
+import org.apache.iceberg.TableMetadata;
+import org.apache.iceberg.TableProperties;
+import org.apache.iceberg.exceptions.CommitFailedException;
+import org.apache.iceberg.exceptions.CommitStateUnknownException;
+import org.apache.iceberg.util.SnapshotUtil;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One detach: copies the shared files, then in one commit replaces the history by a snapshot that
+ * names none of them, turns GC on and removes the mark. The pin goes last.
+ */
+final class Detachment {
+  private static final int RETRIES = 3;
+
+  private final TableHandle table;
+  private final CopyMark mark;
+  private final List<String> notes;
+  private final Workspace workspace;
+  private final Leftovers leftovers;
+  private final long snapshotId = RootSnapshot.newId();
+  private final List<Intent> earlier = new ArrayList<>();
+  private @Nullable Intent intent;
+
+  Detachment(TableHandle table, CopyMark mark, StoredFiles storage, List<String> notes) {
+    this.table = table;
+    this.mark = mark;
+    this.notes = notes;
+    this.workspace = Workspace.in(table.metadata(), storage);
+    this.leftovers = new Leftovers(table.catalogs(), storage, notes);
+  }
+
+  Copied run() {
+    Copied copied;
+    try {
+      copied = Attempts.run("detach " + table.name(), RETRIES, attempt -> attempt(table.refresh()));
+    } catch (Exception e) { // Spark throws its checked exception undeclared.
+      boolean mayHaveLanded =
+          e instanceof CalveException coded
+              && coded.code().equals(CatalogError.COMMIT_STATE_UNKNOWN.code());
+      if (intent != null && !mayHaveLanded) {
+        leftovers.abandon(intent, List.of(), e);
+      }
+      throw e;
+    }
+    try {
+      if (RootSnapshot.isRootOfAll(table.refresh(), snapshotId)) {
+        leftovers.settle(table, earlier);
+      } else {
+        notes.add(
+            "A rival's snapshot outlived the detach and may name the source's files, so the pin stays."
+                + " Remove that snapshot with gc.enabled off, and call again.");
+      }
+    } catch (RuntimeException e) {
+      notes.add(
+          "The copy is detached, but its pin may remain: "
+              + Failures.describe(e)
+              + ". Call again.");
+    }
+    return copied;
+  }
+
+  private Copied attempt(TableMetadata base) {
+    check(base);
+    earlier.clear();
+    CopyCommit.intents(workspace.storage(), base.location(), notes).stream()
+        .filter(found -> !found.id().equals(workspace.id()))
+        .forEach(earlier::add);
+    Intent own = intent(base);
+    intent = own;
+    earlier.add(own);
+    own.store(workspace.storage());
+
+    Snapshot current = base.currentSnapshot();
+    List<ManifestFile> manifests =
+        current == null
+            ? List.of()
+            : current.allManifests(table.io()).stream()
+                .filter(manifest -> manifest.hasAddedFiles() || manifest.hasExistingFiles())
+                .toList();
+    Relocation relocation = relocation(base);
+    Jobs jobs = Jobs.of(table.catalogs().spark());
+    Copied copied =
+        FileCopyJob.run(jobs, "copy the files of " + table.name(), relocation, manifests);
+    List<ManifestRewrite> rewrites =
+        jobs.map(
+            "write the manifests of " + table.name(),
+            manifests,
+            manifest -> ManifestRewrite.of(relocation, manifest));
+    commit(base, detached(base, rewrites));
+    if (base.snapshots().size() > 1) {
+      notes.add(
+          "The history starts anew: "
+              + Sizes.count(base.snapshots().size(), "snapshot")
+              + " went.");
+    }
+    return rewrites.stream().map(ManifestRewrite::copied).reduce(copied, Copied::plus);
+  }
+
+  private TableMetadata detached(TableMetadata base, List<ManifestRewrite> rewrites) {
+    List<ManifestList.Row> rows = new ArrayList<>();
+    long nextRowId = base.nextRowId();
+    for (ManifestRewrite rewrite : rewrites) {
+      // A reader drops the row ids of files whose manifest has none.
+      boolean numbered =
+          base.formatVersion() > 2 && rewrite.manifest().content() == ManifestContent.DATA;
+      rows.add(
+          new ManifestList.Row(
+              rewrite.manifest(), rewrite.manifest().path(), numbered ? nextRowId : null));
+      nextRowId += rewrite.totals().records();
+    }
+    Totals totals =
+        rewrites.stream().map(ManifestRewrite::totals).reduce(Totals.NONE, Totals::plus);
+    TableMetadata.Builder builder = TableMetadata.buildFrom(base);
+    if (!table.swapsWholeMetadata()) {
+      RefAssertions.add(base, builder);
+    }
+    builder
+        .removeSnapshots(base.snapshots())
+        .removeProperties(Set.of(CopyMark.PROPERTY))
+        .setProperties(Map.of(TableProperties.GC_ENABLED, "true"));
+    return new RootSnapshot(
+            snapshotId,
+            Instant.now(),
+            DataOperations.REPLACE,
+            totals.summary(),
+            rows,
+            base.lastSequenceNumber(),
+            nextRowId)
+        .addTo(builder.build(), workspace);
+  }
+
+  private void commit(TableMetadata base, TableMetadata detached) {
+    // The jobs may have run for hours, and a REST catalog would not notice a new tag or hold.
+    if (!table.refresh().metadataFileLocation().equals(base.metadataFileLocation())) {
+      throw new CommitFailedException("%s changed while its files were copied", table.name());
+    }
+    try {
+      table.commit(table.metadata(), detached);
+    } catch (RuntimeException e) {
+      boolean landed;
+      try {
+        landed = table.refresh().snapshot(snapshotId) != null;
+      } catch (RuntimeException unknown) {
+        throw new CommitStateUnknownException(e);
+      }
+      if (!landed) {
+        throw e;
+      }
+    }
+  }
+
+  private void check(TableMetadata base) {
+    CopyMark present = CopyMark.require(table, "detach");
+    if (present.dropping() || !present.id().equals(mark.id())) {
+      throw CatalogError.COMMIT_CONFLICT.exception(
+          "Cannot detach %s: another call has begun to drop it, or has refreshed it. Finish the drop,"
+              + " or call again.",
+          table.name());
+    }
+    Protection.check(table, "detach");
+    Ownership ownership = Ownership.of(base);
+    if (!ownership.owns(workspace.dataFolder()) || !ownership.owns(workspace.manifestFolder())) {
+      throw SnapshotError.LOCATION_OVERLAP.exception(
+          "Cannot detach %s: its location or a write path is now in its source's folders. Set that"
+              + " to a folder of its own.",
+          table.name());
+    }
+    List<String> needed = new ArrayList<>();
+    base.refs()
+        .forEach(
+            (name, ref) -> {
+              if (!name.equals(SnapshotRef.MAIN_BRANCH) && !name.equals(Ledger.FENCE)) {
+                needed.add((ref.isTag() ? "the tag " : "the branch ") + name);
+              }
+            });
+    unpublished(base).forEach(id -> needed.add("the staged write " + id));
+    if (!needed.isEmpty()) {
+      throw SnapshotError.HISTORY_IN_USE.exception(
+          "Cannot detach %s: that removes the snapshots that name its source's files, and they are"
+              + " needed by %s. Drop or publish those first.",
+          table.name(), String.join(", ", needed));
+    }
+  }
+
+  private static Set<String> unpublished(TableMetadata base) {
+    Set<String> staged = new HashSet<>();
+    base.snapshots().forEach(each -> staged.add(summary(each, SnapshotSummary.STAGED_WAP_ID_PROP)));
+    if (base.currentSnapshot() != null) {
+      for (Snapshot each :
+          SnapshotUtil.ancestorsOf(base.currentSnapshot().snapshotId(), base::snapshot)) {
+        staged.remove(summary(each, SnapshotSummary.STAGED_WAP_ID_PROP));
+        staged.remove(summary(each, SnapshotSummary.PUBLISHED_WAP_ID_PROP));
+      }
+    }
+    staged.remove("");
+    return staged;
+  }
+
+  private static String summary(Snapshot snapshot, String key) {
+    return snapshot.summary() == null ? "" : snapshot.summary().getOrDefault(key, "");
+  }
+
+  private Intent intent(TableMetadata base) {
+    return new Intent(
+        workspace.id(),
+        table.name(),
+        base.uuid(),
+        base.location(),
+        workspace.metadataFolder(),
+        workspace.dataFolder(),
+        base.metadataFileLocation(),
+        mark.pins());
+  }
+
+  private Relocation relocation(TableMetadata base) {
+    return new Relocation(
+        table.serializableIo(),
+        workspace.storage().threads(),
+        Ownership.of(base),
+        new HashMap<>(base.specsById()),
+        base.formatVersion(),
+        snapshotId,
+        workspace.dataFolder(),
+        workspace.manifestFolder());
+  }
+}

@@ -1,0 +1,47 @@
+package io.calve.snapshot;
+
+import io.calve.catalog.TableName;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.ServiceLoader;
+import java.util.function.Supplier;
+import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.types.StructType;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A Hive or Spark table, as the session catalog describes it. Internal.
+ *
+ * @param provider such as {@code parquet} or {@code hive}
+ * @param options those of the data source, or the SerDe's properties
+ * @param partitions asks the catalog for them
+ */
+public record FolderTable(
+    String provider,
+    StructType schema,
+    List<String> partitionColumns,
+    boolean bucketed,
+    Storage storage,
+    Map<String, String> properties,
+    Map<String, String> options,
+    Supplier<List<Partition>> partitions) {
+
+  /** A folder and how Hive reads it. What the catalog does not say is empty. */
+  public record Storage(String location, String serde, String inputFormat) {}
+
+  /** One partition, with its values as unescaped text. */
+  public record Partition(Map<String, @Nullable String> values, Storage storage) {}
+
+  /** Implemented by the module for each Spark version, and found with {@link ServiceLoader}. */
+  public interface Lookup {
+    /** Empty if the table is not one of the session catalog. */
+    Optional<FolderTable> describe(SparkSession spark, TableName name);
+  }
+
+  static Optional<FolderTable> describe(SparkSession spark, TableName name) {
+    return ServiceLoader.load(Lookup.class, Lookup.class.getClassLoader())
+        .findFirst()
+        .flatMap(lookup -> lookup.describe(spark, name));
+  }
+}

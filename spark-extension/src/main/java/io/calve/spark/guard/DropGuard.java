@@ -1,0 +1,83 @@
+package io.calve.spark.guard;
+
+import io.calve.catalog.Catalogs;
+import io.calve.catalog.NamespaceName;
+import io.calve.catalog.TableHandle;
+import io.calve.catalog.TableName;
+import io.calve.copy.CopyError;
+import io.calve.copy.CopyMark;
+import io.calve.copy.Protection;
+import io.calve.spark.Seqs;
+import java.util.List;
+import org.apache.iceberg.exceptions.NoSuchNamespaceException;
+import org.apache.iceberg.hadoop.HadoopCatalog;
+import org.apache.spark.sql.catalyst.analysis.ResolvedIdentifier;
+import org.apache.spark.sql.catalyst.analysis.ResolvedNamespace;
+import org.apache.spark.sql.catalyst.plans.logical.DropNamespace;
+import org.apache.spark.sql.catalyst.plans.logical.DropTable;
+import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
+import org.apache.spark.sql.connector.catalog.CatalogManager;
+import org.apache.spark.sql.execution.command.DropDatabaseCommand;
+import org.apache.spark.sql.execution.command.DropTableCommand;
+
+/** Refuses the drops that delete files, where those are pinned, held or a source's. */
+record DropGuard(Catalogs catalogs) {
+
+  void check(LogicalPlan plan) {
+    if (plan instanceof DropTable drop && drop.child() instanceof ResolvedIdentifier table) {
+      NamespaceName namespace =
+          new NamespaceName(table.catalog().name(), List.of(table.identifier().namespace()));
+      checkTable(namespace.table(table.identifier().name()), drop.purge());
+    } else if (plan instanceof DropTableCommand drop && drop.tableName().database().isDefined()) {
+      NamespaceName database = session(drop.tableName().database().get());
+      checkTable(database.table(drop.tableName().table()), drop.purge());
+    } else if (plan instanceof DropNamespace drop
+        && drop.cascade()
+        && drop.namespace() instanceof ResolvedNamespace namespace) {
+      checkAll(new NamespaceName(namespace.catalog().name(), Seqs.toList(namespace.namespace())));
+    } else if (plan instanceof DropDatabaseCommand drop && drop.cascade()) {
+      checkAll(session(drop.databaseName()));
+    }
+  }
+
+  private void checkTable(TableName name, boolean purge) {
+    // A Hadoop catalog drops a table by deleting its folder.
+    if (catalogs.isIceberg(name.catalog())
+        && (purge || catalogs.iceberg(name.catalog()) instanceof HadoopCatalog)) {
+      catalogs.find(name).ifPresent(table -> checkTable(table, purge));
+    }
+  }
+
+  private static void checkTable(TableHandle table, boolean purge) {
+    Protection.check(table, purge ? "purge" : "drop");
+    if (purge && CopyMark.of(table.metadata()).isPresent()) {
+      throw CopyError.FILES_SHARED.exception(
+          "Cannot purge table %s: GC is disabled for a copy, which shares its source's files. CALL"
+              + " system.drop_snapshot_table('%s') deletes only its own, and releases its pin.",
+          table.name(), table.name());
+    }
+  }
+
+  /** The metastore deletes a database's folder with it. */
+  private void checkAll(NamespaceName namespace) {
+    if (catalogs.isIceberg(namespace.catalog())) {
+      tablesIn(namespace).stream()
+          .flatMap(name -> catalogs.find(name).stream())
+          .forEach(table -> Protection.check(table, "drop"));
+    }
+  }
+
+  private List<TableName> tablesIn(NamespaceName namespace) {
+    try {
+      return catalogs.iceberg(namespace.catalog()).listTables(namespace.iceberg()).stream()
+          .map(table -> namespace.table(table.name()))
+          .toList();
+    } catch (NoSuchNamespaceException e) {
+      return List.of();
+    }
+  }
+
+  private static NamespaceName session(String database) {
+    return new NamespaceName(CatalogManager.SESSION_CATALOG_NAME(), List.of(database));
+  }
+}
