@@ -28,11 +28,12 @@ final class CopyRace {
 
   void run() {
     SyntheticTable table = new SyntheticTable(lake, storage, "t", Map.of());
+    // One snapshot, because rewrite_table_path copies the whole history.
+    var append = table.table().newFastAppend();
     for (int day = 0; day < MANIFESTS; day++) {
-      table.append(table.newFiles(day, 2000, false));
+      append.appendManifest(table.manifestOf(table.newFiles(day, 2000, false)));
     }
-    // rewrite_table_path copies the whole history, so there is none.
-    table.table().expireSnapshots().expireOlderThan(Long.MAX_VALUE).commit();
+    append.commit();
     table.publish();
 
     Runnable reset =

@@ -21,6 +21,8 @@ import org.apache.iceberg.BaseTable;
 import org.apache.iceberg.DataFile;
 import org.apache.iceberg.DataFiles;
 import org.apache.iceberg.LocationProviders;
+import org.apache.iceberg.ManifestFile;
+import org.apache.iceberg.ManifestFiles;
 import org.apache.iceberg.Metrics;
 import org.apache.iceberg.PartitionSpec;
 import org.apache.iceberg.Schema;
@@ -92,6 +94,17 @@ final class SyntheticTable implements TableOperations {
     var append = table().newAppend();
     added.forEach(append::appendFile);
     append.commit();
+  }
+
+  ManifestFile manifestOf(List<DataFile> added) {
+    var file = io.newOutputFile(metadataFileLocation("upto-" + files + ".avro"));
+    var writer = ManifestFiles.write(metadata.formatVersion(), metadata.spec(), file, null);
+    try (writer) {
+      writer.addAll(added);
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+    return writer.toManifestFile();
   }
 
   Table table() {
