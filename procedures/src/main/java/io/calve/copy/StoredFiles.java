@@ -8,6 +8,7 @@ import io.calve.storage.Entry;
 import io.calve.storage.Lister;
 import io.calve.storage.ManifestIndex;
 import io.calve.storage.ManifestIndex.Manifest;
+import io.calve.storage.OutputFiles;
 import io.calve.text.Sizes;
 import io.calve.work.Threads;
 import java.io.IOException;
@@ -110,7 +111,7 @@ public record StoredFiles(FileIO io, Threads threads) {
   }
 
   void writeText(String path, String text) {
-    try (OutputStream out = io.newOutputFile(path).createOrOverwrite()) {
+    try (OutputStream out = OutputFiles.of(io, path).createOrOverwrite()) {
       out.write(text.getBytes(UTF_8));
     } catch (IOException e) {
       throw new UncheckedIOException(e);

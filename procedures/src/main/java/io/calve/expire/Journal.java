@@ -3,6 +3,7 @@ package io.calve.expire;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.calve.copy.CopyDrop;
 import io.calve.storage.Location;
+import io.calve.storage.OutputFiles;
 import io.calve.text.StoredRecord;
 import java.io.IOException;
 import java.io.InputStream;
@@ -104,7 +105,7 @@ record Journal(
 
   void write(FileIO io, TableMetadata table, FileList files) {
     try (InputStream in = files.bytes();
-        OutputStream out = io.newOutputFile(path(table)).createOrOverwrite()) {
+        OutputStream out = OutputFiles.of(io, path(table)).createOrOverwrite()) {
       in.transferTo(out);
     } catch (IOException e) {
       throw new UncheckedIOException("Cannot write the journal " + path(table), e);

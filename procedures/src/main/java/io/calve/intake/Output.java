@@ -4,6 +4,7 @@ import io.calve.ledger.PathKeys;
 import io.calve.ledger.Registration;
 import io.calve.ledger.Segment;
 import io.calve.storage.Location;
+import io.calve.storage.OutputFiles;
 import java.io.IOException;
 import java.io.Serializable;
 import java.io.UncheckedIOException;
@@ -116,6 +117,6 @@ final class Output {
   private OutputFile create(List<String> record, String suffix) {
     String location = Location.join(destination.metadataFolder(), prefix + suffix);
     record.add(location);
-    return io.newOutputFile(location);
+    return OutputFiles.of(io, location);
   }
 }

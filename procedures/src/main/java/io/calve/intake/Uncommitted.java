@@ -3,6 +3,7 @@ package io.calve.intake;
 import io.calve.error.Failures;
 import io.calve.storage.Deleter;
 import io.calve.storage.Location;
+import io.calve.storage.OutputFiles;
 import io.calve.work.Threads;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -39,7 +40,7 @@ public final class Uncommitted {
   public OutputFile newScratchFile(String folder) {
     String location = Location.join(folder, UUID.randomUUID() + ".entries");
     scratch.add(location);
-    return io.newOutputFile(location);
+    return OutputFiles.of(io, location);
   }
 
   void add(Destination destination, Output.Files files) {

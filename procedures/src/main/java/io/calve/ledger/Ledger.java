@@ -3,6 +3,7 @@ package io.calve.ledger;
 import io.calve.error.CalveException;
 import io.calve.storage.Deleter;
 import io.calve.storage.Location;
+import io.calve.storage.OutputFiles;
 import io.calve.work.Threads;
 import java.util.List;
 import java.util.Map;
@@ -129,7 +130,7 @@ public final class Ledger {
                       new MergedEntries(sourceIo, segments), lineage::includes),
                   entry -> entry.from(Registration.INHERITED, 0)),
               copyUuid,
-              copyIo.newOutputFile(file));
+              OutputFiles.of(copyIo, file));
       return Map.of(
           PROPERTY, new Pointer(copyUuid, folder, 1, Coverage.NOTHING, List.of(segment)).toJson());
     } catch (RuntimeException e) {

@@ -2,6 +2,7 @@ package io.calve.ledger;
 
 import io.calve.storage.Deleter;
 import io.calve.storage.Lister;
+import io.calve.storage.OutputFiles;
 import io.calve.work.Threads;
 import java.util.ArrayList;
 import java.util.List;
@@ -70,7 +71,7 @@ public final class Revision {
             IteratorUtils.transformedIterator(
                 new MergedEntries(io, merged), entry -> stamp(entry, snapshot)),
             table.uuid(),
-            io.newOutputFile(file)));
+            OutputFiles.of(io, file)));
     after = kept;
     // Without a snapshot the count stands still. Should such a commit overwrite a rival's property
     // on a REST catalog, the rival's snapshot then shows that the ledger is behind.

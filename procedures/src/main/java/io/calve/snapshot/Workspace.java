@@ -3,6 +3,7 @@ package io.calve.snapshot;
 import io.calve.copy.CopyMark;
 import io.calve.copy.StoredFiles;
 import io.calve.storage.Location;
+import io.calve.storage.OutputFiles;
 import java.security.SecureRandom;
 import java.util.HexFormat;
 import org.apache.iceberg.TableMetadata;
@@ -41,7 +42,7 @@ record Workspace(String id, StoredFiles storage, String metadataFolder, String d
   }
 
   private OutputFile newMetadata(String name) {
-    return storage.io().newOutputFile(Location.join(metadataFolder, name));
+    return OutputFiles.of(storage.io(), Location.join(metadataFolder, name));
   }
 
   private static String folder(TableMetadata table, String property, String otherwise) {

@@ -1,0 +1,61 @@
+package io.calve.storage;
+
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.attribute.PosixFilePermissions;
+import org.apache.commons.lang3.SystemUtils;
+import org.apache.hadoop.fs.FileSystem;
+import org.apache.hadoop.fs.LocalFileSystem;
+import org.apache.hadoop.fs.Path;
+import org.apache.hadoop.fs.RawLocalFileSystem;
+import org.apache.hadoop.fs.permission.FsPermission;
+import org.apache.iceberg.hadoop.HadoopOutputFile;
+import org.apache.iceberg.io.FileIO;
+import org.apache.iceberg.io.OutputFile;
+
+/**
+ * Creates files as a FileIO does, but faster on the local disk. Without its native library, Hadoop
+ * starts two {@code chmod} processes for each file, which takes longer than writing a manifest.
+ */
+public final class OutputFiles {
+  private OutputFiles() {}
+
+  /** The same file as {@code io.newOutputFile}, with the same permissions and checksum. */
+  public static OutputFile of(FileIO io, String location) {
+    return FileSystems.behind(io, location, "newOutputFile")
+        .filter(OutputFiles::isStockDisk)
+        .map(disk -> HadoopOutputFile.fromPath(new Path(location), withoutChmod(disk)))
+        .orElseGet(() -> io.newOutputFile(location));
+  }
+
+  private static boolean isStockDisk(FileSystem fileSystem) {
+    return SystemUtils.IS_OS_UNIX
+        && fileSystem instanceof LocalFileSystem
+        && fileSystem.getClass().getName().startsWith("org.apache.hadoop.");
+  }
+
+  private static FileSystem withoutChmod(FileSystem disk) {
+    LocalFileSystem same = new LocalFileSystem(new Disk());
+    try {
+      same.initialize(disk.getUri(), disk.getConf());
+      same.setConf(disk.getConf());
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+    return same;
+  }
+
+  private static final class Disk extends RawLocalFileSystem {
+    @Override
+    public void setPermission(Path path, FsPermission permission) throws IOException {
+      // Java cannot keep the set-group-id bit that a new folder inherits.
+      if (pathToFile(path).isDirectory()) {
+        super.setPermission(path, permission);
+      } else {
+        Files.setPosixFilePermissions(
+            pathToFile(path).toPath(), PosixFilePermissions.fromString(permission.toString()));
+      }
+    }
+  }
+}
