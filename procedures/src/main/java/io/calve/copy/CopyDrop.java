@@ -8,8 +8,9 @@ import io.calve.catalog.TableName;
 import io.calve.error.Failures;
 import io.calve.ledger.Ledger;
 import io.calve.storage.Location;
-import io.calve.work.Threads;
+import io.calve.storage.MetadataFiles;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -72,7 +73,7 @@ public final class CopyDrop {
   public static Result run(TableHandle table, boolean dryRun) {
     CopyMark mark = CopyMark.require(table, "drop");
     Protection.check(table, "drop");
-    StoredFiles storage = new StoredFiles(table.io(), Threads.of(table.catalogs().spark()));
+    StoredFiles storage = StoredFiles.of(table.catalogs().spark(), table.io());
     OwnFiles files = new OwnFiles(storage, table.metadata());
     Result result = files.measure();
     return dryRun
@@ -164,8 +165,8 @@ public final class CopyDrop {
     return record.uuid().equals(last.uuid())
         && CopyMark.of(last).filter(CopyMark::dropping).isPresent()
         && unlogged(last).stream()
-            .map(file -> TableMetadataParser.read(storage.io(), file))
-            .noneMatch(other -> other.lastUpdatedMillis() > last.lastUpdatedMillis());
+            .flatMap(file -> MetadataFiles.updatedMillisIn(storage.io(), file).stream())
+            .noneMatch(millis -> millis > last.lastUpdatedMillis());
   }
 
   private void finish(
@@ -180,12 +181,12 @@ public final class CopyDrop {
           failures::add);
     }
     if (last != null && files != null) {
-      attempt(
-          () -> {
-            deleteRecords(last);
-            files.delete(record.metadataFile());
-          },
-          failures::add);
+      String metadataFile = record.metadataFile();
+      attempt(() -> files.deleteAllBut(metadataFile), failures::add);
+      attempt(() -> deleteRecords(last), failures::add);
+      if (Ownership.of(last).owns(metadataFile) && (failures.isEmpty() || slot == null)) {
+        attempt(() -> storage.delete(List.of(metadataFile)), failures::add);
+      }
     }
     if (failures.isEmpty() && slot != null) {
       attempt(slot::clear, failures::add);
@@ -224,14 +225,21 @@ public final class CopyDrop {
     Set<String> logged =
         last.previousFiles().stream()
             .map(entry -> Location.of(entry.file()).name())
-            .collect(Collectors.toSet());
+            .collect(Collectors.toCollection(HashSet::new));
     String current = last.metadataFileLocation();
-    return storage.metadataFilesOf(
-        last.uuid(),
-        StringUtils.substringBeforeLast(current, "/"),
-        file ->
-            !logged.contains(Location.of(file).name())
-                && !Location.of(file).mayEqual(Location.of(current)));
+    logged.add(Location.of(current).name());
+    Map<String, List<String>> byUuid =
+        storage.metadataFiles(
+            StringUtils.substringBeforeLast(current, "/"),
+            file -> !logged.contains(Location.of(file).name()));
+    List<String> files = new ArrayList<>(byUuid.getOrDefault(last.uuid(), List.of()));
+    // One that breaks off early is this table's too, unless another lives here or is being created.
+    if (Set.of(last.uuid(), "").containsAll(byUuid.keySet())) {
+      byUuid.getOrDefault("", List.of()).stream()
+          .filter(file -> !Location.of(file).name().startsWith("00000-"))
+          .forEach(files::add);
+    }
+    return files;
   }
 
   private void setDropping(TableHandle table, CopyMark mark, boolean dropping) {

@@ -7,7 +7,6 @@ import io.calve.catalog.Catalogs;
 import io.calve.catalog.TableName;
 import io.calve.storage.Location;
 import io.calve.text.StoredRecord;
-import io.calve.work.Threads;
 import java.util.List;
 import java.util.Optional;
 import java.util.UUID;
@@ -48,7 +47,7 @@ record DropRecord(String uuid, String metadataFile, List<SourcePin> pins) {
       return Optional.of(
           new Slot(
               staged,
-              new StoredFiles(staged.io(), Threads.of(catalogs.spark())),
+              StoredFiles.of(catalogs.spark(), staged.io()),
               Location.join(folder, "_calve_drop_" + key + ".json")));
     }
 

@@ -114,7 +114,9 @@ public final class Leftovers {
   /** For a call that was making another table under this name. */
   private void settleForeign(TableHandle table, Intent intent) {
     List<String> metadata =
-        storage.metadataFilesOf(intent.uuid(), intent.metadataFolder(), file -> true);
+        storage
+            .metadataFiles(intent.metadataFolder(), file -> true)
+            .getOrDefault(intent.uuid(), List.of());
     boolean gone = metadata.isEmpty() && previous(intent).isEmpty();
     // A Hadoop catalog cannot rename, so no other table can be living in this folder.
     if (gone || table.operations() instanceof HadoopTableOperations) {

@@ -121,12 +121,16 @@ final class OwnFiles {
 
   /** Deletes them all, and last the metadata file from which they can be found again. */
   void delete(String metadataFile) {
+    deleteAllBut(metadataFile);
+    storage.delete(others.stream().filter(metadataFile::equals).toList());
+  }
+
+  void deleteAllBut(String metadataFile) {
     List<String> content = new ArrayList<>(data.keySet());
     content.addAll(deletes.keySet());
     storage.delete(content);
     storage.delete(manifests.keySet());
     storage.delete(others.stream().filter(path -> !path.equals(metadataFile)).toList());
-    storage.delete(others.stream().filter(metadataFile::equals).toList());
   }
 
   private List<String> list(Snapshot snapshot, Map<String, Manifest> distinct) {

@@ -1,6 +1,9 @@
 package io.calve.copy;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.stream.Collectors.groupingBy;
+import static java.util.stream.Collectors.mapping;
+import static java.util.stream.Collectors.toList;
 
 import io.calve.error.CommonError;
 import io.calve.storage.Deleter;
@@ -8,6 +11,7 @@ import io.calve.storage.Entry;
 import io.calve.storage.Lister;
 import io.calve.storage.ManifestIndex;
 import io.calve.storage.ManifestIndex.Manifest;
+import io.calve.storage.MetadataFiles;
 import io.calve.storage.OutputFiles;
 import io.calve.text.Sizes;
 import io.calve.work.Threads;
@@ -26,12 +30,26 @@ import java.util.function.ObjLongConsumer;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
 import org.apache.iceberg.Snapshot;
-import org.apache.iceberg.TableMetadataParser;
+import org.apache.iceberg.hadoop.HadoopFileIO;
 import org.apache.iceberg.io.FileIO;
+import org.apache.iceberg.io.SupportsPrefixOperations;
+import org.apache.spark.sql.SparkSession;
 
-/** The storage of one table, as the steps of a copy's life use it. */
-public record StoredFiles(FileIO io, Threads threads) {
+/**
+ * The storage of one table, as the steps of a copy's life use it.
+ *
+ * @param listing the table's FileIO, or Hadoop's if that cannot list
+ */
+public record StoredFiles(FileIO io, FileIO listing, Threads threads) {
   private static final int LONGEST_RECORD = 1 << 20;
+
+  public static StoredFiles of(SparkSession spark, FileIO io) {
+    FileIO listing =
+        io instanceof SupportsPrefixOperations
+            ? io
+            : new HadoopFileIO(spark.sparkContext().hadoopConfiguration());
+    return new StoredFiles(io, listing, Threads.of(spark));
+  }
 
   /** Empty if a file that {@code read} needs does not exist. */
   public static <T> Optional<T> ifPresent(Supplier<T> read) {
@@ -48,26 +66,22 @@ public record StoredFiles(FileIO io, Threads threads) {
   /** The files in a folder, and in those of its subfolders that may be entered. */
   public List<Entry> list(String folder, Predicate<String> enter) {
     List<Entry> files = Collections.synchronizedList(new ArrayList<>());
-    Lister.of(io, folder).walk(folder, enter, threads, files::add);
+    Lister.of(listing, folder).walk(folder, enter, threads, files::add);
     return files;
   }
 
-  /** The metadata files in a folder that describe the table with this UUID. */
-  public List<String> metadataFilesOf(String uuid, String folder, Predicate<String> consider) {
+  /** Metadata files by the UUID that they hold, which is empty where it cannot be read. */
+  public Map<String, List<String>> metadataFiles(String folder, Predicate<String> consider) {
     List<String> files =
         list(folder, subfolder -> false).stream()
-            .filter(
-                file -> file.name().matches(".*\\.metadata\\.json(\\.gz)?") && file.length() > 0)
             .map(Entry::path)
+            .filter(MetadataFiles::isNamedLikeOne)
             .filter(consider)
             .toList();
-    Predicate<String> describes =
-        file ->
-            ifPresent(() -> uuid.equals(TableMetadataParser.read(io, file).uuid())).orElse(false);
-    // Parsed metadata can be large.
-    return threads.atMost(8).map(files, file -> Optional.of(file).filter(describes)).stream()
-        .flatMap(Optional::stream)
-        .toList();
+    return threads
+        .map(files, file -> Map.entry(MetadataFiles.uuidIn(io, file).orElse(""), file))
+        .stream()
+        .collect(groupingBy(Map.Entry::getKey, mapping(Map.Entry::getValue, toList())));
   }
 
   /** The manifests that some snapshots list, by path. */

@@ -24,6 +24,9 @@ final class TableSearch {
 
   /** Tries the last known name, then its namespace, then the rest of its catalog. */
   static Optional<TableHandle> find(Catalogs catalogs, TableName lastKnown, String uuid) {
+    if (uuid.isEmpty()) {
+      return catalogs.find(lastKnown);
+    }
     return load(catalogs, lastKnown, uuid).or(() -> search(catalogs, lastKnown.namespace(), uuid));
   }
 

@@ -1,27 +1,17 @@
 package io.calve.expire;
 
-import com.fasterxml.jackson.core.JsonFactory;
-import com.fasterxml.jackson.core.JsonParser;
-import com.fasterxml.jackson.core.JsonProcessingException;
-import com.fasterxml.jackson.core.JsonToken;
 import io.calve.catalog.TableHandle;
 import io.calve.catalog.TableName;
 import io.calve.copy.Ownership;
 import io.calve.error.CalveException;
 import io.calve.storage.Location;
-import io.calve.storage.ManifestIndex;
+import io.calve.storage.MetadataFiles;
 import io.calve.work.Threads;
-import java.io.EOFException;
-import java.io.IOException;
-import java.io.InputStream;
-import java.io.UncheckedIOException;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentSkipListSet;
-import java.util.zip.GZIPInputStream;
-import java.util.zip.ZipException;
 import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.exceptions.ForbiddenException;
 import org.apache.iceberg.exceptions.NotFoundException;
@@ -30,7 +20,6 @@ import org.apache.iceberg.exceptions.NotFoundException;
 final class OtherTables {
   private static final Set<String> OTHER_FORMATS = Set.of("_delta_log", ".hoodie");
   private static final int NEIGHBOURS_AT_ONCE = 8;
-  private static final JsonFactory JSON = new JsonFactory();
 
   private final TableHandle table;
   private final Threads threads;
@@ -48,7 +37,7 @@ final class OtherTables {
   }
 
   void seeFile(String path) {
-    if (path.endsWith(".metadata.json") || path.endsWith(".metadata.json.gz")) {
+    if (MetadataFiles.isNamedLikeOne(path)) {
       metadataFiles.add(path);
     }
   }
@@ -69,7 +58,7 @@ final class OtherTables {
     threads.forEach(
         metadataFiles.stream().filter(path -> !known.contains(TableFile.key(path))).toList(),
         path -> {
-          Optional<String> uuid = uuidIn(path);
+          Optional<String> uuid = MetadataFiles.uuidIn(table.io(), path);
           boolean atHome = ownFolders.contains(folderOf(TableFile.key(path)));
           // A table that was registered from this one's metadata has its UUID, but not its folder.
           if (!atHome || uuid.filter(other -> !other.equals(state.uuid())).isPresent()) {
@@ -118,30 +107,6 @@ final class OtherTables {
           .orElse(List.of());
     } catch (NotFoundException | ForbiddenException brokenOrHidden) {
       return List.of();
-    }
-  }
-
-  private Optional<String> uuidIn(String path) {
-    boolean zipped = path.endsWith(".gz.metadata.json") || path.endsWith(".gz");
-    try (InputStream in = table.io().newInputFile(path).newStream();
-        JsonParser parser = JSON.createParser(zipped ? new GZIPInputStream(in) : in)) {
-      parser.nextToken();
-      while (parser.nextToken() == JsonToken.FIELD_NAME) {
-        String field = parser.currentName();
-        parser.nextToken();
-        if (field.equals("table-uuid") || field.equals("view-uuid")) {
-          return Optional.ofNullable(parser.getText());
-        }
-        parser.skipChildren();
-      }
-      return Optional.empty();
-    } catch (JsonProcessingException | ZipException | EOFException halfWritten) {
-      return Optional.empty();
-    } catch (IOException | RuntimeException e) {
-      if (ManifestIndex.isMissing(e)) {
-        return Optional.empty();
-      }
-      throw new UncheckedIOException("Cannot read " + path, new IOException(e));
     }
   }
 

@@ -57,7 +57,7 @@ final class CopyCall {
             .orElseGet(this::otherSource);
     catalogs.iceberg(name.catalog());
     Optional<TableHandle> existing = findExisting();
-    if (existing.isPresent() || catalogs.kindOf(name) != TableKind.MISSING) {
+    if (existing.isPresent() || isTakenByAnotherKind()) {
       if (request.ifExists() == IfExists.SKIP) {
         return skip(existing);
       }
@@ -120,6 +120,12 @@ final class CopyCall {
     return existing.or(() -> catalogs.find(name));
   }
 
+  // Spark's cache may still show an Iceberg table that another application has dropped.
+  private boolean isTakenByAnotherKind() {
+    TableKind kind = catalogs.kindOf(name);
+    return kind != TableKind.MISSING && kind != TableKind.ICEBERG;
+  }
+
   private boolean hasPinForName(TableHandle source) {
     return Pin.all(source.metadata()).stream()
         .anyMatch(pin -> pin.record() != null && pin.record().copy().equals(name));
@@ -160,7 +166,7 @@ final class CopyCall {
 
   /** The call that made the copy may have died before it had cleaned up. */
   private void finishItsCall(TableHandle table, CopyMark mark) {
-    StoredFiles storage = new StoredFiles(table.io(), request.threads());
+    StoredFiles storage = StoredFiles.of(catalogs.spark(), table.io());
     List<Intent> own =
         CopyCommit.intents(storage, table.metadata().location(), notes).stream()
             .filter(intent -> intent.id().equals(mark.id()))

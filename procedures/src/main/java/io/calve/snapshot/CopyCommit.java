@@ -59,7 +59,7 @@ final class CopyCommit {
     this.createdAt = createdAt;
     this.notes = notes;
     this.workspace =
-        Workspace.in(destination.empty(), new StoredFiles(destination.io(), request.threads()));
+        Workspace.in(destination.empty(), StoredFiles.of(catalogs.spark(), destination.io()));
     this.leftovers = new Leftovers(catalogs, workspace.storage(), notes);
     this.replaced = destination.replaced().map(TableHandle::metadata);
     this.expiresAt = request.expiresIn() == null ? null : createdAt.plus(request.expiresIn());
@@ -260,7 +260,11 @@ final class CopyCommit {
   private Pinning pinning(TableHandle table) {
     return new Pinning(
         table,
-        new SourcePin(table.name(), table.metadata().uuid(), Pin.nameFor(workspace.id())),
+        // The oldest tables of format 1 have no UUID.
+        new SourcePin(
+            table.name(),
+            Objects.requireNonNullElse(table.metadata().uuid(), ""),
+            Pin.nameFor(workspace.id())),
         new PinRecord(
             request.table(),
             destination.empty().uuid(),

@@ -7,7 +7,6 @@ import io.calve.copy.Intent;
 import io.calve.copy.Leftovers;
 import io.calve.copy.StoredFiles;
 import io.calve.error.Failures;
-import io.calve.work.Threads;
 import java.util.ArrayList;
 import java.util.List;
 import org.apache.iceberg.TableMetadata;
@@ -34,7 +33,7 @@ public final class DetachSnapshotTable {
 
   private Result detach(TableHandle copy) {
     TableMetadata metadata = copy.metadata();
-    StoredFiles storage = new StoredFiles(copy.io(), Threads.of(catalogs.spark()));
+    StoredFiles storage = StoredFiles.of(catalogs.spark(), copy.io());
     List<String> notes = new ArrayList<>();
     if (CopyMark.of(metadata).isEmpty()
         && metadata.propertyAsBoolean(TableProperties.GC_ENABLED, true)) {

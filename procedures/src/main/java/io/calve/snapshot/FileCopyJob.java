@@ -2,6 +2,7 @@ package io.calve.snapshot;
 
 import io.calve.copy.StoredFiles;
 import io.calve.snapshot.Relocation.Copied;
+import io.calve.storage.OutputFiles;
 import io.calve.work.Jobs;
 import io.calve.work.Packed;
 import java.io.IOException;
@@ -89,7 +90,7 @@ final class FileCopyJob {
       ByteCopy.copy(
           relocation.io().newInputFile(path),
           size,
-          relocation.io().newOutputFile(target.location()));
+          OutputFiles.of(relocation.io(), target.location()));
     }
     return new Copied(1, size);
   }

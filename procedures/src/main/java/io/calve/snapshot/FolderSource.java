@@ -98,7 +98,7 @@ final class FolderSource implements Source {
   @Override
   public Content write(
       TableMetadata copy, Workspace workspace, long snapshotId, List<String> notes) {
-    inspectFolder(workspace.storage().io(), notes);
+    inspectFolder(workspace.storage().listing(), notes);
     // Rewritten files go where the clean-up after a crash looks for them.
     TableMetadata target =
         TableMetadata.buildFrom(copy)

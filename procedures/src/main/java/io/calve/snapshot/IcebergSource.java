@@ -93,7 +93,7 @@ final class IcebergSource implements Source {
   @Override
   public Optional<String> findFile(Predicate<String> matches) {
     AtomicReference<@Nullable String> found = new AtomicReference<>();
-    StoredFiles storage = new StoredFiles(table.io(), request.threads());
+    StoredFiles storage = StoredFiles.of(table.catalogs().spark(), table.io());
     storage.forEachFile(
         storage.manifestsOf(snapshot == null ? List.of() : List.of(snapshot)).values(),
         (path, size) -> Optional.of(path).filter(matches).ifPresent(found::set));

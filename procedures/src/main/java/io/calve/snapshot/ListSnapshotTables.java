@@ -75,7 +75,7 @@ public final class ListSnapshotTables {
     Threads threads = Threads.of(catalogs.spark());
     List<CopyStatus> statuses =
         threads.atMost(SIDE_BY_SIDE).map(pins, pin -> CopyStatus.of(catalogs, pin));
-    PinnedBytes bytes = new PinnedBytes(table, threads);
+    PinnedBytes bytes = new PinnedBytes(table);
     List<Result> rows = new ArrayList<>();
     for (int index = 0; index < pins.size(); index++) {
       rows.add(row(table, pins.get(index), statuses.get(index), bytes));

@@ -5,7 +5,6 @@ import io.calve.copy.Pin;
 import io.calve.copy.StoredFiles;
 import io.calve.storage.Location;
 import io.calve.storage.ManifestIndex.Manifest;
-import io.calve.work.Threads;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
@@ -21,9 +20,9 @@ final class PinnedBytes {
   private final StoredFiles storage;
   private final Map<Long, Map<String, Manifest>> manifestsBySnapshot = new HashMap<>();
 
-  PinnedBytes(TableHandle table, Threads threads) {
+  PinnedBytes(TableHandle table) {
     this.table = table.metadata();
-    this.storage = new StoredFiles(table.io(), threads);
+    this.storage = StoredFiles.of(table.catalogs().spark(), table.io());
   }
 
   long of(Pin pin) {

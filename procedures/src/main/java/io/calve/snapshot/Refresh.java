@@ -9,7 +9,11 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import org.apache.iceberg.PartitionSpec;
 import org.apache.iceberg.TableMetadata;
+import org.apache.iceberg.TableProperties;
+import org.apache.iceberg.exceptions.CommitFailedException;
+import org.apache.iceberg.exceptions.ForbiddenException;
 import org.apache.iceberg.hadoop.HadoopTableOperations;
 import org.apache.iceberg.io.FileIO;
 
@@ -25,17 +29,7 @@ record Refresh(TableHandle table, TableMetadata base, TableMetadata empty) imple
       Staging.requireHadoopLocation(table.name(), base.location(), request.location());
       location = base.location();
     }
-    // The catalog's default and overriding properties apply as they do to a new copy.
-    Map<String, String> properties =
-        new HashMap<>(
-            Staging.of(
-                    table.catalog(),
-                    Swap.incoming(table.name()),
-                    null,
-                    NewTable.unpartitioned(layout.schema()),
-                    layout.formatVersion(),
-                    given)
-                .properties());
+    Map<String, String> properties = asForANewCopy(table, layout, given);
     // An unfinished expiry's journal is all that still names the files that it had to delete.
     base.properties()
         .forEach(
@@ -72,7 +66,32 @@ record Refresh(TableHandle table, TableMetadata base, TableMetadata empty) imple
 
   @Override
   public void commit(TableMetadata copy, Workspace workspace, List<String> notes) {
+    // A REST catalog would apply the commit over a new pin or hold, so look for one just before.
+    if (!table.swapsWholeMetadata()
+        && !table.refresh().metadataFileLocation().equals(base.metadataFileLocation())) {
+      throw new CommitFailedException("%s changed during the call", table.name());
+    }
     table.commit(base, copy);
+  }
+
+  /** Applies the catalog's default and overriding properties, if it lets this user see them. */
+  private static Map<String, String> asForANewCopy(
+      TableHandle table, Layout layout, Map<String, String> given) {
+    try {
+      PartitionSpec spec = NewTable.unpartitioned(layout.schema());
+      return Staging.of(
+              table.catalog(),
+              Swap.incoming(table.name()),
+              null,
+              spec,
+              layout.formatVersion(),
+              given)
+          .properties();
+    } catch (ForbiddenException e) {
+      Map<String, String> properties = new HashMap<>(given);
+      properties.put(TableProperties.GC_ENABLED, "false");
+      return properties;
+    }
   }
 
   private static TableMetadata asserting(TableMetadata base) {

@@ -9,10 +9,10 @@ import io.calve.copy.PinRecord;
 import io.calve.copy.Pins;
 import io.calve.copy.StoredFiles;
 import io.calve.error.Failures;
-import io.calve.work.Threads;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 
 /** {@code release_snapshot_pin}: releases the pin of a copy that was dropped some other way. */
 public final class ReleaseSnapshotPin {
@@ -85,10 +85,9 @@ public final class ReleaseSnapshotPin {
           && catalogs.find(record.copy()).isEmpty()) {
         CopyDrop.resume(catalogs, record.copy()).ifPresent(drop -> notes.addAll(drop.notes()));
       }
-      StoredFiles storage = new StoredFiles(source.io(), Threads.of(catalogs.spark()));
-      if (storage
-          .metadataFilesOf(record.copyUuid(), record.metadataFolder(), file -> true)
-          .isEmpty()) {
+      StoredFiles storage = StoredFiles.of(catalogs.spark(), source.io());
+      Set<String> owners = storage.metadataFiles(record.metadataFolder(), file -> true).keySet();
+      if (!owners.contains(record.copyUuid()) && !owners.contains("")) {
         return Optional.empty();
       }
       return Optional.of(

@@ -179,7 +179,9 @@ public final class SnapshotTableAction implements SnapshotTable {
       throw invalid("table cannot be " + table + ", the source's own namespace. Name another.");
     }
     catalogs.iceberg(to.catalog());
-    State state = state(new State.CurrentAt(Instant.now()));
+    Instant start = Instant.now();
+    State chosen = state(new State.CurrentAt(start));
+    State state = chosen instanceof State.Ref ref ? new State.RefAt(ref, start) : chosen;
     return EachTable.in(
         catalogs,
         from,

@@ -95,6 +95,26 @@ sealed interface State {
     }
   }
 
+  /** A ref as it was when a call on a whole namespace began. Only main has a log to tell that. */
+  record RefAt(Ref ref, Instant start) implements State {
+    @Override
+    public Found in(TableName name, TableMetadata table) {
+      if (ref.ref().equals(SnapshotRef.MAIN_BRANCH)) {
+        return new CurrentAt(start).in(name, table);
+      }
+      Found now = ref.in(name, table);
+      Snapshot snapshot = now.snapshot();
+      while (snapshot != null
+          && snapshot.timestampMillis() > start.toEpochMilli()
+          && snapshot.parentId() != null
+          && table.snapshot(snapshot.parentId()) != null
+          && table.ref(ref.ref()).isBranch()) {
+        snapshot = table.snapshot(snapshot.parentId());
+      }
+      return new Found(snapshot, now.schema());
+    }
+  }
+
   record AsOf(Instant time) implements State {
     @Override
     public Found in(TableName name, TableMetadata table) {
