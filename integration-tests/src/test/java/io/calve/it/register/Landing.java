@@ -1,0 +1,155 @@
+package io.calve.it.register;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.calve.it.support.Lake;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.stream.LongStream;
+import org.apache.hadoop.conf.Configuration;
+import org.apache.parquet.example.data.Group;
+import org.apache.parquet.example.data.simple.SimpleGroup;
+import org.apache.parquet.hadoop.ParquetFileWriter;
+import org.apache.parquet.hadoop.ParquetWriter;
+import org.apache.parquet.hadoop.example.ExampleParquetWriter;
+import org.apache.parquet.hadoop.util.HadoopOutputFile;
+import org.apache.parquet.schema.MessageType;
+import org.apache.parquet.schema.MessageTypeParser;
+import org.apache.spark.sql.Row;
+
+/** The folder {@code ${dir}/in} of a lake, filled without Spark, and its table {@code t}. */
+record Landing(Lake lake) {
+  static final String COLUMNS = "optional int64 id; optional binary name (STRING);";
+
+  /** Iceberg's Spark readers misread the unit, so such a file must be rewritten. */
+  static final String MILLIS = "optional int64 id; optional int64 ts (TIMESTAMP(MILLIS,true));";
+
+  Path path(String name) {
+    return lake.dir().resolve("in").resolve(name);
+  }
+
+  /** Creates {@code t} with the usual columns. {@code clauses} follow USING iceberg. */
+  Landing withTable(String clauses) {
+    lake.sql("CREATE TABLE ${ns}.t (id bigint, name string) USING iceberg " + clauses);
+    return this;
+  }
+
+  /** A file of the usual columns, with a row for each id. */
+  Path file(String name, long... ids) {
+    Object[][] rows =
+        LongStream.of(ids).mapToObj(id -> new Object[] {id, "n" + id}).toArray(Object[][]::new);
+    return parquet(name, COLUMNS, rows);
+  }
+
+  /** A file of one row. */
+  Path row(String name, String columns, Object... values) {
+    return parquet(name, columns, new Object[][] {values});
+  }
+
+  Path parquet(String name, String columns, Object[][] rows) {
+    MessageType type = MessageTypeParser.parseMessageType("message m {" + columns + "}");
+    Configuration conf = lake.spark().sparkContext().hadoopConfiguration();
+    org.apache.hadoop.fs.Path file =
+        new org.apache.hadoop.fs.Path("file", null, path(name).toString());
+    try (ParquetWriter<Group> writer =
+        ExampleParquetWriter.builder(HadoopOutputFile.fromPath(file, conf))
+            .withConf(conf)
+            .withType(type)
+            .withWriteMode(ParquetFileWriter.Mode.OVERWRITE)
+            .build()) {
+      for (Object[] row : rows) {
+        writer.write(group(type, row));
+      }
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+    return path(name);
+  }
+
+  Path text(String name, String content) {
+    try {
+      Files.createDirectories(path(name).getParent());
+      return Files.writeString(path(name), content);
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
+  /** Many files of the one row with id 1. {@code pattern} takes each one's number. */
+  void copies(String pattern, int count) {
+    try {
+      byte[] content = Files.readAllBytes(file(pattern.formatted(0), 1));
+      for (int i = 1; i < count; i++) {
+        Path copy = path(pattern.formatted(i));
+        Files.createDirectories(copy.getParent());
+        Files.write(copy, content);
+      }
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
+  /** The call that registers the folder into {@code t}, with further arguments. */
+  static String call(String... arguments) {
+    return callOn("'${dir}/in'", arguments);
+  }
+
+  static String callOn(String source, String... arguments) {
+    return "CALL system.register_files('${ns}.t', "
+        + source
+        + (arguments.length == 0 ? "" : ", " + String.join(", ", arguments))
+        + ")";
+  }
+
+  Row register(String... arguments) {
+    return lake.one(call(arguments));
+  }
+
+  /** Registers one file or subfolder. */
+  Row registerOnly(String name, String... arguments) {
+    return lake.one(callOn("'${dir}/in/" + name + "'", arguments));
+  }
+
+  List<Long> ids() {
+    return ids("");
+  }
+
+  List<Long> ids(String clauses) {
+    return lake.sql("SELECT id FROM ${ns}.t " + clauses).stream()
+        .map(row -> row.getLong(0))
+        .sorted()
+        .toList();
+  }
+
+  /** Asserts columns of a result, such as {@code added=2 already_registered=0}. */
+  static void assertCounts(Row result, String expected) {
+    for (String pair : expected.split(" ")) {
+      String[] parts = pair.split("=");
+      boolean ofFiles = !parts[0].contains("_");
+      assertThat(result.<Long>getAs(parts[0] + (ofFiles ? "_files_count" : "_count")))
+          .as(parts[0] + " in " + result)
+          .isEqualTo(Long.parseLong(parts[1]));
+    }
+  }
+
+  static String notes(Row result) {
+    return String.join("\n", Lake.texts(result, "notes"));
+  }
+
+  private static Group group(MessageType type, Object[] values) {
+    Group group = new SimpleGroup(type);
+    for (int i = 0; i < values.length; i++) {
+      if (values[i] instanceof Long number) {
+        group.add(i, number.longValue());
+      } else if (values[i] instanceof Integer number) {
+        group.add(i, number.intValue());
+      } else if (values[i] instanceof String text) {
+        group.add(i, text);
+      }
+    }
+    return group;
+  }
+}
