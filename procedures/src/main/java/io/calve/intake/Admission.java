@@ -7,6 +7,7 @@ import io.calve.format.Rewrite;
 import io.calve.format.SourceFile;
 import io.calve.format.Verdict;
 import io.calve.intake.Rejections.Reason;
+import io.calve.storage.Location;
 import java.io.Serializable;
 import java.util.ArrayList;
 import java.util.EnumMap;
@@ -171,11 +172,16 @@ public final class Admission implements Serializable {
   private void ignore(Batch.Inspected file, Tally tally) {
     SourceFile content = file.content();
     boolean isData = content != null && content.format() != null;
-    if (!isData && file.listed().isNamed()) {
-      reject(file.listed(), List.of(NOT_DATA), tally);
+    Listed listed = file.listed();
+    // A list of paths may well come from a listing, markers and all.
+    boolean isMarker =
+        reading.sourceOf(listed).kind() != Source.Kind.FILE
+            && Clutter.isFile(Location.of(listed.path()).name());
+    if (!isData && listed.isNamed() && !isMarker) {
+      reject(listed, List.of(NOT_DATA), tally);
     } else {
       tally.ignore();
-      tally.remarks().add(Remarks.Kind.NOT_DATA, file.listed().path());
+      tally.remarks().add(Remarks.Kind.NOT_DATA, listed.path());
     }
   }
 

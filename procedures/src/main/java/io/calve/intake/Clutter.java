@@ -2,6 +2,7 @@ package io.calve.intake;
 
 import java.util.List;
 import java.util.Locale;
+import java.util.regex.Pattern;
 
 /** Names that mark a file or folder as something other than finished data. */
 final class Clutter {
@@ -18,6 +19,11 @@ final class Clutter {
           ".crdownload",
           "._copying_");
 
+  private static final String METADATA = "/metadata/";
+  private static final Pattern ICEBERG_METADATA =
+      Pattern.compile(
+          "snap-\\d.*\\.avro|.*-m\\d+\\.avro|optimized-m-.*\\.avro|.*\\.metadata\\.json");
+
   private Clutter() {}
 
   /** As in Spark, a partition folder is not hidden by a key that starts with an underscore. */
@@ -33,6 +39,13 @@ final class Clutter {
   static boolean isUnfinished(String name) {
     String lower = name.toLowerCase(Locale.ROOT);
     return !name.startsWith(".") && PASSING.stream().anyMatch(lower::endsWith);
+  }
+
+  /** Iceberg's manifests are Avro files, and would pass for data. */
+  static boolean isIcebergMetadata(String path) {
+    int folder = path.lastIndexOf('/') - METADATA.length() + 1;
+    return path.startsWith(METADATA, folder)
+        && ICEBERG_METADATA.matcher(path.substring(folder + METADATA.length())).matches();
   }
 
   static boolean isFile(String name) {

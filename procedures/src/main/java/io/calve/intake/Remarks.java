@@ -18,7 +18,7 @@ final class Remarks implements Serializable {
     SUBFOLDER("Subfolders of a partition were not read, as Spark does not read them: %s."),
     UNUSED_FOLDER_KEY("The table has no column for the folder keys %s, so they were not used."),
     FOREIGN_LOG(
-        "The source holds the log of another table format or of a stream, which was not consulted:"
+        "The source holds the log of another table or of a stream, which was not consulted:"
             + " %s. Files that it has removed or never committed were taken like the rest.");
 
     private final String note;

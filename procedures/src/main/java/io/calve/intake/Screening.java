@@ -68,6 +68,9 @@ final class Screening {
         tally.remarks().add(Remarks.Kind.FOREIGN_LOG, path.substring(0, at + log.length() - 1));
       }
     }
+    if (Clutter.isIcebergMetadata(path)) {
+      tally.remarks().add(Remarks.Kind.FOREIGN_LOG, path.substring(0, path.lastIndexOf('/')));
+    }
     if (Clutter.isUnfinished(path.substring(path.lastIndexOf('/') + 1))) {
       tally.remarks().add(Remarks.Kind.UNFINISHED, path);
     }

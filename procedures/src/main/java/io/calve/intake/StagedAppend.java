@@ -58,8 +58,11 @@ public final class StagedAppend {
                 .setProperties(Map.of(TableProperties.SNAPSHOT_ID_INHERITANCE_ENABLED, "true"))
                 .build();
     Table staging = new BaseTable(new Operations(inheriting), "staged");
-    // A small batch merges manifests as the table's settings say. A large one's are full enough.
-    AppendFiles append = manifests.size() > 1 ? staging.newFastAppend() : staging.newAppend();
+    // A small batch merges manifests as the table's settings say. A large one would wait for that.
+    boolean large =
+        manifests.stream().mapToLong(ManifestFile::length).sum()
+            > TableProperties.MANIFEST_TARGET_SIZE_BYTES_DEFAULT;
+    AppendFiles append = large ? staging.newFastAppend() : staging.newAppend();
     append.toBranch(branch);
     for (ManifestFile manifest : manifests) {
       append.appendManifest(GenericManifestFile.copyOf(manifest).withSnapshotId(null).build());

@@ -129,7 +129,8 @@ final class Walk implements Serializable {
     boolean clutter =
         isPartition(spot)
             ? file.isFolder() || Clutter.isHidden(file.name())
-            : Clutter.isFile(file.name())
+            : (Clutter.isFile(file.name()) && !below.isEmpty())
+                || Clutter.isIcebergMetadata(file.path())
                 || hasHiddenFolder(spot, below.subList(0, Math.max(0, below.size() - 1)));
     if (isWanted(path.subList(0, path.size() - 1), clutter)) {
       // The slash tells a partition's subfolder, which is only reported, from a file.

@@ -51,20 +51,27 @@ public final class KnownFiles implements Serializable {
   public final class Finder {
     private final Lookup inLedger;
     private final Lookup inHistory;
-    private final @Nullable Lookup inBranch;
+    private final Lookup inBranch;
+    // The same segments as inBranch, but each reader holds on to the block that it read last.
+    private final Lookup rewrittenInBranch;
 
     private Finder(FileIO io) {
       this.inLedger = new Lookup(io, recorded);
       this.inHistory = new Lookup(io, found);
-      this.inBranch = live == null ? null : new Lookup(io, live);
+      this.inBranch = new Lookup(io, live == null ? List.of() : live);
+      this.rewrittenInBranch = new Lookup(io, live == null ? List.of() : live);
     }
 
     public @Nullable Known find(String key) {
       Registration entry = inLedger.find(key);
       boolean isRecorded = entry != null;
-      if (inBranch != null) {
-        boolean livesRewritten = inBranch.find(PathKeys.rewrittenPrefix(key)) != null;
-        entry = isRecorded && livesRewritten ? entry : inBranch.find(key);
+      if (live != null) {
+        Registration inPlace = inBranch.find(key);
+        boolean livesRewritten =
+            inPlace == null
+                && isRecorded
+                && rewrittenInBranch.find(PathKeys.rewrittenPrefix(key)) != null;
+        entry = livesRewritten ? entry : inPlace;
       } else if (entry == null) {
         entry = inHistory.find(key);
       }

@@ -108,13 +108,15 @@ final class Registering {
 
   /**
    * Files that add_files or a writer brought are known from manifests, which expire. If this commit
-   * loses a race, the result still stands, and the next call records them.
+   * fails, the result still stands, and the next call records them.
    */
   private void recordFoundFiles(Plan ready) {
     if (ready.tally().foundUnrecorded()) {
       try {
         commit(ready);
-      } catch (CommitFailedException | CommitStateUnknownException e) {
+      } catch (CalveException e) {
+        throw e;
+      } catch (RuntimeException e) {
         LoggerFactory.getLogger(Registering.class)
             .info("The ledger of {} was not updated: {}", request.table(), Failures.describe(e));
       }

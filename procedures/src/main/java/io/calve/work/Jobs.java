@@ -2,6 +2,7 @@ package io.calve.work;
 
 import java.util.ArrayList;
 import java.util.List;
+import java.util.UUID;
 import java.util.function.Supplier;
 import org.apache.iceberg.util.SerializableFunction;
 import org.apache.spark.api.java.JavaSparkContext;
@@ -71,9 +72,19 @@ public final class Jobs {
     JavaSparkContext context = context();
     String before = context.getLocalProperty(DESCRIPTION);
     context.setJobDescription("Calve: " + description);
+    String tag = "calve-" + UUID.randomUUID();
+    spark.sparkContext().addJobTag(tag);
     try {
       return body.get();
+    } catch (Exception e) { // Scala throws InterruptedException without declaring it.
+      // Spark lets a job run on when the thread that waits for it is interrupted.
+      if (e instanceof InterruptedException) {
+        spark.sparkContext().cancelJobsWithTag(tag);
+        Thread.currentThread().interrupt();
+      }
+      throw e;
     } finally {
+      spark.sparkContext().removeJobTag(tag);
       context.setLocalProperty(DESCRIPTION, before);
     }
   }

@@ -62,6 +62,20 @@ class CostTest {
     }
   }
 
+  @Test
+  void batchesOfSeveralManifestsAreMergedToo() {
+    in.withTable("TBLPROPERTIES ('commit.manifest.min-count-to-merge'='3')");
+    for (int batch = 0; batch < 4; batch++) {
+      in.file(batch + "a.parquet", batch);
+      in.row(batch + "b.parquet", "optional int32 id (INTEGER(32,false));", batch);
+      in.register("on_incompatible => 'rewrite'");
+    }
+
+    assertThat(lake.sql("SELECT path FROM ${ns}.t.manifests")).hasSizeLessThan(3);
+    assertThat(in.ids()).hasSize(8);
+    Leftovers.assertNone(lake);
+  }
+
   private List<Request> register(String folder) {
     String source = MeteredFileSystem.location(in.path(folder));
     return MeteredFileSystem.record(

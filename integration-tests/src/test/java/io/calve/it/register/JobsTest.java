@@ -9,11 +9,14 @@ import io.calve.it.support.CatalogKind;
 import io.calve.it.support.Lake;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.Semaphore;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.apache.spark.SparkContext;
 import org.apache.spark.scheduler.SparkListener;
+import org.apache.spark.scheduler.SparkListenerJobEnd;
 import org.apache.spark.scheduler.SparkListenerJobStart;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
@@ -103,7 +106,7 @@ class JobsTest {
     assertThat(reads).hasValue(200 + 32);
     in.row("k=1/001.parquet", "optional int64 id; optional int32 qty;", 2L, 7);
 
-    assertCounts(in.register("partitioned_by => 'k, qty'", "dry_run => true"), "added=200");
+    assertCounts(in.register("partitioned_by => 'k, qty'", "dry_run => true"), "added=1");
     assertCounts(in.register(), "added=200");
 
     assertThat(in.ids("WHERE qty = 7 AND k = 1")).containsExactly(2L);
@@ -145,6 +148,41 @@ class JobsTest {
     }
 
     assertThat(lake.table("t").snapshots()).isEmpty();
+  }
+
+  @Test
+  void interruptingTheCallerEndsTheCallAndItsJob() throws InterruptedException {
+    in.withTable("").copies("%d.parquet", 1);
+    lake.spark().conf().set(THRESHOLD, 0);
+    Thread caller = Thread.currentThread();
+    CountDownLatch jobEnded = new CountDownLatch(1);
+    SparkListener listener =
+        new SparkListener() {
+          @Override
+          public void onJobEnd(SparkListenerJobEnd job) {
+            if (!job.jobResult().toString().equals("JobSucceeded")) {
+              jobEnded.countDown();
+            }
+          }
+        };
+    context.addSparkListener(listener);
+    Semaphore released = new Semaphore(0);
+    Hooks.beforeRead(
+        ".parquet",
+        1,
+        () -> {
+          caller.interrupt();
+          released.acquireUninterruptibly();
+        });
+
+    try {
+      lake.refused(call(), "CALVE_CANCELLED");
+      assertThat(Thread.interrupted()).isTrue();
+      assertThat(jobEnded.await(1, TimeUnit.MINUTES)).isTrue();
+    } finally {
+      released.release();
+      context.removeSparkListener(listener);
+    }
   }
 
   private List<String> jobsOf(Runnable work) throws TimeoutException {

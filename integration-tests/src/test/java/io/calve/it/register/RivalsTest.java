@@ -6,7 +6,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.calve.it.support.CatalogKind;
 import io.calve.it.support.Lake;
+import io.calve.work.Threads;
+import java.util.List;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.LongStream;
 import org.apache.iceberg.types.Types;
 import org.apache.iceberg.util.SnapshotUtil;
 import org.junit.jupiter.api.AfterEach;
@@ -136,6 +139,25 @@ class RivalsTest {
 
     assertCounts(in.register(), "added=0 already_registered=1");
     assertThat(in.ids()).containsExactly(1L);
+  }
+
+  @ParameterizedTest
+  @EnumSource(names = {"JDBC", "HADOOP", "REST"})
+  void manyThreadsOnOneFolderAddEachFileOnce(CatalogKind kind) {
+    Landing in = new Landing(Lake.fresh(kind));
+    List<Long> ids = LongStream.range(0, 6).boxed().toList();
+    ids.forEach(id -> in.file(id + ".parquet", id));
+
+    List<Long> added =
+        Threads.DEFAULT.map(
+            ids,
+            id ->
+                in.registerOnly("[" + id + (id + 1) % 6 + "].parquet", "retry_count => 20")
+                    .getAs("added_files_count"));
+
+    assertThat(added.stream().mapToLong(Long::longValue).sum()).isEqualTo(6);
+    in.lake().refresh("t");
+    assertThat(in.ids()).isEqualTo(ids);
   }
 
   private static boolean isOnMain(Landing in, long snapshotId) {

@@ -129,6 +129,28 @@ class SourcesTest {
   }
 
   @Test
+  void anotherTablesManifestsAreNotTakenForData() {
+    lake.run(
+        "CREATE TABLE ${ns}.other (id bigint) USING iceberg LOCATION '${dir}/in/other'",
+        "INSERT INTO ${ns}.other VALUES (1)");
+
+    assertThat(notes(in.register())).contains("other/metadata", "not consulted");
+    assertThat(lake.rows("SELECT * FROM ${ns}.t")).containsExactly("1");
+  }
+
+  @Test
+  void aFileThatIsNamedIsJudgedByItsContent() {
+    in.file("_late.parquet", 1);
+    in.text("_SUCCESS", "{}");
+    in.text("rows.csv", "1,a");
+
+    lake.refused(callOn("'${dir}/in/rows.csv'"), "CALVE_INCOMPATIBLE_FILES", "not Parquet");
+    assertCounts(
+        lake.one(callOn("array('${dir}/in/_late.parquet', '${dir}/in/_SUCCESS')")),
+        "added=1 ignored=1");
+  }
+
+  @Test
   void filesHandedOverAreEachAccountedFor() {
     String good = in.file("good.parquet", 1).toString();
     String missing = "file://" + in.path("missing*.parquet");
