@@ -88,7 +88,7 @@ final class SparkBatches implements Batches {
       result.persisted.add(listed);
       return result;
     } catch (Exception e) { // SparkException is checked, and thrown undeclared.
-      listed.unpersist(false);
+      release(List.of(listed));
       throw e;
     }
   }
@@ -138,7 +138,19 @@ final class SparkBatches implements Batches {
 
   @Override
   public void close() {
-    persisted.forEach(rdd -> rdd.unpersist(false));
+    release(persisted);
+  }
+
+  // Spark's request would fail on an interrupted thread, and lose the interrupt.
+  private static void release(List<JavaRDD<?>> rdds) {
+    boolean interrupted = Thread.interrupted();
+    try {
+      rdds.forEach(rdd -> rdd.unpersist(false));
+    } finally {
+      if (interrupted) {
+        Thread.currentThread().interrupt();
+      }
+    }
   }
 
   private static <T> Tally run(
