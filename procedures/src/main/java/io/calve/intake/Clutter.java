@@ -5,7 +5,7 @@ import java.util.Locale;
 import java.util.regex.Pattern;
 
 /** Names that mark a file or folder as something other than finished data. */
-final class Clutter {
+public final class Clutter {
   // A file under one of these names may be whole already, but it is about to be renamed.
   private static final List<String> PASSING =
       List.of(
@@ -27,7 +27,7 @@ final class Clutter {
   private Clutter() {}
 
   /** As in Spark, a partition folder is not hidden by a key that starts with an underscore. */
-  static boolean isFolder(String name) {
+  public static boolean isFolder(String name) {
     return name.startsWith(".") || (name.startsWith("_") && name.indexOf('=') < 0);
   }
 
@@ -42,13 +42,14 @@ final class Clutter {
   }
 
   /** Iceberg's manifests are Avro files, and would pass for data. */
-  static boolean isIcebergMetadata(String path) {
+  public static boolean isIcebergMetadata(String path) {
     int folder = path.lastIndexOf('/') - METADATA.length() + 1;
     return path.startsWith(METADATA, folder)
         && ICEBERG_METADATA.matcher(path.substring(folder + METADATA.length())).matches();
   }
 
-  static boolean isFile(String name) {
+  /** Whether a file of this name is passed over: hidden, a marker, or about to be renamed. */
+  public static boolean isFile(String name) {
     return isHidden(name) || isUnfinished(name) || name.endsWith("_$folder$");
   }
 }

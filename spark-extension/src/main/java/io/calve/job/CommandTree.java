@@ -73,6 +73,7 @@ final class CommandTree {
         terminal.err().print(parser.getUsageMessage(Ansi.OFF));
         throw CallError.MISSING_ARGUMENT.exception("No command is given. Name one of the above.");
       }
+      UsageErrors.refuseSwallowedFlag(parsed.subcommand());
       flags = new Flags(parsed);
       for (OptionSpec option : sharedOptions) {
         if (option.isMultiValue()) {
@@ -98,6 +99,7 @@ final class CommandTree {
   private Map<String, Command> commands() {
     List<Command> all = new ArrayList<>(ownCommands);
     Procedures.all().forEach(procedure -> all.add(new ProcedureCommand(procedure)));
+    all.add(new WatchCommand());
     all.add(new SqlCommand());
     Map<String, Command> byName = new LinkedHashMap<>();
     all.forEach(command -> byName.put(command.name(), command));

@@ -15,6 +15,7 @@ import org.apache.spark.sql.catalyst.parser.SqlBaseLexer;
  * @param isOpen whether the text ends inside a quote or a comment
  */
 record SqlScript(List<Statement> finished, Statement rest, boolean isOpen) {
+  private static final String NO_BREAK_SPACE = "\u00a0";
   private static final Set<String> QUOTES = Set.of("'", "\"", "`");
 
   /**
@@ -26,7 +27,8 @@ record SqlScript(List<Statement> finished, Statement rest, boolean isOpen) {
   record Statement(String before, String text, int line) {}
 
   /** {@code firstLine} is the number of the text's first line in its file. */
-  static SqlScript of(String text, int firstLine) {
+  static SqlScript of(String typed, int firstLine) {
+    String text = withPlainSpaces(typed);
     SqlTokens tokens = new SqlTokens(text);
     List<Statement> finished = new ArrayList<>();
     int first = 0;
@@ -34,7 +36,7 @@ record SqlScript(List<Statement> finished, Statement rest, boolean isOpen) {
     for (int at = 0; ; at++) {
       int type = tokens.type(at);
       // The lexer passes over a quote that is never closed, and would read its content as SQL.
-      boolean openQuote = type == SqlBaseLexer.UNRECOGNIZED && QUOTES.contains(tokens.text(at, at));
+      boolean openQuote = isOpenQuote(tokens, at);
       if (type != SqlBaseLexer.SEMICOLON && type != Token.EOF && !openQuote) {
         continue;
       }
@@ -60,6 +62,25 @@ record SqlScript(List<Statement> finished, Statement rest, boolean isOpen) {
       first = at + 1;
       from = tokens.get(at).getStopIndex() + 1;
     }
+  }
+
+  private static boolean isOpenQuote(SqlTokens tokens, int at) {
+    return tokens.type(at) == SqlBaseLexer.UNRECOGNIZED && QUOTES.contains(tokens.text(at, at));
+  }
+
+  /** SQL that is pasted from a page has no-break spaces. Those inside quotes are data, and stay. */
+  private static String withPlainSpaces(String text) {
+    if (!text.contains(NO_BREAK_SPACE)) {
+      return text;
+    }
+    SqlTokens tokens = new SqlTokens(text);
+    int[] characters = text.codePoints().toArray();
+    for (int at = 0; tokens.type(at) != Token.EOF && !isOpenQuote(tokens, at); at++) {
+      if (tokens.text(at, at).equals(NO_BREAK_SPACE)) {
+        characters[tokens.get(at).getStartIndex()] = ' ';
+      }
+    }
+    return new String(characters, 0, characters.length);
   }
 
   /** Every statement of a text that has ended, whose last semicolon may be left out. */

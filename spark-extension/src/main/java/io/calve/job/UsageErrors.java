@@ -10,6 +10,7 @@ import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Model.OptionSpec;
 import picocli.CommandLine.OverwrittenOptionException;
 import picocli.CommandLine.ParameterException;
+import picocli.CommandLine.ParseResult;
 import picocli.CommandLine.UnmatchedArgumentException;
 
 /** Gives picocli's complaints the codes that the same slips have in SQL. */
@@ -18,14 +19,14 @@ final class UsageErrors {
 
   static CalveException explain(ParameterException slip) {
     CommandSpec spec = slip.getCommandLine().getCommandSpec();
-    String help = "See " + spec.qualifiedName() + " --help.";
+    String help = help(spec);
     // A misspelt flag is also a missing one, and the spelling is what helps.
     List<String> unmatched =
         slip instanceof UnmatchedArgumentException unknown
             ? unknown.getUnmatched()
             : slip.getCommandLine().getUnmatchedArguments();
     if (!unmatched.isEmpty()) {
-      return unknown(spec, unmatched.get(0), help);
+      return unknown(spec, unmatched.get(0));
     }
     if (slip instanceof OverwrittenOptionException twice
         && twice.getOverwritten() instanceof OptionSpec option) {
@@ -45,7 +46,23 @@ final class UsageErrors {
     return CallError.SYNTAX_ERROR.exception("%s. %s", slip.getMessage(), help);
   }
 
-  private static CalveException unknown(CommandSpec spec, String word, String help) {
+  /** After a list, picocli takes a misspelt flag such as {@code --dry_run} for one more value. */
+  static void refuseSwallowedFlag(ParseResult command) {
+    for (OptionSpec option : command.matchedOptions()) {
+      for (String value : option.stringValues()) {
+        if (value.matches("--[A-Za-z][\\w-]*(=.*)?")) {
+          throw unknown(command.commandSpec(), value);
+        }
+      }
+    }
+  }
+
+  private static String help(CommandSpec spec) {
+    return "See " + spec.qualifiedName() + " --help.";
+  }
+
+  private static CalveException unknown(CommandSpec spec, String word) {
+    String help = help(spec);
     if (word.startsWith("-")) {
       String flag = word.split("=", 2)[0];
       List<String> known = spec.options().stream().map(OptionSpec::longestName).toList();

@@ -52,6 +52,16 @@ class SqlTest {
   }
 
   @Test
+  void aNoBreakSpaceIsASpaceExceptInQuotes() {
+    assertThat(
+            Outcome.of("sql", "--json", "-e", "SELECT '😀 b' AS a".replace(' ', '\u00a0'))
+                .row()
+                .get("a")
+                .asText())
+        .isEqualTo("😀\u00a0b");
+  }
+
+  @Test
   void aQueryPrintsAlignedColumnsAndExactValues() {
     String query = "VALUES ('a\\nb', 2048L), (NULL, 5L) AS t(name, size_in_bytes)";
 

@@ -50,6 +50,19 @@ class UsageTest {
           calve_help --procedure --json | MISSING_ARGUMENT | --procedure
           calve_help --procedure a --procedure b | DUPLICATE_ARGUMENT | --procedure
           sql -e 1 -f 2 | DUPLICATE_ARGUMENT | -e and -f
+          register_files | MISSING_ARGUMENT | --table and --source
+          register_files --table t --source s --retry-count many | INVALID_ARGUMENT | --retry-count
+          register_files --table t --source s --dry_run | UNKNOWN_ARGUMENT | Did you mean --dry-run?
+          register_files --table t --source s --dry-run=maybe | INVALID_ARGUMENT | true or false
+          snapshot_table --source-table a --table b --expires-in 7 | INVALID_DURATION | no unit
+          snapshot_table --source-table a --table b --if-exists drop | INVALID_ARGUMENT | 'replace'
+          snapshot_table --source-table a --table b --pin --no-pin | DUPLICATE_ARGUMENT | --no-pin
+          expire_by_policy --table t --policy 7d | INVALID_ARGUMENT | KEY=VALUE
+          expire_by_policy --table t --policy a=1 --policy a=2 | DUPLICATE_ARGUMENT | key a
+          watch --config c | MISSING_ARGUMENT | --source
+          watch --config c --source s --interval 5 | INVALID_DURATION | --interval
+          watch --config c --source s --interval 0s | INVALID_ARGUMENT | --interval
+          watch --config c --source s --interval 1m --once | DUPLICATE_ARGUMENT | --once
           """)
   void wrongUsageExitsWithTwoAndNamesTheSlip(String line, String code, String words) {
     Outcome outcome = Outcome.withoutSpark(line.split(" "));

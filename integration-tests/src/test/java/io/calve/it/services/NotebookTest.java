@@ -1,0 +1,53 @@
+package io.calve.it.services;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import io.calve.it.support.SharedSpark;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+class NotebookTest {
+  private static final Path NOTEBOOK =
+      SharedSpark.project().resolve("examples/notebook/calve.ipynb");
+
+  @Test
+  void theNotebookIsStoredWithoutOutputs() throws IOException {
+    assertThat(read(NOTEBOOK).findValues("outputs")).isNotEmpty().allMatch(JsonNode::isEmpty);
+  }
+
+  @Test
+  @Tag("services")
+  void theNotebookRunsAllThreeProceduresAndPlots(@TempDir Path folder) throws IOException {
+    Map<String, String> environment = new HashMap<>(Installed.environment());
+    environment.put("SPARK_SUBMIT_OPTS", "-XX:TieredStopAtLevel=1");
+    List<String> command =
+        List.of(
+            Installed.program("jupyter-nbconvert"),
+            "--execute",
+            "--to=notebook",
+            "--output-dir=" + folder,
+            NOTEBOOK.toString());
+
+    Program.run(folder, environment, command).assertSucceeded();
+
+    JsonNode executed = read(folder.resolve(NOTEBOOK.getFileName()));
+    assertThat(executed.findValues("image/png")).hasSize(1);
+    assertThat(executed.findValues("text").toString())
+        .contains("Added 0, already registered 4.")
+        .containsPattern("Expired 3 snapshots, freed [1-9]\\d{4,} bytes")
+        .contains("prod.orders: 20000 rows, 10290000 cents")
+        .contains("test.orders_snap: 20000 rows, 9990000 cents");
+  }
+
+  private static JsonNode read(Path notebook) throws IOException {
+    return new ObjectMapper().readTree(notebook.toFile());
+  }
+}

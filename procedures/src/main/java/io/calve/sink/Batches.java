@@ -1,0 +1,135 @@
+package io.calve.sink;
+
+import io.calve.CalveActions;
+import io.calve.catalog.Attempts;
+import io.calve.catalog.CatalogError;
+import io.calve.catalog.Catalogs;
+import io.calve.catalog.TableName;
+import io.calve.error.CalveException;
+import io.calve.error.CommonError;
+import io.calve.register.RegisterFiles;
+import io.calve.register.RegisterFiles.Result;
+import java.util.ArrayDeque;
+import java.util.Collection;
+import java.util.Deque;
+import java.util.List;
+import java.util.Set;
+import java.util.function.Consumer;
+import org.apache.iceberg.PartitionSpec;
+import org.apache.spark.sql.SparkSession;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Commits the good files of a batch together, and finds out which are the bad ones.
+ *
+ * @param partitioning null if the user gave none
+ */
+record Batches(
+    SparkSession spark,
+    TableName table,
+    Consumer<RegisterFiles> schema,
+    @Nullable Consumer<RegisterFiles> partitioning,
+    int retryCount) {
+
+  /** The codes that one unreadable file can cause. All others concern the table. */
+  private static final Set<String> MAY_BE_ONE_FILE =
+      Set.of(CommonError.STORAGE_FAILURE.code(), CommonError.CALL_FAILED.code());
+
+  /** After this many failures in a row it is the storage that is down, and not a few files. */
+  private static final int MOST_FRUITLESS_PROBES = 128;
+
+  /** Settles every path, or throws the error of those that are still open. */
+  void register(Collection<String> paths, Outcome outcome) {
+    SparkSession.setActiveSession(spark);
+    try {
+      commit(paths, outcome);
+    } catch (CalveException error) {
+      List<String> suspects = outcome.open(paths);
+      if (suspects.size() == 1 || !MAY_BE_ONE_FILE.contains(error.code())) {
+        throw error;
+      }
+      failUnreadable(suspects, outcome);
+      if (outcome.open(paths).size() == suspects.size()) {
+        throw error;
+      }
+      commit(paths, outcome);
+    }
+  }
+
+  private void commit(Collection<String> paths, Outcome outcome) {
+    Result first = null;
+    for (List<String> open = outcome.open(paths); !open.isEmpty(); open = outcome.open(open)) {
+      Result result = execute(open);
+      first = first == null ? result : first;
+      for (RegisterFiles.Rejected file : result.rejected()) {
+        SinkError code = file.incomplete() ? SinkError.FILE_INCOMPLETE : SinkError.FILE_REJECTED;
+        outcome.fail(
+            List.of(file.path()),
+            code.exception("Cannot register %s into %s: %s", file.path(), table, file.reason()));
+      }
+      List<String> rest = outcome.open(open);
+      long good =
+          result.addedFilesCount() + result.alreadyRegisteredCount() + result.ignoredFilesCount();
+      // A result names only so many rejected files, each under one of its spellings. Until the
+      // counts agree the rest is asked about again, which commits nothing more.
+      if (result.rejectedFilesCount() == 0 || good == rest.size()) {
+        outcome.succeed(rest, first);
+      } else if (rest.size() == open.size()) {
+        throw new IllegalStateException("A file was rejected that was not handed over");
+      }
+    }
+  }
+
+  private Result execute(List<String> paths) {
+    for (int attempt = 0; ; attempt++) {
+      try {
+        return action().files(paths).retryCount(retryCount).execute();
+      } catch (CalveException error) {
+        // The next attempt finds out whether the commit landed, and adds no file twice.
+        boolean inDoubt = error.code().equals(CatalogError.COMMIT_STATE_UNKNOWN.code());
+        if (!inDoubt || attempt >= retryCount) {
+          throw error;
+        }
+        Attempts.pause(attempt);
+      }
+    }
+  }
+
+  /** Halves the files with dry runs, so that the readable ones can still go in as one commit. */
+  private void failUnreadable(List<String> suspects, Outcome outcome) {
+    Deque<List<String>> groups = new ArrayDeque<>(List.of(suspects));
+    int fruitless = 0;
+    while (!groups.isEmpty()) {
+      List<String> group = groups.poll();
+      RegisterFiles probe = action().files(group).retryCount(0).dryRun(true);
+      try {
+        probe.execute();
+        fruitless = 0;
+      } catch (CalveException error) {
+        if (++fruitless > MOST_FRUITLESS_PROBES) {
+          outcome.fail(group, error);
+          groups.forEach(unprobed -> outcome.fail(unprobed, error));
+          return;
+        } else if (group.size() == 1) {
+          outcome.fail(group, error);
+        } else {
+          groups.add(group.subList(0, group.size() / 2));
+          groups.add(group.subList(group.size() / 2, group.size()));
+        }
+      }
+    }
+  }
+
+  private RegisterFiles action() {
+    RegisterFiles action =
+        CalveActions.get(spark).registerFiles(table.toString()).onIncompatible("skip");
+    schema.accept(action);
+    if (partitioning != null) {
+      partitioning.accept(action);
+    } else if (Catalogs.of(spark, null).find(table).isEmpty()) {
+      // Left to itself, the action would partition a new table by its first batch's folders.
+      action.partitionedBy(PartitionSpec.unpartitioned());
+    }
+    return action;
+  }
+}

@@ -1,0 +1,119 @@
+package io.calve.job;
+
+import io.calve.call.CallError;
+import io.calve.catalog.Catalogs;
+import io.calve.error.CommonError;
+import io.calve.sink.IcebergSink;
+import io.calve.text.Durations;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.function.Supplier;
+import org.apache.spark.sql.SparkSession;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Model.CommandSpec;
+
+/** {@code watch}: feeds the sink of a YAML file from a landing folder. */
+final class WatchCommand implements Command {
+  private static final String CONFIG = "--config";
+  private static final String SOURCE = "--source";
+  private static final String INTERVAL = "--interval";
+  private static final String ONCE = "--once";
+  private static final String SETTLE = "--settle";
+
+  @Override
+  public String name() {
+    return "watch";
+  }
+
+  @Override
+  public String description() {
+    return "Registers the files that arrive in a folder, until SIGTERM.";
+  }
+
+  @Override
+  public void declare(CommandSpec spec) {
+    spec.addOption(Flags.single(CONFIG, "FILE", "The sink, as YAML. Required.").build());
+    spec.addOption(Flags.single(SOURCE, "FOLDER", "The landing folder. Required.").build());
+    spec.addOption(
+        Flags.single(INTERVAL, "DURATION", "The pause between scans. Default: 1m.").build());
+    spec.addOption(Flags.toggle(ONCE, "Register what is there now, and exit.").build());
+    spec.addOption(
+        Flags.single(
+                SETTLE,
+                "DURATION",
+                "How long a file must lie unchanged. Default: 2s for Parquet and ORC, 30s for"
+                    + " others, none on object stores.")
+            .build());
+  }
+
+  @Override
+  public Task prepare(Flags flags) {
+    if (flags.has(ONCE) && flags.has(INTERVAL)) {
+      throw CallError.DUPLICATE_ARGUMENT.exception(
+          "%s and %s are both given. Pass one.", ONCE, INTERVAL);
+    }
+    Duration interval = Durations.parse(INTERVAL, flags.value(INTERVAL).orElse("1m"));
+    if (interval.toMillis() == 0) {
+      throw CommonError.INVALID_ARGUMENT.exception("%s cannot be zero. Pass 1s or more.", INTERVAL);
+    }
+    Duration settle = flags.value(SETTLE).map(text -> Durations.parse(SETTLE, text)).orElse(null);
+    return new Watch(
+        Path.of(required(flags, CONFIG)), required(flags, SOURCE), interval, settle, flags);
+  }
+
+  private static String required(Flags flags, String flag) {
+    return flags
+        .value(flag)
+        .filter(text -> !text.isBlank())
+        .orElseThrow(
+            () -> CallError.MISSING_ARGUMENT.exception("watch needs %s. See watch --help.", flag));
+  }
+
+  private record Watch(
+      Path file, String source, Duration interval, @Nullable Duration settle, Flags flags)
+      implements Task {
+    @Override
+    public int run(Supplier<SparkSession> session, Terminal terminal) {
+      SinkConfig config = SinkConfig.read(file);
+      try (StopRequest stop = new StopRequest()) {
+        SparkSession spark = session.get();
+        // The watcher takes errors from the futures, as an unfinished file is none.
+        try (IcebergSink sink = config.open(spark, error -> {})) {
+          Watcher watcher =
+              new Watcher(
+                  Catalogs.of(spark, null), sink, source, new Sightings(settle), stop, terminal);
+          watcher.folder().require();
+          terminal.tell("Watching " + source + " for " + sink.table() + ".");
+          return flags.has(ONCE) ? once(watcher) : repeatedly(watcher, config.stopsAtError());
+        }
+      }
+    }
+
+    private int once(Watcher watcher) {
+      watcher.letSettle();
+      return scan(watcher, true) ? OK : FAILED;
+    }
+
+    private int repeatedly(Watcher watcher, boolean stopsAtError) {
+      do {
+        if (!scan(watcher, false) && stopsAtError) {
+          return FAILED;
+        }
+      } while (!watcher.stop().await(interval));
+      watcher.terminal().tell("Stopped.");
+      return OK;
+    }
+
+    /** Tells whether all went well. */
+    private boolean scan(Watcher watcher, boolean printsAlways) {
+      Scan scan = watcher.scan();
+      if (printsAlways || scan.hasNews()) {
+        Printer.of(watcher.catalogs().spark(), flags, watcher.terminal())
+            .report(Scan.COLUMNS, List.of(scan.row(watcher.sightings().openCount())));
+      }
+      scan.errors().forEach(error -> watcher.terminal().tell(error, flags.has(Flags.VERBOSE)));
+      return scan.errors().isEmpty();
+    }
+  }
+}

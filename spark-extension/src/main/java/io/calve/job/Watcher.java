@@ -1,0 +1,140 @@
+package io.calve.job;
+
+import io.calve.catalog.Catalogs;
+import io.calve.catalog.TableHandle;
+import io.calve.error.CalveException;
+import io.calve.error.Failures;
+import io.calve.job.Sightings.Sighting;
+import io.calve.register.RegisterFiles.Result;
+import io.calve.sink.IcebergSink;
+import io.calve.sink.SinkError;
+import io.calve.text.Durations;
+import io.calve.work.Jobs;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import org.apache.iceberg.TableMetadata;
+
+/** Feeds a sink from a folder. It stores nothing: the table knows which files it has. */
+record Watcher(
+    Catalogs catalogs,
+    IcebergSink sink,
+    String source,
+    Sightings sightings,
+    StopRequest stop,
+    Terminal terminal) {
+
+  /** A stop waits for at most this many files. */
+  private static final int AT_ONCE = 10_000;
+
+  private static final Set<String> REJECTIONS =
+      Set.of(SinkError.FILE_REJECTED.code(), SinkError.FILE_INCOMPLETE.code());
+
+  LandingFolder folder() {
+    return LandingFolder.open(catalogs, sink.table(), source);
+  }
+
+  /** Waits until the files that are in the folder now have had their time to settle. */
+  void letSettle() {
+    sightings.update(folder().list(), Instant.now());
+    Duration wait = sightings.untilAllAreDue(Instant.now());
+    if (!wait.isZero()) {
+      terminal.tell("Waiting " + Durations.format(wait) + " for new files to settle ...");
+      stop.await(wait.plusMillis(1));
+    }
+  }
+
+  /** Lists the folder, and registers the files that have settled. Failures are in the result. */
+  Scan scan() {
+    Scan scan = new Scan();
+    try {
+      LandingFolder folder = folder();
+      // Taken before the listing: a file is known to have been quiet only up to then.
+      Instant start = Instant.now();
+      sightings.update(folder.list(), Instant.now());
+      for (List<Sighting> batch : Jobs.slices(sightings.due(start), AT_ONCE)) {
+        if (!stop.isMade()) {
+          handOver(batch, folder, scan);
+          noteUnusedKeys(batch, folder, scan);
+        }
+      }
+    } catch (Exception e) { // Scala code throws checked exceptions without declaring them.
+      scan.fail(Failures.coded("scan " + source, e));
+    }
+    return scan;
+  }
+
+  private void handOver(List<Sighting> batch, LandingFolder folder, Scan scan) {
+    List<CompletableFuture<Result>> futures =
+        sink.addAll(batch.stream().map(each -> each.file().path()).toList());
+    for (int i = 0; i < batch.size(); i++) {
+      try {
+        scan.add(futures.get(i).join());
+        batch.get(i).close();
+      } catch (CompletionException e) {
+        CalveException error = Failures.coded("register files", e);
+        if (REJECTIONS.contains(error.code())) {
+          judge(batch.get(i), error, folder, scan);
+        } else {
+          scan.fail(error);
+        }
+      }
+    }
+  }
+
+  /** The sink gets single paths, so only here is it known which folders were meant as columns. */
+  private void noteUnusedKeys(List<Sighting> batch, LandingFolder folder, Scan scan) {
+    List<String> keys =
+        batch.stream().flatMap(each -> folder.folderKeys(each.file())).distinct().toList();
+    if (keys.isEmpty()) {
+      return;
+    }
+    catalogs
+        .find(catalogs.resolve(sink.table()))
+        .map(TableHandle::metadata)
+        .ifPresent(
+            table ->
+                keys.stream()
+                    .filter(key -> !hasField(table, key))
+                    .forEach(
+                        key ->
+                            scan.note(
+                                "The table has no column for the folders "
+                                    + key
+                                    + "=..., so their values are not in it. To keep them, give a new table partitionSpec: "
+                                    + key
+                                    + ".")));
+  }
+
+  private static boolean hasField(TableMetadata table, String name) {
+    return table.schema().caseInsensitiveFindField(name) != null
+        || table.spec().fields().stream().anyMatch(field -> field.name().equalsIgnoreCase(name));
+  }
+
+  private void judge(Sighting sighting, CalveException error, LandingFolder folder, Scan scan) {
+    LandingFolder.Kind kind;
+    try {
+      if (!folder.isUnchanged(sighting.file())) {
+        return; // It was renamed or is growing. The next scan sees it afresh.
+      }
+      boolean incomplete = error.code().equals(SinkError.FILE_INCOMPLETE.code());
+      kind = incomplete ? folder.kindOf(sighting.file()) : LandingFolder.Kind.BAD;
+    } catch (RuntimeException unreadable) {
+      scan.fail(error);
+      return;
+    }
+    if (kind == LandingFolder.Kind.UNFINISHED && sighting.putOff(Instant.now())) {
+      terminal.tell("Waiting for " + sighting.file().path() + ", which is not yet complete.");
+      return;
+    }
+    sighting.close();
+    if (kind == LandingFolder.Kind.NOT_DATA) {
+      scan.ignore();
+    } else {
+      scan.reject(error);
+    }
+  }
+}
