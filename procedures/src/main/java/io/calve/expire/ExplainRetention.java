@@ -5,6 +5,7 @@ import io.calve.catalog.TableHandle;
 import io.calve.copy.Pin;
 import io.calve.error.CommonError;
 import io.calve.error.Failures;
+import io.calve.error.Secrets;
 import io.calve.retention.Decision;
 import io.calve.retention.Reason;
 import io.calve.work.Threads;
@@ -93,7 +94,7 @@ public final class ExplainRetention {
     List<String> notes = new ArrayList<>();
     Decision decision = standing.decide(now, notes);
     addNotes(standing, now, notes);
-    List<String> shared = List.copyOf(notes);
+    List<String> shared = notes.stream().map(Secrets::redact).toList();
     Optional<String> skipped = standing.skipNote();
     List<Snapshot> snapshots = standing.metadata().snapshots();
     long[] bytes = exclusiveBytes(standing, snapshots);

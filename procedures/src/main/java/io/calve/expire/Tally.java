@@ -1,6 +1,7 @@
 package io.calve.expire;
 
 import io.calve.copy.CopyDrop;
+import io.calve.error.Secrets;
 import io.calve.expire.ExpireByPolicy.Status;
 import io.calve.expire.TableFile.Kind;
 import io.calve.storage.Deleter;
@@ -106,6 +107,6 @@ final class Tally {
         failed,
         bytes,
         dryRun,
-        List.copyOf(all));
+        all.stream().map(Secrets::redact).toList());
   }
 }

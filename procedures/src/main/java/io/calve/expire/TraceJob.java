@@ -5,6 +5,7 @@ import static org.apache.spark.sql.functions.max;
 import static org.apache.spark.sql.functions.min;
 
 import io.calve.catalog.TableHandle;
+import io.calve.error.Failures;
 import io.calve.expire.Survey.Listed;
 import io.calve.expire.TableFile.Kind;
 import io.calve.work.Jobs;
@@ -16,6 +17,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.ObjIntConsumer;
+import java.util.function.Supplier;
 import org.apache.iceberg.io.FileIO;
 import org.apache.spark.api.java.JavaRDD;
 import org.apache.spark.sql.Dataset;
@@ -70,12 +72,13 @@ final class TraceJob {
             .agg(min("claim").as("least"), max("claim"), min("path"), max("size"), max("kind"))
             .filter(col("least").isNull().or(col("least").notEqual(Claim.LIVE)))
             .sortWithinPartitions("key");
-    jobs.described(
-        "trace the files of " + table.name(),
+    String what = "trace the files of " + table.name();
+    Supplier<Boolean> job =
         () -> {
           files.toLocalIterator().forEachRemaining(row -> give(row, survey, consumer));
           return Boolean.TRUE;
-        });
+        };
+    Failures.coded(what, () -> jobs.described(what, job));
   }
 
   private static void give(Row row, Survey survey, ObjIntConsumer<TableFile> consumer) {

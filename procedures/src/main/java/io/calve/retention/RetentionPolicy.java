@@ -54,7 +54,7 @@ public final class RetentionPolicy {
             .limit(PolicyKey.MIN_SNAPSHOTS, setting -> setting.count(1))
             .withIceberg(
                 settings
-                    .iceberg(TableProperties.MIN_SNAPSHOTS_TO_KEEP, setting -> setting.count(1))
+                    .iceberg(TableProperties.MIN_SNAPSHOTS_TO_KEEP, setting -> setting.count(0))
                     .orElse(null));
     notes.addAll(maxAge.notes());
     notes.addAll(minSnapshots.notes());

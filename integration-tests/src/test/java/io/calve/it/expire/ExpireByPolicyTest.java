@@ -159,6 +159,20 @@ class ExpireByPolicyTest {
   }
 
   @Test
+  void aMetastoresOtherTablesArePassedOver() {
+    Lake hive = Lake.fresh(CatalogKind.SESSION);
+    Orders orders = Orders.create(hive, "t").versions(30, 20);
+    hive.run(
+        "CREATE TABLE ${ns}.plain (id int) USING parquet",
+        "CREATE VIEW ${ns}.v AS SELECT 1 AS one");
+
+    assertThat(hive.one("CALL system.expire_by_policy('${ns}.*')").getString(1))
+        .isEqualTo("expired");
+    assertThat(orders.ids()).containsExactly("2");
+    hive.refused("CALL system.expire_by_policy('${ns}.plain')", "CALVE_NOT_AN_ICEBERG_TABLE");
+  }
+
+  @Test
   void outsideFilesAreSparedUnlessTheTableSaysOtherwise() {
     for (boolean external : new boolean[] {false, true}) {
       Orders orders =

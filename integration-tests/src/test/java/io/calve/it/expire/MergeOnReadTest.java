@@ -60,6 +60,18 @@ class MergeOnReadTest {
         .containsExactly("9|11");
   }
 
+  @Test
+  void bucketIdentityAndNullPartitionsAreCompactedToo() {
+    create(2, "PARTITIONED BY (bucket(1, id), ts, kind)");
+    lake.sql("INSERT INTO ${ns}.t SELECT id, NULL, NULL FROM range(20, 24, 1, 1)");
+    lake.sql("DELETE FROM ${ns}.t WHERE id IN (0, 20)");
+
+    assertThat(later().policy("compact-deletes-above", "5%").execute().deletedDeleteFilesCount())
+        .isEqualTo(2);
+    assertThat(lake.rows("SELECT count(*), sum(record_count) FROM ${ns}.t.files"))
+        .containsExactly("3|22");
+  }
+
   private void create(int format, String partitioning) {
     lake.run(
         "CREATE TABLE ${ns}.t (id bigint, ts timestamp, kind string) USING iceberg %s TBLPROPERTIES ('format-version' = '%d', 'write.delete.mode' = 'merge-on-read')"

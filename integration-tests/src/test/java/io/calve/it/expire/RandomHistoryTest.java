@@ -103,13 +103,7 @@ class RandomHistoryTest {
         .isEqualTo(
             explained.stream().filter(row -> row.kept()).map(row -> row.snapshotId()).toList());
     orders.snapshotIds().forEach(id -> assertThat(Orders.read(after, id)).isEqualTo(rows.get(id)));
-    log.stream()
-        .mapToLong(HistoryEntry::timestampMillis)
-        .filter(time -> time >= cutoff)
-        .forEach(
-            time ->
-                assertThat(SnapshotUtil.snapshotIdAsOfTime(after, time))
-                    .isEqualTo(SnapshotUtil.snapshotIdAsOfTime(before, time)));
+    assertSameTimeTravel(before, after, cutoff);
 
     Set<Path> dead = new TreeSet<>(reached);
     dead.removeAll(Orders.reachable(after));
@@ -126,5 +120,13 @@ class RandomHistoryTest {
                 + real.deletedMetadataFilesCount())
         .isEqualTo(dead.size());
     assertThat(expiry.execute().status()).isEqualTo(ExpireByPolicy.Status.UNCHANGED);
+  }
+
+  private static void assertSameTimeTravel(BaseTable before, BaseTable after, long cutoff) {
+    for (HistoryEntry entry : before.history()) {
+      long time = Math.max(cutoff, entry.timestampMillis());
+      assertThat(SnapshotUtil.snapshotIdAsOfTime(after, time))
+          .isEqualTo(SnapshotUtil.snapshotIdAsOfTime(before, time));
+    }
   }
 }
