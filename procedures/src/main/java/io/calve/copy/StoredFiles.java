@@ -6,6 +6,7 @@ import static java.util.stream.Collectors.mapping;
 import static java.util.stream.Collectors.toList;
 
 import io.calve.error.CommonError;
+import io.calve.storage.Absence;
 import io.calve.storage.Deleter;
 import io.calve.storage.Entry;
 import io.calve.storage.Lister;
@@ -56,7 +57,7 @@ public record StoredFiles(FileIO io, FileIO listing, Threads threads) {
     try {
       return Optional.of(read.get());
     } catch (RuntimeException e) {
-      if (ManifestIndex.isMissing(e)) {
+      if (Absence.caused(e)) {
         return Optional.empty();
       }
       throw e;

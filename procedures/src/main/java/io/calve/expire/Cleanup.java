@@ -2,8 +2,8 @@ package io.calve.expire;
 
 import io.calve.catalog.TableHandle;
 import io.calve.error.Failures;
+import io.calve.storage.Absence;
 import io.calve.storage.Deleter;
-import io.calve.storage.ManifestIndex;
 import io.calve.work.Threads;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -67,7 +67,7 @@ final class Cleanup {
         return files;
       }
     } catch (RuntimeException e) {
-      if (ManifestIndex.isMissing(e)) {
+      if (Absence.caused(e)) {
         return Optional.empty();
       }
       fault = Failures.describe(e);

@@ -2,7 +2,7 @@ package io.calve.expire;
 
 import io.calve.catalog.TableHandle;
 import io.calve.error.CalveException;
-import io.calve.storage.ManifestIndex;
+import io.calve.storage.Absence;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -78,7 +78,7 @@ final class LostRefs {
     try {
       return Optional.of(TableMetadataParser.read(table.io(), file));
     } catch (RuntimeException e) {
-      if (ManifestIndex.isMissing(e)) {
+      if (Absence.caused(e)) {
         return Optional.empty();
       }
       throw e;

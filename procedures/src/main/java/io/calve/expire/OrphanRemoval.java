@@ -2,6 +2,7 @@ package io.calve.expire;
 
 import io.calve.catalog.TableHandle;
 import io.calve.expire.TableFile.Kind;
+import io.calve.storage.Absence;
 import io.calve.storage.Entry;
 import io.calve.storage.Lister;
 import io.calve.storage.Location;
@@ -126,7 +127,7 @@ final class OrphanRemoval {
             ManifestIndex.files(table.io(), manifest, (file, size) -> consumer.accept(file));
           } catch (UncheckedIOException e) {
             // Flink deletes a manifest once it is committed, and cannot commit a damaged one.
-            if (!ManifestIndex.isMissing(e) && !ManifestIndex.isDamaged(e)) {
+            if (!Absence.caused(e) && !ManifestIndex.isDamaged(e)) {
               throw e;
             }
           }

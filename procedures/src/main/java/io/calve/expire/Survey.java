@@ -3,6 +3,7 @@ package io.calve.expire;
 import io.calve.error.CalveException;
 import io.calve.error.Failures;
 import io.calve.expire.TableFile.Kind;
+import io.calve.storage.Absence;
 import io.calve.storage.ManifestIndex;
 import io.calve.storage.ManifestIndex.Manifest;
 import io.calve.work.Threads;
@@ -45,7 +46,7 @@ final class Survey {
         ManifestIndex.files(io, manifest, consumer);
         return true;
       } catch (UncheckedIOException e) {
-        if (claim == Claim.NOBODY && ManifestIndex.isMissing(e)) {
+        if (claim == Claim.NOBODY && Absence.caused(e)) {
           return false;
         }
         throw unreadable(e);
@@ -133,7 +134,7 @@ final class Survey {
         add(snapshot.manifestListLocation(), length, claim);
       }
     } catch (UncheckedIOException e) {
-      if (claim != Claim.NOBODY || !ManifestIndex.isMissing(e)) {
+      if (claim != Claim.NOBODY || !Absence.caused(e)) {
         throw unreadable(e);
       }
       missing.add(String.valueOf(snapshot.manifestListLocation()));

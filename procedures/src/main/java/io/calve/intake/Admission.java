@@ -7,6 +7,7 @@ import io.calve.format.Rewrite;
 import io.calve.format.SourceFile;
 import io.calve.format.Verdict;
 import io.calve.intake.Rejections.Reason;
+import io.calve.storage.Absence;
 import io.calve.storage.Location;
 import java.io.Serializable;
 import java.util.ArrayList;
@@ -220,7 +221,7 @@ public final class Admission implements Serializable {
     try {
       return reading.retrying(verb, file.path(), request);
     } catch (RuntimeException e) {
-      if (Reading.isMissing(e) && !reading.io().newInputFile(file.path()).exists()) {
+      if (Absence.caused(e) && !reading.io().newInputFile(file.path()).exists()) {
         return null;
       }
       throw e;

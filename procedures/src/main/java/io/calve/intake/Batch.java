@@ -3,6 +3,7 @@ package io.calve.intake;
 import io.calve.format.FileInspector;
 import io.calve.format.SourceFile;
 import io.calve.ledger.KnownFiles;
+import io.calve.storage.Absence;
 import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
@@ -56,7 +57,7 @@ record Batch(List<Inspected> files, Tally screened) {
       return new Inspected(
           file, reading.retrying("read", path, () -> inspector.inspect(path, file.length())));
     } catch (RuntimeException e) {
-      if (!Reading.isMissing(e)) {
+      if (!Absence.caused(e)) {
         throw e;
       }
       return new Inspected(file, null);

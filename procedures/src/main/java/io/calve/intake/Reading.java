@@ -4,14 +4,11 @@ import io.calve.catalog.Attempts;
 import io.calve.error.CalveException;
 import io.calve.error.CommonError;
 import io.calve.error.Failures;
+import io.calve.storage.Absence;
 import io.calve.work.Threads;
-import java.io.FileNotFoundException;
 import java.io.Serializable;
-import java.nio.file.NoSuchFileException;
 import java.util.List;
 import java.util.function.Supplier;
-import org.apache.commons.lang3.exception.ExceptionUtils;
-import org.apache.iceberg.exceptions.NotFoundException;
 import org.apache.iceberg.io.FileIO;
 
 /**
@@ -35,7 +32,7 @@ public record Reading(List<Source> sources, FileIO io, Threads threads, int retr
       try {
         return request.get();
       } catch (RuntimeException e) {
-        if (e instanceof CalveException || e instanceof Walk.Stop || isMissing(e)) {
+        if (e instanceof CalveException || e instanceof Walk.Stop || Absence.caused(e)) {
           throw e;
         }
         if (attempt >= retries) {
@@ -51,14 +48,5 @@ public record Reading(List<Source> sources, FileIO io, Threads threads, int retr
         Attempts.pause(attempt);
       }
     }
-  }
-
-  static boolean isMissing(Throwable failure) {
-    return ExceptionUtils.getThrowableList(failure).stream()
-        .anyMatch(
-            cause ->
-                cause instanceof NotFoundException
-                    || cause instanceof FileNotFoundException
-                    || cause instanceof NoSuchFileException);
   }
 }

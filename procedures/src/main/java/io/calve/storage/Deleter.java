@@ -3,17 +3,14 @@ package io.calve.storage;
 import io.calve.error.Failures;
 import io.calve.work.Jobs;
 import io.calve.work.Threads;
-import java.io.FileNotFoundException;
 import java.io.IOException;
 import java.io.Serializable;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
 import java.util.Optional;
-import org.apache.commons.lang3.exception.ExceptionUtils;
 import org.apache.hadoop.fs.FileSystem;
 import org.apache.hadoop.fs.Path;
-import org.apache.iceberg.exceptions.NotFoundException;
 import org.apache.iceberg.io.FileIO;
 import org.apache.iceberg.io.SupportsBulkOperations;
 
@@ -75,10 +72,9 @@ public final class Deleter {
           ? Optional.empty()
           : Optional.of(new Failure(path, "the file system refused to delete it"));
     } catch (IOException | RuntimeException e) {
-      boolean gone =
-          e instanceof NotFoundException
-              || ExceptionUtils.indexOfType(e, FileNotFoundException.class) >= 0;
-      return gone ? Optional.empty() : Optional.of(new Failure(path, Failures.describe(e)));
+      return Absence.caused(e)
+          ? Optional.empty()
+          : Optional.of(new Failure(path, Failures.describe(e)));
     }
   }
 }

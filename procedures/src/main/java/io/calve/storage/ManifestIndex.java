@@ -1,6 +1,5 @@
 package io.calve.storage;
 
-import java.io.FileNotFoundException;
 import java.io.IOException;
 import java.io.Serializable;
 import java.io.UncheckedIOException;
@@ -96,12 +95,6 @@ public final class ManifestIndex {
     } catch (IOException | UncheckedIOException | NotFoundException e) {
       throw unreadable("manifest " + manifest.path(), e);
     }
-  }
-
-  /** Whether a failure to read says that the file does not exist. */
-  public static boolean isMissing(Throwable failure) {
-    return ExceptionUtils.indexOfType(failure, NotFoundException.class) >= 0
-        || ExceptionUtils.indexOfType(failure, FileNotFoundException.class) >= 0;
   }
 
   /** Whether a failure to read says that the file's content is wrong. */

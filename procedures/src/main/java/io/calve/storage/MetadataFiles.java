@@ -52,7 +52,7 @@ public final class MetadataFiles {
     } catch (JsonProcessingException | ZipException | EOFException halfWritten) {
       return Optional.empty();
     } catch (IOException | RuntimeException e) {
-      if (ManifestIndex.isMissing(e)) {
+      if (Absence.caused(e)) {
         return Optional.empty();
       }
       throw new UncheckedIOException("Cannot read " + path, new IOException(e));

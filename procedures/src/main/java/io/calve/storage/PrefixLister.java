@@ -2,14 +2,12 @@ package io.calve.storage;
 
 import io.calve.error.CommonError;
 import io.calve.work.Threads;
-import java.io.FileNotFoundException;
 import java.util.HashSet;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
 import org.apache.commons.lang3.StringUtils;
-import org.apache.commons.lang3.exception.ExceptionUtils;
 import org.apache.iceberg.io.FileIO;
 import org.apache.iceberg.io.FileInfo;
 import org.apache.iceberg.io.InputFile;
@@ -92,7 +90,7 @@ final class PrefixLister implements Lister {
         }
       }
     } catch (RuntimeException e) {
-      if (started || ExceptionUtils.indexOfType(e, FileNotFoundException.class) < 0) {
+      if (started || !Absence.caused(e)) {
         throw e;
       }
     }

@@ -85,7 +85,7 @@ class ManifestIndexTest {
       assertThatThrownBy(() -> manifests(table)).matches(ManifestIndex::isDamaged);
     }
     io.deleteFile(list);
-    assertThatThrownBy(() -> manifests(table)).matches(ManifestIndex::isMissing);
+    assertThatThrownBy(() -> manifests(table)).matches(Absence::caused);
   }
 
   private static Table table(int version, int files) {

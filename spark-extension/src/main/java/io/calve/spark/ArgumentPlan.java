@@ -12,8 +12,10 @@ import org.apache.spark.sql.Column;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.catalyst.analysis.UnresolvedAttribute;
+import org.apache.spark.sql.catalyst.expressions.Alias;
 import org.apache.spark.sql.catalyst.expressions.EqualTo;
 import org.apache.spark.sql.catalyst.expressions.Expression;
+import org.apache.spark.sql.catalyst.expressions.Literal;
 import org.apache.spark.sql.catalyst.expressions.NamedExpression;
 import org.apache.spark.sql.catalyst.expressions.SubqueryExpression;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
@@ -58,8 +60,9 @@ final class ArgumentPlan {
     if (analyzed.output().isEmpty()) {
       return values;
     }
-    if (!(spark.sessionState().optimizer().execute(analyzed) instanceof Project project
-        && project.child() instanceof OneRowRelation)) {
+    LogicalPlan folded =
+        isFolded(analyzed) ? analyzed : spark.sessionState().optimizer().execute(analyzed);
+    if (!(folded instanceof Project project && project.child() instanceof OneRowRelation)) {
       throw notConstant("An argument");
     }
     for (NamedExpression column : Seqs.toList(project.projectList())) {
@@ -73,6 +76,12 @@ final class ArgumentPlan {
       }
     }
     return values;
+  }
+
+  /** Spark has usually optimized the command, and with it its child, before it runs it. */
+  private static boolean isFolded(LogicalPlan plan) {
+    return Seqs.toList(plan.expressions()).stream()
+        .allMatch(column -> column instanceof Alias alias && alias.child() instanceof Literal);
   }
 
   // The two usual slips, for which Spark would only say that a column cannot be resolved.

@@ -17,7 +17,7 @@ final class Race {
   /** A contender that has already run this long is warm, and slow enough to skip warming up. */
   private static final long WARM_UP_NANOS = 4_000_000_000L;
 
-  private static final int MOST_WARM_UPS = 8;
+  private static final int MOST_WARM_UPS = 50;
 
   private record Contender(Runnable timed, Supplier<Object> result, List<Long> nanos) {}
 

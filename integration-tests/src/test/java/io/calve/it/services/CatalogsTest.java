@@ -6,6 +6,7 @@ import io.calve.it.support.CatalogKind;
 import io.calve.it.support.Lake;
 import io.calve.it.support.SharedSpark;
 import java.util.Map;
+import org.apache.spark.sql.SparkSession;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -29,7 +30,12 @@ class CatalogsTest {
   }
 
   private static void tour(Lake lake) throws Exception {
-    Tour.run(lake.spark(), lake.ns(), lake.dir() + "/landing", lake.dir());
+    SparkSession.setActiveSession(lake.spark());
+    try {
+      Tour.run(lake.spark(), lake.ns(), lake.dir() + "/landing", lake.dir());
+    } finally {
+      SparkSession.setActiveSession(SharedSpark.plain());
+    }
     assertThat(lake.rows("SHOW TABLES IN ${ns}")).hasSize(4);
   }
 }

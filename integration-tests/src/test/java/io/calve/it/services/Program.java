@@ -21,7 +21,7 @@ final class Program {
   /** What it printed on both streams, and how it ended. */
   record Outcome(int exit, String output) {
     Outcome assertSucceeded() {
-      String loud = output.replaceAll("(?m)^\\S+ \\S+ INFO .*\\n", "");
+      String loud = output.replaceAll("(?m)^(\\S+ \\S+ INFO |\tat (?!io.calve)).*\\n", "");
       assertThat(exit)
           .withFailMessage("Exit %d after:%n%s", exit, StringUtils.right(loud, 12_000))
           .isZero();

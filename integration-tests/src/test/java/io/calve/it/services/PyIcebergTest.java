@@ -36,10 +36,11 @@ class PyIcebergTest {
     assertThat(pyIceberg("copy")).hasSize(15).isEqualTo(spark("copy"));
   }
 
+  // No day is 0, which PyIceberg 0.11 reads as null where only the folder has it.
   @Test
   void readsARegisteredTable() throws IOException {
     lake.spark()
-        .sql("SELECT id, 'n' || id AS name, id % 2 AS day FROM range(0, 12, 1, 2)")
+        .sql("SELECT id, 'n' || id AS name, 2 - id % 2 AS day FROM range(0, 12, 1, 2)")
         .write()
         .partitionBy("day")
         .parquet(lake.dir() + "/in");
