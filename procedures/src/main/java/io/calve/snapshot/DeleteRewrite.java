@@ -10,6 +10,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.SortedMap;
 import java.util.concurrent.atomic.AtomicReference;
 import org.apache.commons.io.IOUtils;
@@ -65,7 +66,7 @@ final class DeleteRewrite {
   }
 
   Copied written() {
-    return written.get();
+    return Objects.requireNonNull(written.get());
   }
 
   private boolean stays(DeleteFile file) {
