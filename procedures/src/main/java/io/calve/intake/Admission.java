@@ -2,6 +2,7 @@ package io.calve.intake;
 
 import io.calve.format.FileCheck;
 import io.calve.format.FileRewriter;
+import io.calve.format.FileSchema;
 import io.calve.format.Problem;
 import io.calve.format.Rewrite;
 import io.calve.format.SourceFile;
@@ -21,7 +22,6 @@ import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.apache.iceberg.DataFile;
 import org.apache.iceberg.FileFormat;
-import org.apache.spark.TaskContext;
 import org.jspecify.annotations.Nullable;
 
 /** Checks files against a table, rewrites those that need it and may, and writes manifests. */
@@ -38,8 +38,13 @@ public final class Admission implements Serializable {
   /** What a part of the files came to. */
   record Outcome(Tally tally, Output.Files files) implements Serializable {}
 
+  /** The verdict is null if the file has vanished. */
   private record Judged(
-      Batch.Inspected file, FolderRules.Values folders, @Nullable Verdict verdict) {}
+      Listed file,
+      FileSchema schema,
+      boolean isData,
+      FolderRules.Values folders,
+      @Nullable Verdict verdict) {}
 
   private final Reading reading;
   private final FileCheck anyFormat;
@@ -78,20 +83,11 @@ public final class Admission implements Serializable {
   }
 
   /** In a task: rewrites as it goes. */
-  Outcome admit(Iterator<Batch> batches, boolean spill, boolean surveying) {
+  Outcome admit(Iterator<Batch> batches, boolean spill) {
     return write(
         spill,
-        (tally, output) -> {
-          Survey survey = new Survey();
-          tally.addSurvey(TaskContext.getPartitionId(), survey);
-          while (batches.hasNext()) {
-            Batch batch = batches.next();
-            if (surveying) {
-              survey.add(batch);
-            }
-            rewrite(admit(batch, tally, output), tally, output);
-          }
-        });
+        (tally, output) ->
+            batches.forEachRemaining(b -> rewrite(admit(b, tally, output), tally, output)));
   }
 
   Outcome rewrite(List<Listed> files) {
@@ -116,12 +112,17 @@ public final class Admission implements Serializable {
     List<Listed> toRewrite = new ArrayList<>();
     Map<Listed, DataFile> accepted = new LinkedHashMap<>();
     for (Judged judged : reading.threads().map(batch.files(), this::judge)) {
-      Listed file = judged.file().listed();
+      Listed file = judged.file();
       Verdict verdict = judged.verdict();
       List<Reason> reasons = new ArrayList<>(judged.folders().faults());
       if (verdict instanceof Verdict.Ignored) {
-        ignore(judged.file(), tally);
-        continue;
+        reasons.clear();
+        if (isMeantAsData(judged)) {
+          reasons.add(NOT_DATA);
+        } else {
+          tally.ignore();
+          tally.remarks().add(Remarks.Kind.NOT_DATA, file.path());
+        }
       } else if (verdict instanceof Verdict.InPlace inPlace && reasons.isEmpty()) {
         tally.add(inPlace.file(), inPlace.aliases());
         accepted.put(file, inPlace.file());
@@ -139,6 +140,7 @@ public final class Admission implements Serializable {
       if (!reasons.isEmpty()) {
         reject(file, reasons, tally);
       }
+      tally.survey(file, judged.schema(), reasons.isEmpty());
       judged
           .folders()
           .unused()
@@ -158,32 +160,28 @@ public final class Admission implements Serializable {
         && !destination.rehearsal();
   }
 
-  private Judged judge(Batch.Inspected file) {
+  private Judged judge(NewFile file) {
     Listed listed = file.listed();
     SourceFile content = file.content();
     FolderRules.Values folders = folderRules.apply(listed, reading.sourceOf(listed));
-    return new Judged(
-        file,
-        folders,
-        content == null
-            ? null
-            : unlessVanished("read", listed, () -> check(listed).check(content, folders.byKey())));
+    if (content == null) {
+      return new Judged(listed, FileSchema.EMPTY, false, folders, null);
+    }
+    Verdict verdict =
+        unlessVanished("read", listed, () -> check(listed).check(content, folders.byKey()));
+    return new Judged(listed, content.schema(), content.format() != null, folders, verdict);
   }
 
-  private void ignore(Batch.Inspected file, Tally tally) {
-    SourceFile content = file.content();
-    boolean isData = content != null && content.format() != null;
-    Listed listed = file.listed();
+  /**
+   * Whether something that is not data was asked for by name, so that ignoring it would mislead.
+   */
+  private boolean isMeantAsData(Judged judged) {
+    Listed file = judged.file();
     // A list of paths may well come from a listing, markers and all.
     boolean isMarker =
-        reading.sourceOf(listed).kind() != Source.Kind.FILE
-            && Clutter.isFile(Location.of(listed.path()).name());
-    if (!isData && listed.isNamed() && !isMarker) {
-      reject(listed, List.of(NOT_DATA), tally);
-    } else {
-      tally.ignore();
-      tally.remarks().add(Remarks.Kind.NOT_DATA, listed.path());
-    }
+        reading.sourceOf(file).kind() != Source.Kind.FILE
+            && Clutter.isFile(Location.of(file.path()).name());
+    return !judged.isData() && file.isNamed() && !isMarker;
   }
 
   private void rewrite(List<Listed> files, Tally tally, Output output) {

@@ -28,7 +28,7 @@ final class DriverBatches implements Batches {
     List<Batch> batches = new ArrayList<>();
     batches().forEachRemaining(batches::add);
     kept = batches;
-    return Survey.of(batches.iterator());
+    return Survey.of(reading.threads(), batches.iterator());
   }
 
   @Override
@@ -44,7 +44,7 @@ final class DriverBatches implements Batches {
   }
 
   private Iterator<Batch> batches() {
-    return kept == null ? Batch.read(reading, KnownFiles.NONE, files.iterator()) : kept.iterator();
+    return kept == null ? Batch.cut(reading, KnownFiles.NONE, files.iterator()) : kept.iterator();
   }
 
   @Override

@@ -4,7 +4,6 @@ import io.calve.ledger.KnownFiles;
 import io.calve.work.Jobs;
 import java.util.ArrayList;
 import java.util.List;
-import org.jspecify.annotations.Nullable;
 
 /**
  * The files that sources name, on their way into a table: on threads if few, else as Spark jobs.
@@ -21,7 +20,6 @@ public final class Intake implements AutoCloseable {
 
   private final Batches batches;
   private final Tally screened;
-  private @Nullable Survey survey;
 
   private Intake(Batches batches, Tally screened) {
     this.batches = batches;
@@ -64,24 +62,14 @@ public final class Intake implements AutoCloseable {
     return new Intake(new DriverBatches(jobs, subject, reading, fresh), listing.tally());
   }
 
-  /**
-   * The columns of the new files and their folders. If that is a sample at first, it is complete
-   * after {@link #admit}.
-   */
+  /** The columns of the new files and their folders, or of a sample. {@link #admit} surveys all. */
   public Survey survey() {
-    if (survey == null) {
-      survey = batches.survey();
-    }
-    return survey;
+    return batches.survey();
   }
 
   /** Checks the new files and writes their manifests, which {@code uncommitted} then holds. */
   public Tally admit(Admission admission, Uncommitted uncommitted) {
-    Tally tally = batches.admit(admission, uncommitted).addAll(screened);
-    if (survey != null && survey.isSample()) {
-      survey = tally.survey();
-    }
-    return tally;
+    return batches.admit(admission, uncommitted).addAll(screened);
   }
 
   @Override

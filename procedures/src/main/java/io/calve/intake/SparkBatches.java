@@ -4,6 +4,7 @@ import io.calve.intake.Admission.Outcome;
 import io.calve.ledger.KnownFiles;
 import io.calve.work.Jobs;
 import io.calve.work.Packed;
+import io.calve.work.Threads;
 import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
@@ -31,23 +32,24 @@ final class SparkBatches implements Batches {
 
   private final Jobs jobs;
   private final String subject;
+  private final Threads threads;
   private final JavaRDD<Batch> batches;
   private final long files;
   private final Supplier<Iterator<Batch>> sample;
   private final boolean spill;
   private final List<JavaRDD<?>> persisted = new ArrayList<>();
 
-  private boolean sampled;
-
   private SparkBatches(
       Jobs jobs,
       String table,
+      Threads threads,
       JavaRDD<Batch> batches,
       long files,
       Supplier<Iterator<Batch>> sample,
       boolean spill) {
     this.jobs = jobs;
     this.subject = Rejections.files(files) + " for " + table;
+    this.threads = threads;
     this.files = files;
     this.sample = sample;
     this.batches = batches;
@@ -60,10 +62,10 @@ final class SparkBatches implements Batches {
         distribute(jobs, files, tasks(jobs, files, BYTES_PER_TASK))
             .flatMap(
                 slice ->
-                    Batch.read(
+                    Batch.cut(
                         reading, KnownFiles.NONE, Packed.<List<Listed>>unpack(slice).iterator()));
-    Supplier<Iterator<Batch>> sample = () -> Batch.read(reading, KnownFiles.NONE, spread(files));
-    return new SparkBatches(jobs, subject, batches, files.size(), sample, false);
+    Supplier<Iterator<Batch>> sample = () -> Batch.cut(reading, KnownFiles.NONE, spread(files));
+    return new SparkBatches(jobs, subject, reading.threads(), batches, files.size(), sample, false);
   }
 
   /** Finishes a listing that was too large for the driver. */
@@ -81,10 +83,11 @@ final class SparkBatches implements Batches {
       JavaRDD<Batch> batches =
           jobs.described(
                   "sort the files for " + subject, () -> listed.sortBy(Listed::keyOf, true, tasks))
-              .mapPartitions(part -> Batch.read(reading, known, sorted(part).iterator()));
+              .mapPartitions(part -> Batch.cut(reading, known, sorted(part).iterator()));
       Supplier<Iterator<Batch>> sample =
-          () -> Batch.read(reading, known, spread(sorted(listed.take(SAMPLE * SAMPLE).iterator())));
-      SparkBatches result = new SparkBatches(jobs, subject, batches, count, sample, true);
+          () -> Batch.cut(reading, known, spread(sorted(listed.take(SAMPLE * SAMPLE).iterator())));
+      SparkBatches result =
+          new SparkBatches(jobs, subject, reading.threads(), batches, count, sample, true);
       result.persisted.add(listed);
       return result;
     } catch (Exception e) { // SparkException is checked, and thrown undeclared.
@@ -108,17 +111,17 @@ final class SparkBatches implements Batches {
   @Override
   public Survey survey() {
     if (files > jobs.setting(KEPT_SETTING, MOST_KEPT)) {
-      sampled = true;
-      return jobs.described("sample " + subject, () -> Survey.ofSample(sample.get()));
+      return jobs.described("sample " + subject, () -> Survey.ofSample(threads, sample.get()));
     }
     // Footers stay with the executors. Those that do not fit in memory are read again.
     persisted.add(batches.persist(StorageLevel.MEMORY_ONLY()));
+    Threads inTask = threads;
     Survey survey = new Survey();
     jobs.described(
             "read the footers of " + subject,
             () ->
                 batches
-                    .mapPartitions(part -> List.of(Packed.pack(Survey.of(part))).iterator())
+                    .mapPartitions(part -> List.of(Packed.pack(Survey.of(inTask, part))).iterator())
                     .collect())
         .forEach(part -> survey.addAll(Packed.unpack(part)));
     return survey;
@@ -127,12 +130,11 @@ final class SparkBatches implements Batches {
   @Override
   public Tally admit(Admission admission, Uncommitted uncommitted) {
     boolean toStorage = spill;
-    boolean surveying = sampled;
     return run(
         jobs,
         "check and register " + subject,
         batches,
-        part -> admission.admit(part, toStorage, surveying),
+        part -> admission.admit(part, toStorage),
         written -> uncommitted.add(admission.destination(), written));
   }
 

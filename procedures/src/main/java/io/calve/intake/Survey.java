@@ -1,7 +1,7 @@
 package io.calve.intake;
 
 import io.calve.format.FileSchema;
-import io.calve.format.SourceFile;
+import io.calve.work.Threads;
 import java.io.Serializable;
 import java.util.Iterator;
 import java.util.LinkedHashMap;
@@ -30,29 +30,28 @@ public final class Survey implements Serializable {
   private FileSchema schema = FileSchema.EMPTY;
   private boolean sample;
 
-  static Survey ofSample(Iterator<Batch> batches) {
-    Survey survey = of(batches);
+  static Survey ofSample(Threads threads, Iterator<Batch> batches) {
+    Survey survey = of(threads, batches);
     survey.sample = true;
     return survey;
   }
 
-  static Survey of(Iterator<Batch> batches) {
+  static Survey of(Threads threads, Iterator<Batch> batches) {
     Survey survey = new Survey();
-    batches.forEachRemaining(survey::add);
+    while (batches.hasNext()) {
+      List<NewFile> files = batches.next().files();
+      Iterator<FileSchema> schemas = threads.map(files, NewFile::schema).iterator();
+      files.forEach(file -> survey.add(file.listed(), schemas.next()));
+    }
     return survey;
   }
 
-  void add(Batch batch) {
-    batch.files().forEach(this::add);
-  }
-
-  private void add(Batch.Inspected file) {
-    SourceFile content = file.content();
-    if (content == null || content.schema().isEmpty()) {
+  void add(Listed file, FileSchema columns) {
+    if (columns.isEmpty()) {
       return;
     }
-    schema = schema.union(content.schema());
-    for (FolderKeys.Key key : FolderKeys.of(file.listed())) {
+    schema = schema.union(columns);
+    for (FolderKeys.Key key : FolderKeys.of(file)) {
       if (key.place() != FolderKeys.Place.ABOVE) {
         HiveFolder folder = key.folder();
         boolean below = key.place() == FolderKeys.Place.BELOW;

@@ -1,6 +1,7 @@
 package io.calve.intake;
 
 import io.calve.format.Alias;
+import io.calve.format.FileSchema;
 import io.calve.intake.Rejections.Reason;
 import io.calve.ledger.Segment;
 import java.io.Serializable;
@@ -13,6 +14,7 @@ import java.util.Set;
 import java.util.TreeMap;
 import org.apache.iceberg.DataFile;
 import org.apache.iceberg.ManifestFile;
+import org.apache.spark.TaskContext;
 
 /** What became of some files. Its size follows the number of tasks, not the number of files. */
 public final class Tally implements Serializable {
@@ -23,7 +25,8 @@ public final class Tally implements Serializable {
   private final HashSet<Alias> aliases = new HashSet<>();
   private final ArrayList<ManifestFile> manifests = new ArrayList<>();
   private final ArrayList<Segment> entries = new ArrayList<>();
-  private final TreeMap<Integer, Survey> surveys = new TreeMap<>();
+  private final TreeMap<Integer, Survey> seenByTask = new TreeMap<>();
+  private final TreeMap<Integer, Survey> takenByTask = new TreeMap<>();
   private long addedFiles;
   private long addedBytes;
   private long records;
@@ -64,19 +67,33 @@ public final class Tally implements Serializable {
     entries.add(writtenEntries);
   }
 
-  void addSurvey(int task, Survey survey) {
-    surveys.put(task, survey);
+  void survey(Listed file, FileSchema schema, boolean taken) {
+    int task = TaskContext.getPartitionId();
+    seenByTask.computeIfAbsent(task, unused -> new Survey()).add(file, schema);
+    if (taken) {
+      takenByTask.computeIfAbsent(task, unused -> new Survey()).add(file, schema);
+    }
   }
 
-  /** The tasks' surveys, joined in the order of their files. */
-  Survey survey() {
+  /** Of every file that was opened. */
+  public Survey surveyOfAll() {
+    return inOrder(seenByTask);
+  }
+
+  /** Of those that were not rejected. */
+  public Survey surveyOfTaken() {
+    return inOrder(takenByTask);
+  }
+
+  private static Survey inOrder(TreeMap<Integer, Survey> byTask) {
     Survey all = new Survey();
-    surveys.values().forEach(all::addAll);
+    byTask.values().forEach(all::addAll);
     return all;
   }
 
   Tally addAll(Tally other) {
-    surveys.putAll(other.surveys);
+    seenByTask.putAll(other.seenByTask);
+    takenByTask.putAll(other.takenByTask);
     rejections.addAll(other.rejections);
     remarks.addAll(other.remarks);
     aliases.addAll(other.aliases);

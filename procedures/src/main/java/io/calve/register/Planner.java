@@ -6,6 +6,7 @@ import io.calve.format.FileCheck;
 import io.calve.intake.Admission;
 import io.calve.intake.Destination;
 import io.calve.intake.Intake;
+import io.calve.intake.OnIncompatible;
 import io.calve.intake.PartitionFilter;
 import io.calve.intake.Reading;
 import io.calve.intake.Survey;
@@ -21,6 +22,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Function;
 import org.apache.iceberg.PartitionSpec;
 import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.TableProperties;
@@ -64,20 +66,32 @@ final class Planner {
     List<String> ownFolders = List.of(found.metadata().location(), found.metadataFolder());
     String name = request.table().toString();
     try (Intake intake = Intake.list(Jobs.of(spark), name, reading, filter, ownFolders, known)) {
-      Survey survey = TableLayout.needsSurvey(request, found) ? intake.survey() : new Survey();
-      Shape shape = survey.isSample() ? guess(found, survey) : shape(found, survey);
-      Plan plan = admit(intake, reading, shape, branch, uncommitted);
-      if (!survey.isSample()) {
-        return plan;
-      }
-      // Files of one batch are mostly alike. Only if these are not are their footers read again.
-      Shape exact = shape(found, intake.survey());
-      if (exact.isLike(shape)) {
-        return plan;
-      }
-      uncommitted.discardManifests();
-      return admit(intake, reading, exact, branch, uncommitted);
+      Function<Shape, Plan> admit = shape -> admit(intake, reading, shape, branch, uncommitted);
+      return TableLayout.needsSurvey(request, found)
+          ? fit(found, intake.survey(), admit)
+          : admit.apply(shape(found, new Survey()));
     }
+  }
+
+  /** Shapes the table after the files, and checks them again whenever that shape proves wrong. */
+  private Plan fit(Target found, Survey survey, Function<Shape, Plan> admit) {
+    Shape shape = survey.isSample() ? guess(found, survey) : shape(found, survey);
+    Plan plan = admit.apply(shape);
+    if (survey.isSample()) {
+      Shape exact = shape(found, plan.tally().surveyOfAll());
+      plan = exact.isLike(shape) ? plan : admit.apply(exact);
+      shape = exact;
+    }
+    // A file that is skipped must leave no trace in the table's columns.
+    boolean skips =
+        request.onIncompatible() == OnIncompatible.SKIP && plan.tally().rejections().count() > 0;
+    if (skips && plan.addsFiles()) {
+      Shape narrower = guess(found, plan.tally().surveyOfTaken());
+      if (!narrower.isLike(shape) && !narrower.target().isStandIn()) {
+        return admit.apply(narrower);
+      }
+    }
+    return plan;
   }
 
   private Shape shape(Target found, Survey survey) {
@@ -92,10 +106,10 @@ final class Planner {
         target, grows ? TableLayout.withExtraColumns(table, check(table), survey) : table);
   }
 
-  /** A sample may lack a column that the arguments name. The whole survey will tell. */
-  private Shape guess(Target found, Survey sample) {
+  /** Some of the files may lack a column that the arguments name, which is no fault of the call. */
+  private Shape guess(Target found, Survey ofSome) {
     try {
-      return shape(found, sample);
+      return shape(found, ofSome);
     } catch (CalveException e) {
       return new Shape(found, found.metadata());
     }
@@ -103,6 +117,7 @@ final class Planner {
 
   private Plan admit(
       Intake intake, Reading reading, Shape shape, String branch, Uncommitted uncommitted) {
+    uncommitted.discardManifests();
     Target target = shape.target();
     FileCheck check = check(shape.table());
     Destination destination =

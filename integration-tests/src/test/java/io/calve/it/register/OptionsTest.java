@@ -110,6 +110,20 @@ class OptionsTest {
   }
 
   @Test
+  void aSkippedFileAddsNoColumn() {
+    in.file("a.parquet", 1);
+    in.row("b.parquet", "optional binary id (STRING); optional int32 junk;", "x", 1);
+    assertCounts(in.register("on_incompatible => 'skip'"), "added=1 rejected=1");
+    in.row("c.parquet", "optional int64 id; optional int32 qty;", 3L, 7);
+
+    assertCounts(
+        in.register("on_incompatible => 'skip'", "extra_columns => 'add'"), "added=1 rejected=1");
+
+    assertThat(lake.rows("SELECT * FROM ${ns}.t")).containsExactly("1|n1|null", "3|null|7");
+    Leftovers.assertNone(lake);
+  }
+
+  @Test
   void aBranchTakesFilesThatMainDoesNotSeeAndCannotTakeAgain() {
     in.withTable("").file("a.parquet", 1);
     in.register();
