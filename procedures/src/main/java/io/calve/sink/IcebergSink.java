@@ -69,6 +69,7 @@ public final class IcebergSink implements AutoCloseable {
 
   /**
    * Like {@link #add}, for files that go into one batch unless they are more than the queue holds.
+   * In that case, if it throws, the first of them may have been taken.
    *
    * @return a future for each path, in order
    */

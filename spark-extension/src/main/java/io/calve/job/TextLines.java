@@ -28,20 +28,14 @@ final class TextLines {
   private static final int LONGEST_EXCERPT = 40;
 
   private final String source;
-  private final BOMInputStream bytes;
+  private final InputStream in;
   private @Nullable BufferedReader reader;
   private int number;
 
   /** {@code source} names the input in errors. */
   TextLines(String source, InputStream in) {
     this.source = source;
-    this.bytes =
-        new BOMInputStream(
-            in,
-            ByteOrderMark.UTF_16LE,
-            ByteOrderMark.UTF_16BE,
-            ByteOrderMark.UTF_32LE,
-            ByteOrderMark.UTF_32BE);
+    this.in = in;
   }
 
   /** A whole file, with a line feed after each line. */
@@ -86,6 +80,15 @@ final class TextLines {
 
   private BufferedReader reader() throws IOException {
     if (reader == null) {
+      BOMInputStream bytes =
+          BOMInputStream.builder()
+              .setInputStream(in)
+              .setByteOrderMarks(
+                  ByteOrderMark.UTF_16LE,
+                  ByteOrderMark.UTF_16BE,
+                  ByteOrderMark.UTF_32LE,
+                  ByteOrderMark.UTF_32BE)
+              .get();
       Charset charset = bytes.hasBOM() ? Charset.forName(bytes.getBOMCharsetName()) : UTF_8;
       CharsetDecoder decoder =
           charset.newDecoder().onMalformedInput(CodingErrorAction.REPLACE).replaceWith(UNDECODABLE);
