@@ -51,7 +51,7 @@ final class CommandTree {
       try {
         IcebergVersion.check();
       } catch (CalveException explained) {
-        terminal.tell(explained.getMessage());
+        terminal.tell(explained, false);
         return Command.FAILED;
       }
       throw missing;
@@ -82,10 +82,10 @@ final class CommandTree {
       }
       task = Objects.requireNonNull(commands.get(flags.command())).prepare(flags);
     } catch (ParameterException e) {
-      terminal.tell(UsageErrors.explain(e).getMessage());
+      terminal.tell(UsageErrors.explain(e), false);
       return Command.WRONG_USAGE;
     } catch (CalveException e) {
-      terminal.tell(e.getMessage());
+      terminal.tell(e, false);
       return Command.WRONG_USAGE;
     }
     try {

@@ -22,8 +22,9 @@ final class Sessions implements AutoCloseable {
     conf.set(EXTENSIONS, extensions(conf.get(EXTENSIONS, "")))
         .setIfMissing("spark.master", "local[*]")
         .setIfMissing("spark.ui.showConsoleProgress", Boolean.toString(System.console() != null));
-    // Unless told otherwise, spark-submit names an application after its main class.
-    if (conf.get("spark.app.name", Main.class.getName()).equals(Main.class.getName())) {
+    // Unless told otherwise, spark-submit names an application after its main class or its jar.
+    String name = conf.get("spark.app.name", "");
+    if (name.isEmpty() || name.equals(Main.class.getName()) || name.endsWith(".jar")) {
       conf.setAppName("Calve " + command);
     }
     started = SparkSession.builder().config(conf).getOrCreate();

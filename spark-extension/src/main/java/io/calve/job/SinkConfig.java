@@ -117,7 +117,7 @@ public final class SinkConfig {
       current = table;
       return builder.build();
     } catch (CalveException e) {
-      throw current.fault(e.getMessage());
+      throw current.fault(Terminal.message(e));
     }
   }
 

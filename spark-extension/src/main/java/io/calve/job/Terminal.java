@@ -44,7 +44,7 @@ record Terminal(InputStream in, PrintStream out, PrintStream err, boolean isInte
     if (failure instanceof AnalysisException analysis) {
       String text =
           analysis instanceof ParseException ? analysis.getMessage() : analysis.getSimpleMessage();
-      return Secrets.redact(text.strip());
+      return Secrets.redact(String.valueOf(text).strip());
     }
     return ExceptionUtils.getThrowableList(failure).stream()
         .filter(CalveException.class::isInstance)

@@ -55,7 +55,9 @@ class SinkConfigTest {
                 + YAML.replace(": 3", ": \"3\"").replace(": log", ": ' LOG'")
                 + "---\n",
             YAML.replace(SCHEMA, JSON).replace("bucket(4, id), name", "[bucket(4, id), name]"),
-            YAML.replace(SCHEMA, "|\n      " + JSON),
+            YAML.replace(
+                SCHEMA,
+                "|\n      " + JSON.replaceAll("False|\"false\"", "false").replace("\"2\"", "2")),
             YAML.replace(SCHEMA, "\n      id: bigint\n      name: string\n      é: int"),
             YAML.replace(SCHEMA, "\n      - id bigint\n      - name: string\n      - é: int"),
             "base: &b {catalogReferenceName: lake}\n"
