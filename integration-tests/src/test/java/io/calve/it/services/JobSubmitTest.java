@@ -117,6 +117,7 @@ class JobSubmitTest {
             .matcher(Files.readString(file))
             .replaceAll(time -> ":" + (Long.parseLong(time.group(1)) - age.toMillis()));
     Files.writeString(file, older);
-    lake.refresh("t");
+    // The version is the same, so the cached table has to go: refreshing it would read nothing.
+    lake.sql("REFRESH TABLE ${ns}.t");
   }
 }
