@@ -134,6 +134,9 @@ final class Binder {
     Problem problem = place.nested() ? Candidate.absence(match) : null;
     if (problem != null) {
       problems.add(problem);
+    } else if (place.repeated() && layout.format() == FileFormat.PARQUET) {
+      String found = "is missing from the file, and selected alone would empty its array or map";
+      problems.add(match.problem(Kind.NEEDS_FILLING, found));
     }
     return match;
   }

@@ -71,7 +71,7 @@ final class Examination {
     if (obstacle != null) {
       problems.add(match.problem(Kind.NEEDS_CONVERSION, obstacle));
     }
-    if (match.field().isRequired() && column.optional() && !provesNoNull(column)) {
+    if (match.field().isRequired() && column.optional() && !footer.provesNoNull(column)) {
       if (!match.place().nested() && footer.stats(column).nulls() > 0) {
         problems.add(TableRows.nullInRequired(match));
       }
@@ -80,12 +80,6 @@ final class Examination {
     if (TableRows.hybridCalendar(footer, column) != null) {
       columnsToScan.set(match.place().top());
     }
-  }
-
-  /** Parquet counts only leaves, but no struct is null above a leaf that never is. */
-  private boolean provesNoNull(Column column) {
-    return footer.stats(column).nulls() == 0
-        || (column.ordinal() < 0 && column.children().stream().anyMatch(this::provesNoNull));
   }
 
   /** Returns false if the statistics leave the partition open. */

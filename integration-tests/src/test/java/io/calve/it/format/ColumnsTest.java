@@ -93,6 +93,14 @@ class ColumnsTest {
     trial.isRefused("`s.a`", "null");
   }
 
+  @ParameterizedTest
+  @ValueSource(strings = {"parquet", "orc", "avro"})
+  void nullInARequiredFieldOfAnArrayIsRefused(String format) {
+    OtherFiles.spark(
+        trial.file("f." + format), "SELECT array(named_struct('a', 1), named_struct('a', null)) l");
+    trial.into("l array<struct<a:int NOT NULL>>").isRefused("`l.element.a`", "null");
+  }
+
   @Test
   void requiredColumnIsReadWhereStatisticsAreMissing() {
     ParquetFile.of("optional int32 id;").column(file, 1, null);

@@ -14,7 +14,13 @@ public interface Footer {
   /** Where row groups or stripes start, in ascending order; empty if unknown. */
   List<Long> splitOffsets();
 
+  /** The count of nulls holds only for a column outside arrays and maps. */
   ColumnStats stats(Column column);
+
+  /** Whether the column is certain to have a value wherever its parent has one. */
+  default boolean provesNoNull(Column column) {
+    return false;
+  }
 
   /** Why Iceberg cannot read this file in place, whichever columns the table has. */
   default @Nullable String obstacle() {

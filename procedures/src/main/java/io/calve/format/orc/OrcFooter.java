@@ -41,6 +41,11 @@ record OrcFooter(
   }
 
   @Override
+  public boolean provesNoNull(Column column) {
+    return stored(column).hasHasNull() && !stored(column).getHasNull();
+  }
+
+  @Override
   public @Nullable String obstacle(Column column) {
     if (OrcStatistics.showsNanoseconds(stored(column))) {
       return "holds nanoseconds, which Iceberg would cut off";

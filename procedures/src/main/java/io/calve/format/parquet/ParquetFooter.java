@@ -51,6 +51,12 @@ record ParquetFooter(
     return column.ordinal() < 0 ? ColumnStats.UNKNOWN : groups.leaf(column.ordinal()).stats();
   }
 
+  /** Parquet counts only leaves, but no group is null above a leaf that never is. */
+  @Override
+  public boolean provesNoNull(Column column) {
+    return stats(column).nulls() == 0 || column.children().stream().anyMatch(this::provesNoNull);
+  }
+
   @Override
   public @Nullable String obstacle() {
     return groups.obstacle();
