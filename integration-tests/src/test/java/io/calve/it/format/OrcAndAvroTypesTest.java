@@ -61,6 +61,12 @@ class OrcAndAvroTypesTest {
   }
 
   @Test
+  void orcFieldOfANullStructIsFoundByIsNull() {
+    OtherFiles.spark(orc, "SELECT * FROM VALUES (1, named_struct('a', 1)), (2, null) AS t(id, s)");
+    trial.needsRewrite("`s`", "null structs").reads("id WHERE s.a IS NULL", "2");
+  }
+
+  @Test
   void orcJulianDatesKeepTheirDay() {
     OtherFiles.spark(orc, "SELECT date'1000-01-01' d");
     trial.needsRewrite("Julian").reads("d WHERE d = date'1000-01-01'", "1000-01-01");

@@ -77,6 +77,12 @@ class RandomFilesTest {
         .createOrReplaceTempView("expected");
     compare("SELECT CAST(struct(*) AS STRING) FROM @");
     columns.stream().filter(RandomColumn::isPrimitive).forEach(this::compareColumn);
+    for (RandomColumn column : columns) {
+      if (column.fileType().startsWith("struct")) {
+        String test = pick(random, List.of(".a IS NULL", ".b IS NULL", ".b = 1", " IS NOT NULL"));
+        compare("SELECT id FROM @ WHERE " + column.name() + test);
+      }
+    }
   }
 
   private void compareColumn(RandomColumn column) {

@@ -23,7 +23,7 @@ class StatisticsTest {
         """
         SELECT * FROM VALUES
           (1, 1.5D, repeat('z', 30), 1.25, date'2024-01-01', true, named_struct('a', 1L)),
-          (7, -2D, 'a', null, null, false, null) AS t(i, d, s, n, day, b, st)
+          (7, -2D, 'a', null, null, false, named_struct('a', null)) AS t(i, d, s, n, day, b, st)
         """;
     OtherFiles.spark(trial.file("f." + format), query);
     trial

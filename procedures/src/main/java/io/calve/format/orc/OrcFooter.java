@@ -51,8 +51,22 @@ record OrcFooter(
       return "holds nanoseconds, which Iceberg would cut off";
     } else if (isProleptic() && OrcStatistics.mayPrecedeGregorian(stored(column), column.type())) {
       return "may hold dates before 1582, which Iceberg would shift to the Julian calendar";
+    } else if (column.type().kind() == ValueType.Kind.STRUCT
+        && footer.getRowIndexStride() > 0
+        && footer.getTypes(0).getSubtypesList().contains(column.ordinal())
+        && hidesNulls(column, false)) {
+      return "holds null structs, which a filter IS NULL on one of their fields would skip";
     }
     return null;
+  }
+
+  /** Java's writer marks a field as free of nulls even where the struct around it is null. */
+  private boolean hidesNulls(Column column, boolean belowNull) {
+    if (column.type().kind() != ValueType.Kind.STRUCT) {
+      return belowNull && column.children().isEmpty() && provesNoNull(column);
+    }
+    boolean nulls = belowNull || stored(column).getHasNull();
+    return column.children().stream().anyMatch(child -> hidesNulls(child, nulls));
   }
 
   /** Iceberg's own ORC files claim the hybrid calendar, and hold Gregorian values. */
