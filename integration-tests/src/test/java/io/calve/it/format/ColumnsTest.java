@@ -102,6 +102,13 @@ class ColumnsTest {
   }
 
   @Test
+  void nullArrayIsFoundThoughItsElementsCountNoNull() {
+    OtherFiles.spark(file, "SELECT * FROM VALUES (array(1)), (null) AS t(l)");
+    ParquetFile.editChunks(file, chunk -> chunk.statistics.setNull_count(0));
+    trial.into("l array<int> NOT NULL").isRefused("`l`", "null");
+  }
+
+  @Test
   void requiredColumnIsReadWhereStatisticsAreMissing() {
     ParquetFile.of("optional int32 id;").column(file, 1, null);
     ParquetFile.editChunks(file, chunk -> chunk.unsetStatistics());

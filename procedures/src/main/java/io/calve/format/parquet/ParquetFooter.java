@@ -51,10 +51,15 @@ record ParquetFooter(
     return column.ordinal() < 0 ? ColumnStats.UNKNOWN : groups.leaf(column.ordinal()).stats();
   }
 
-  /** Parquet counts only leaves, but no group is null above a leaf that never is. */
+  /**
+   * Parquet counts only leaves, but no struct is null above a leaf that never is. That does not
+   * hold for lists: Polars leaves null lists out of their elements' count.
+   */
   @Override
   public boolean provesNoNull(Column column) {
-    return stats(column).nulls() == 0 || column.children().stream().anyMatch(this::provesNoNull);
+    return column.type().kind() == ValueType.Kind.STRUCT
+        ? column.children().stream().anyMatch(this::provesNoNull)
+        : stats(column).nulls() == 0;
   }
 
   @Override
