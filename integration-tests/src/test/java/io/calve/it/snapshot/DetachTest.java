@@ -127,6 +127,40 @@ class DetachTest {
   }
 
   @Test
+  void tableThatWasUpgradedTwiceIsCopiedAndDetached() {
+    Lake lake = withSource(JDBC, "'format-version' = '1'");
+    lake.run(
+        "ALTER TABLE ${ns}.src SET TBLPROPERTIES ('format-version' = '2', 'write.delete.mode' = 'merge-on-read')",
+        "DELETE FROM ${ns}.src WHERE id = 2",
+        "ALTER TABLE ${ns}.src SET TBLPROPERTIES ('format-version' = '3')",
+        COPY,
+        DETACH,
+        "DELETE FROM ${ns}.copy WHERE id = 3",
+        "INSERT INTO ${ns}.copy VALUES (6, 'b')");
+    purge(lake, "src");
+
+    assertThat(rows(lake, "copy")).containsExactly("1|a", "4|a", "5|a", "6|b");
+    assertThat(lake.rows("SELECT DISTINCT _row_id FROM ${ns}.copy")).hasSize(4);
+  }
+
+  @Test
+  void filesPartitionedByAColumnThatWasDroppedAreCopiedAndDetached() {
+    Lake lake = Lake.fresh();
+    lake.run(
+        "CREATE TABLE ${ns}.src (id bigint, note string) USING iceberg PARTITIONED BY (note)",
+        "INSERT INTO ${ns}.src VALUES (1, 'a')",
+        "ALTER TABLE ${ns}.src DROP PARTITION FIELD note",
+        "INSERT INTO ${ns}.src VALUES (2, 'b')",
+        "ALTER TABLE ${ns}.src DROP COLUMN note",
+        COPY);
+    assertThat(rows(lake, "copy")).containsExactly("1", "2");
+
+    lake.sql(DETACH);
+
+    assertThat(rows(lake, "copy")).containsExactly("1", "2");
+  }
+
+  @Test
   void refsAndStagedWritesOfTheUserStopADetach() {
     Lake lake = withSource(JDBC);
     lake.run(COPY, "ALTER TABLE ${ns}.copy CREATE TAG audit");

@@ -26,7 +26,7 @@ import org.junit.jupiter.api.Test;
 class RefusalsTest {
 
   @Test
-  void badCallsAreRefusedAndLeaveNothingBehind() {
+  void badNamesAreRefusedAndLeaveNothingBehind() {
     Lake lake = withSource(JDBC, "'write.data.path' = '${dir}/data'");
     lake.run(
         "CREATE VIEW ${ns}.v AS SELECT 1 AS id", "CREATE TABLE ${ns}.plain (id int) USING iceberg");
@@ -51,6 +51,17 @@ class RefusalsTest {
         "CALL system.snapshot_table('${ns}.*', '${ns}.*')",
         "CALVE_INVALID_ARGUMENT",
         "own namespace");
+
+    assertThat(Lake.files(home)).isEqualTo(before);
+    assertThat(lake.exists("copy")).isFalse();
+  }
+
+  @Test
+  void badArgumentsAreRefusedAndLeaveNothingBehind() {
+    Lake lake = withSource(JDBC, "'write.data.path' = '${dir}/data'");
+    Path home = lake.folderOf("src").getParent();
+    SortedMap<Path, Long> before = Lake.files(home);
+
     for (String place :
         List.of(
             home + "/src", "file://" + home + "/src/inner/", home.toString(), "${dir}/x/../data")) {
