@@ -1,5 +1,6 @@
 package io.calve.catalog;
 
+import io.calve.error.CommonError;
 import java.io.Serializable;
 import java.util.ArrayList;
 import java.util.List;
@@ -34,5 +35,22 @@ public record TableName(NamespaceName namespace, String name) implements Seriali
   @Override
   public String toString() {
     return namespace + "." + NamespaceName.quote(name);
+  }
+
+  /**
+   * Refuses a new table whose folder, which a catalog derives from its name, would be another's.
+   */
+  public void requireOwnFolder() {
+    if (parts().stream().skip(1).anyMatch(TableName::leavesFolder)) {
+      throw CommonError.INVALID_ARGUMENT.exception(
+          "Cannot create %s: its name would lead out of its namespace's folder. Choose another"
+              + " name, or pass location.",
+          this);
+    }
+  }
+
+  /** Whether a part of a name, appended to a folder, gives anything but a direct subfolder. */
+  public static boolean leavesFolder(String part) {
+    return part.contains("/") || part.equals(".") || part.equals("..");
   }
 }

@@ -49,6 +49,9 @@ record Target(TableOperations operations, TableMetadata metadata, boolean exists
   /** Has the catalog prepare a new table, which changes nothing yet. */
   static Target stage(Catalogs catalogs, Request request, Schema schema, PartitionSpec spec) {
     TableName name = request.table();
+    if (request.location() == null) {
+      name.requireOwnFolder();
+    }
     try {
       BaseTransaction creation =
           (BaseTransaction)

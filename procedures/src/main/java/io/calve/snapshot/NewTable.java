@@ -2,7 +2,6 @@ package io.calve.snapshot;
 
 import io.calve.catalog.TableHandle;
 import io.calve.catalog.TableName;
-import io.calve.error.CommonError;
 import io.calve.error.Failures;
 import java.io.IOException;
 import java.util.Comparator;
@@ -43,11 +42,8 @@ final class NewTable implements Destination {
       @Nullable String location,
       Layout layout,
       Map<String, String> properties) {
-    if (location == null && name.parts().stream().skip(1).anyMatch(NewTable::leavesFolder)) {
-      throw CommonError.INVALID_ARGUMENT.exception(
-          "Cannot create %s: its name would lead out of its namespace's folder. Choose another"
-              + " name, or pass location.",
-          name);
+    if (location == null) {
+      name.requireOwnFolder();
     }
     this.catalog = catalog;
     this.name = name;
@@ -62,10 +58,6 @@ final class NewTable implements Destination {
             properties);
     TableMetadata staged = staging.metadata();
     this.empty = layout.emptyTable(staged.uuid(), staged.location(), staging.properties());
-  }
-
-  static boolean leavesFolder(String part) {
-    return part.contains("/") || part.equals(".") || part.equals("..");
   }
 
   static PartitionSpec unpartitioned(Schema schema) {

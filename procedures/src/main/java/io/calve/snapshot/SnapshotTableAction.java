@@ -190,7 +190,7 @@ public final class SnapshotTableAction implements SnapshotTable {
           if (catalogs.kindOf(name) == TableKind.VIEW) {
             return Optional.empty();
           }
-          if (location != null && NewTable.leavesFolder(name.name())) {
+          if (location != null && TableName.leavesFolder(name.name())) {
             throw invalid(name + " has a name that is no folder's. Copy it in a call of its own.");
           }
           String folder = location == null ? null : Location.join(location, name.name());
