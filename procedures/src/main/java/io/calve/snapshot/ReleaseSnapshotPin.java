@@ -4,6 +4,7 @@ import io.calve.catalog.Catalogs;
 import io.calve.catalog.TableHandle;
 import io.calve.copy.CopyDrop;
 import io.calve.copy.CopyError;
+import io.calve.copy.CopyMark;
 import io.calve.copy.Pin;
 import io.calve.copy.PinRecord;
 import io.calve.copy.Pins;
@@ -81,9 +82,13 @@ public final class ReleaseSnapshotPin {
       return Optional.of("the copy still exists");
     }
     try {
-      if (status.status() == ListSnapshotTables.Status.MISSING
-          && catalogs.find(record.copy()).isEmpty()) {
-        CopyDrop.resume(catalogs, record.copy()).ifPresent(drop -> notes.addAll(drop.notes()));
+      if (status.status() == ListSnapshotTables.Status.MISSING) {
+        Optional<TableHandle> namesake = catalogs.find(record.copy());
+        if (namesake.isEmpty()) {
+          CopyDrop.resume(catalogs, record.copy()).ifPresent(drop -> notes.addAll(drop.notes()));
+        } else if (usesPin(namesake.get())) {
+          return Optional.of("that table uses the pin, whatever the pin's record says");
+        }
       }
       StoredFiles storage = StoredFiles.of(catalogs.spark(), source.io());
       Set<String> owners = storage.metadataFiles(record.metadataFolder(), file -> true).keySet();
@@ -99,5 +104,11 @@ public final class ReleaseSnapshotPin {
     } catch (RuntimeException e) {
       return Optional.of("its metadata files cannot be looked for (" + Failures.describe(e) + ")");
     }
+  }
+
+  private boolean usesPin(TableHandle table) {
+    return CopyMark.of(table.metadata()).stream()
+        .flatMap(mark -> mark.pins().stream())
+        .anyMatch(used -> used.name().equals(pin));
   }
 }
