@@ -102,6 +102,16 @@ final class FileList implements AutoCloseable {
     return Files.newInputStream(spool);
   }
 
+  /** Whether every line can be read, so that no file of a list is deleted before that shows. */
+  boolean isWellFormed() {
+    try {
+      forEachChunk(chunk -> {});
+      return true;
+    } catch (UncheckedIOException e) {
+      return false;
+    }
+  }
+
   /** Gives the files in order, as many at a time as fit in memory with ease. */
   void forEachChunk(Consumer<List<TableFile>> consumer) {
     try (InputStream in = bytes();

@@ -120,7 +120,7 @@ record Journal(
     } catch (IOException e) {
       throw new UncheckedIOException("Cannot read the journal " + path(table), e);
     }
-    if (files.digest().startsWith(digest)) {
+    if (files.digest().startsWith(digest) && files.isWellFormed()) {
       return Optional.of(files);
     }
     files.close();

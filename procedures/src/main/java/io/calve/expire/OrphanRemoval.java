@@ -2,6 +2,7 @@ package io.calve.expire;
 
 import io.calve.catalog.TableHandle;
 import io.calve.expire.TableFile.Kind;
+import io.calve.ledger.Ledger;
 import io.calve.storage.Absence;
 import io.calve.storage.Entry;
 import io.calve.storage.Lister;
@@ -95,7 +96,8 @@ final class OrphanRemoval {
     Location location = Location.of(folder);
     others.seeFolder(folder);
     String below = location.below(root);
-    if ((Journal.FOLDER + "/").startsWith(below + "/")) {
+    Location ledgers = Location.of(Ledger.folder(first.metadata().location(), ""));
+    if ((Journal.FOLDER + "/").startsWith(below + "/") || ledgers.mayContain(location)) {
       return true;
     }
     // A partition's folder is not hidden, even if its column's name starts with an underscore.
@@ -106,15 +108,23 @@ final class OrphanRemoval {
   private void consider(Entry entry, FileList listed) {
     String below = Location.of(entry.path()).below(root);
     boolean isRecord = below.startsWith("_calve");
-    if (isRecord ? !Journal.isAbandoned(first.metadata(), entry.path()) : isHidden(entry.name())) {
+    if (isRecord ? !isAbandonedRecord(entry.path()) : isHidden(entry.name())) {
       return;
     }
-    others.seeFile(entry.path());
+    // An empty metadata file, as a crash in mid-commit leaves, can be no table's.
+    if (entry.length() > 0) {
+      others.seeFile(entry.path());
+    }
     if (FLINK_MANIFEST.matcher(entry.name()).matches()) {
       flinkManifests.add(entry.path());
     } else if (entry.modifiedMillis() > 0 && entry.modifiedMillis() < cutoffMillis) {
       listed.add(new TableFile(Kind.ORPHAN, entry.path(), entry.length()));
     }
+  }
+
+  private boolean isAbandonedRecord(String path) {
+    return Journal.isAbandoned(first.metadata(), path)
+        || Ledger.isAbandoned(first.metadata(), path);
   }
 
   /** The files that Flink has written and will commit when it restores its state. */

@@ -88,6 +88,19 @@ public final class Ledger {
     return Location.join(tableLocation, "_calve/ledger/" + tableUuid);
   }
 
+  /**
+   * Whether a path is what a call leaves that dies while creating a table in this one's place: the
+   * first segment under another UUID. The caller must know that no other table lives there.
+   */
+  public static boolean isAbandoned(TableMetadata table, String path) {
+    Location file = Location.of(path);
+    Location ledgers = Location.of(folder(table.location(), ""));
+    String[] below = ledgers.mayContain(file) ? file.below(ledgers).split("/", -1) : new String[0];
+    return below.length == 2
+        && !below[0].equals(table.uuid())
+        && Pointer.generationOf(below[1]).orElse(0) == 1;
+  }
+
   /** The files that the table's ledger consists of; none if its property is damaged or foreign. */
   public static List<String> files(TableMetadata table) {
     try {
