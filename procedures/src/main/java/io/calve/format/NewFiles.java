@@ -1,5 +1,6 @@
 package io.calve.format;
 
+import io.calve.error.Failures;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.ArrayList;
@@ -86,14 +87,15 @@ final class NewFiles implements AutoCloseable {
       try {
         writer.close();
       } catch (IOException | RuntimeException e) {
-        LOG.debug("Cannot close a file of an abandoned rewrite", e);
+        LOG.debug("Cannot close a file of an abandoned rewrite: {}", Failures.describe(e));
       }
     }
     for (String path : paths) {
       try {
         io.deleteFile(path);
       } catch (RuntimeException e) {
-        LOG.warn("Cannot delete {}, a file of an abandoned rewrite", path, e);
+        LOG.warn(
+            "Cannot delete {}, a file of an abandoned rewrite: {}", path, Failures.describe(e));
       }
     }
     if (interrupted) {

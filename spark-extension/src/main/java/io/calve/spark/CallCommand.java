@@ -17,9 +17,11 @@ import org.apache.spark.sql.execution.command.RunnableCommand;
 import org.apache.spark.sql.execution.metric.SQLMetric;
 import org.jspecify.annotations.Nullable;
 import scala.Enumeration;
+import scala.Function1;
 import scala.collection.IndexedSeq;
 import scala.collection.Seq;
 import scala.collection.immutable.Map$;
+import scala.runtime.BoxedUnit;
 
 /**
  * The plan of a CALL. Its one child selects the arguments, so Spark resolves them and binds their
@@ -91,6 +93,22 @@ final class CallCommand extends LogicalPlan implements RunnableCommand {
   @Override
   public LogicalPlan clone() {
     return new CallCommand(procedure, catalog, output, arguments.clone());
+  }
+
+  /** Leaves the arguments out: Spark appends this to its errors, and they may hold credentials. */
+  @Override
+  public void generateTreeString(
+      int depth,
+      ArrayList<Object> lastChildren,
+      Function1<String, BoxedUnit> append,
+      boolean verbose,
+      String prefix,
+      boolean addSuffix,
+      int maxFields,
+      boolean printNodeId,
+      int indent) {
+    append.apply(
+        "   ".repeat(indent + depth) + prefix + nodeName() + " " + procedure.name() + "\n");
   }
 
   @Override
