@@ -83,16 +83,14 @@ final class ExpireRaces {
 
     String stock =
         "CALL ${catalog}.system.remove_orphan_files(table => '${ns}.t', max_concurrent_deletes => 64, prefix_listing => %s)";
+    // The faster of its two ways to list, on each storage.
+    boolean byPrefix = storage != Storage.LOCAL;
     new Race("Orphan scan of 10,000 files in 1,000 folders", storage, table::restore)
         .with(
             "expire_by_policy",
             () -> lake.sql("CALL system.expire_by_policy('${ns}.t', remove_orphans => true)"),
             table::deleted)
-        .with("remove_orphan_files", () -> lake.sql(stock.formatted(false)), table::deleted)
-        .with(
-            "remove_orphan_files, prefix_listing",
-            () -> lake.sql(stock.formatted(true)),
-            table::deleted)
+        .with("remove_orphan_files", () -> lake.sql(stock.formatted(byPrefix)), table::deleted)
         .run();
   }
 

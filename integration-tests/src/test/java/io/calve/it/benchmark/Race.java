@@ -12,10 +12,13 @@ import java.util.function.Supplier;
  * Runs contenders in turn, checks that their results agree, and prints medians beside the first.
  */
 final class Race {
-  private static final int ROUNDS = Integer.getInteger("calve.rounds", 3);
+  private static final int ROUNDS = Integer.getInteger("calve.rounds", 5);
 
   /** A contender that has already run this long is warm, and slow enough to skip warming up. */
-  private static final long WARM_UP_NANOS = 4_000_000_000L;
+  private static final long WARM_UP_NANOS = 3_000_000_000L;
+
+  /** A contender that has been timed for this long sits out the remaining rounds. */
+  private static final long ENOUGH_NANOS = 12_000_000_000L;
 
   private static final int MOST_WARM_UPS = 50;
 
@@ -50,7 +53,11 @@ final class Race {
     contenders.forEach(this::warmUp);
     for (int round = 0; round < ROUNDS; round++) {
       contenders.forEach(
-          (name, contender) -> contender.nanos().add(turn(name, storage.latencyMillis())));
+          (name, contender) -> {
+            if (contender.nanos().stream().mapToLong(Long::longValue).sum() < ENOUGH_NANOS) {
+              contender.nanos().add(turn(name, storage.latencyMillis()));
+            }
+          });
     }
     System.out.printf(
         Locale.ROOT, "%n%s (%s)%n", title, storage == Storage.LOCAL ? "local" : "20 ms a request");
@@ -59,10 +66,11 @@ final class Race {
         (name, contender) ->
             System.out.printf(
                 Locale.ROOT,
-                "  %-40s %9.3f s %8.2fx%s%n",
+                "  %-40s %9.3f s %8.2fx %2d turns%s%n",
                 name,
                 median(contender.nanos()) / 1e9,
                 median(contender.nanos()) / first,
+                contender.nanos().size(),
                 storage == Storage.LOCAL
                     ? ""
                     : String.format(Locale.ROOT, " %,8d requests", requests.get(name))));
