@@ -1,0 +1,307 @@
+package io.calve.it.safety;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.calve.it.safety.Episode.Action;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.stream.Collectors;
+import org.apache.iceberg.Snapshot;
+import org.apache.spark.sql.Row;
+
+/** The steps of an episode that call Calve, each with what the model expects of it. */
+final class CalveCalls {
+  private static final int MOST_TABLES = 6;
+  private static final int FAULTY_ONE_IN = 12;
+  private static final int LONGEST_CALL_STEPS = 40;
+  private static final String[] PROTECTED = {"CALVE_TABLE_PINNED", "CALVE_TABLE_HELD"};
+
+  private final Episode episode;
+  private final World world;
+  private final Map<String, Model.Table> tables;
+  private final Map<String, List<Long>> landed = new LinkedHashMap<>();
+  private int created;
+
+  CalveCalls(Episode episode) {
+    this.episode = episode;
+    this.world = episode.world;
+    this.tables = episode.model.tables;
+  }
+
+  List<Action> all() {
+    return List.of(
+        new Action("register_files", 100, this::register),
+        new Action("register_files, creating", 5, name -> create()),
+        new Action("snapshot_table", 70, name -> copy(name, null)),
+        new Action("snapshot_table, replacing", 40, this::replace),
+        new Action("detach_snapshot_table", 15, this::detach),
+        new Action("drop_snapshot_table", 50, this::drop),
+        new Action("release_snapshot_pin", 60, this::release),
+        new Action("list_snapshot_tables", 15, this::list),
+        new Action("expire_by_policy", 110, this::expire),
+        new Action("explain_retention", 15, this::explain));
+  }
+
+  private boolean create() {
+    if (tables.size() >= MOST_TABLES - 2) {
+      return false;
+    }
+    String name = "prod.new" + created++;
+    tables.put(name, new Model.Table());
+    return register(name, "main", ", partitioned_by => 'p'");
+  }
+
+  private boolean register(String name) {
+    boolean toBranch = tables.get(name).refs.containsKey("side") && episode.random.nextBoolean();
+    return register(name, toBranch ? "side" : "main", toBranch ? ", branch => 'side'" : "");
+  }
+
+  private boolean register(String name, String branch, String more) {
+    Model.Table table = tables.get(name);
+    Set<String> offered = new TreeSet<>();
+    if (landed.isEmpty() || episode.random.nextInt(3) == 0) {
+      offered.add(land());
+    }
+    offered.add(episode.any(landed.keySet()));
+    if (!table.registered.isEmpty()) {
+      offered.add(episode.any(new TreeSet<>(table.registered)));
+    }
+    offered.removeAll(table.doubtful);
+    if (offered.isEmpty()) {
+      return false;
+    }
+    String paths =
+        offered.stream().map(file -> "'${landing}/" + file + "'").collect(Collectors.joining(", "));
+    succeed(
+        "register_files('%s', array(%s), on_incompatible => 'rewrite'%s)"
+            .formatted(name, paths, more));
+    offered.removeAll(table.registered);
+    table.registered.addAll(offered);
+    List<Long> ids = offered.stream().flatMap(file -> landed.get(file).stream()).toList();
+    table.refs.compute(branch, (ref, state) -> state.plus(ids, offered));
+    return true;
+  }
+
+  /** One file in eight spans both partitions, and must be rewritten. */
+  private String land() {
+    String file = "f" + landed.size() + ".parquet";
+    List<Long> ids = new ArrayList<>(List.of(episode.newId()));
+    boolean spans = episode.random.nextInt(8) == 0;
+    while (ids.size() < 2) {
+      long id = episode.newId();
+      if (spans == ((id - ids.get(0)) % 2 == 1)) {
+        ids.add(id);
+      }
+    }
+    Landing.file(world, file, ids.get(0), ids.get(1));
+    landed.put(file, ids);
+    return file;
+  }
+
+  private boolean replace(String name) {
+    String source = episode.any(tables.keySet());
+    if (source.equals(name)) {
+      return false;
+    } else if (tables.get(name).isCopy && !isProtected(name)) {
+      return copy(source, name);
+    }
+    String call = "snapshot_table('%s', '%s', if_exists => 'replace')".formatted(source, name);
+    return refuse(call);
+  }
+
+  /** Makes a new copy, unless it is given one to replace. */
+  private boolean copy(String name, String replaced) {
+    if (replaced == null && tables.size() >= MOST_TABLES) {
+      return false;
+    }
+    Model.Table source = tables.get(name);
+    Snapshot snapshot = episode.anySnapshot(name);
+    Model.State state = source.main();
+    String more = replaced == null ? "" : ", if_exists => 'replace'";
+    int choice = snapshot == null ? 0 : episode.random.nextInt(3);
+    if (choice == 1) {
+      state = source.snapshots.get(snapshot.snapshotId());
+      more += ", snapshot_id => " + snapshot.snapshotId();
+    } else if (choice == 2) {
+      String ref = episode.any(source.refs.keySet());
+      state = source.refs.get(ref);
+      more += ", ref => '" + ref + "'";
+    }
+    Model.Table copy = source.copy(state);
+    copy.isDue = episode.random.nextInt(4) == 0;
+    more += copy.isDue ? ", expires_in => '1ms'" : "";
+    String target = replaced == null ? "test.c" + created++ : replaced;
+    if (replaced != null && !canReplace(name, replaced)) {
+      return false;
+    }
+    succeed("snapshot_table('%s', '%s'%s)".formatted(name, target, more), "CALVE_TABLE_EXISTS");
+    tables.put(target, copy);
+    return replaced == null || assertOwnFilesWent(replaced);
+  }
+
+  /** A format cannot go back, and a copy may not lie in a folder that its source came from. */
+  private boolean canReplace(String source, String target) {
+    var from = episode.census().table(source).metadata();
+    var to = episode.census().table(target).metadata();
+    return from.formatVersion() >= to.formatVersion()
+        && !from.property("calve.copy", "").contains(to.location() + '"');
+  }
+
+  private boolean detach(String name) {
+    Model.Table table = tables.get(name);
+    String call = "detach_snapshot_table('%s')".formatted(name);
+    if (!table.isCopy || isProtected(name)) {
+      return table.isCopy && refuse(call, PROTECTED);
+    } else if (table.refs.size() > 1 || detachedCount() > 0) {
+      return false;
+    }
+    succeed(call, "CALVE_NOT_A_COPY");
+    table.isCopy = false;
+    table.isDue = false;
+    Census.Table detached = Census.of(world).table(name);
+    assertThat(detached.files()).allMatch(file -> file.startsWith(detached.folder()));
+    return true;
+  }
+
+  /** A detached table is never dropped, so many of them would leave no room for copies. */
+  private long detachedCount() {
+    return tables.keySet().stream()
+        .filter(name -> name.startsWith("test.") && !tables.get(name).isCopy)
+        .skip(1)
+        .count();
+  }
+
+  private boolean drop(String name) {
+    String call = "drop_snapshot_table('%s')".formatted(name);
+    if (!tables.get(name).isCopy) {
+      return episode.random.nextInt(5) == 0 && refuse(call, "CALVE_NOT_A_COPY");
+    } else if (isProtected(name)) {
+      return refuse(call, PROTECTED);
+    }
+    succeed(call, "CALVE_TABLE_NOT_FOUND");
+    tables.remove(name);
+    return assertOwnFilesWent(name);
+  }
+
+  private boolean release(String name) {
+    Census census = episode.census();
+    if (census.table(name).pins().isEmpty()) {
+      return false;
+    }
+    // Pins have random names, so this goes by the order of their copies.
+    List<String> stranded = new ArrayList<>(census.table(name).pins());
+    String live = null;
+    for (Census.Table copy : census.tables().values()) {
+      for (String pin : census.table(name).pins()) {
+        if (copy.isCopy() && copy.metadata().property("calve.copy", "").contains(pin)) {
+          stranded.remove(pin);
+          live = pin;
+        }
+      }
+    }
+    String call = "release_snapshot_pin('%s', '%s', %s)";
+    if (stranded.isEmpty()) {
+      return episode.random.nextInt(4) == 0
+          && refuse(call.formatted(name, live, false), "CALVE_PIN_IN_USE");
+    }
+    stranded.forEach(pin -> world.run(call.formatted(name, pin, true)));
+    assertThat(Census.of(world).table(name).pins()).doesNotContainAnyElementsOf(stranded);
+    return true;
+  }
+
+  private boolean list(String name) {
+    List<Row> rows = succeed("list_snapshot_tables('%s')".formatted(name)).rows();
+    assertThat(rows.stream().map(row -> row.<String>getAs("pin")))
+        .containsExactlyInAnyOrderElementsOf(episode.census().table(name).pins());
+    return true;
+  }
+
+  private boolean expire(String name) {
+    Model.Table table = tables.get(name);
+    boolean dryRun = episode.random.nextInt(8) == 0;
+    boolean orphans = episode.random.nextInt(8) == 0;
+    if (orphans) {
+      world.disk().age();
+    }
+    succeed(
+        ("expire_by_policy('%s', map('max-age', '0s', 'min-snapshots', '%d'), dry_run => %s,"
+                + " force => true, remove_orphans => %s)")
+            .formatted(name, 1 + episode.random.nextInt(3), dryRun, orphans),
+        "CALVE_TABLE_NOT_FOUND");
+    if (dryRun || table.isHeld) {
+      return assertUnchanged();
+    } else if (table.isDue && !isProtected(name)) {
+      tables.remove(name);
+    }
+    return assertOwnFilesWent(name);
+  }
+
+  private boolean explain(String name) {
+    List<Row> rows = succeed("explain_retention('%s')".formatted(name)).rows();
+    assertThat(rows.stream().map(row -> row.<Long>getAs("snapshot_id")))
+        .containsExactlyInAnyOrderElementsOf(tables.get(name).snapshots.keySet());
+    return assertUnchanged();
+  }
+
+  /** Now and then a first try meets a fault, and the second may find nothing left to do. */
+  private Outcome succeed(String call, String... refusalsOnceDone) {
+    episode.note(call);
+    if (episode.random.nextInt(FAULTY_ONE_IN) > 0) {
+      return world.call(call).assertSucceeded();
+    }
+    int step = episode.random.nextInt(LONGEST_CALL_STEPS);
+    Fault fault = episode.any(List.of(Fault.BEFORE, Fault.AFTER, Fault.DEATH));
+    episode.note(fault + " at step " + step);
+    episode.trials.tally("with a fault");
+    Steps.directedHere(Steps.at(step, fault), () -> world.call(call));
+    Census.checked(world);
+    return world.call(call).assertSucceededOr(Set.of(refusalsOnceDone));
+  }
+
+  /** With no codes given, any will do. */
+  private boolean refuse(String call, String... codes) {
+    episode.note(call);
+    Outcome outcome = world.call(call);
+    assertThat(outcome.code()).as("the code of %s", outcome).isNotEmpty();
+    if (codes.length > 0) {
+      outcome.assertRefused(codes);
+    }
+    episode.trials.tally("refused");
+    return assertUnchanged();
+  }
+
+  private boolean isProtected(String name) {
+    return tables.get(name).isHeld || !episode.census().table(name).pins().isEmpty();
+  }
+
+  private boolean assertUnchanged() {
+    Census.of(world)
+        .tables()
+        .forEach(
+            (name, table) ->
+                assertThat(table.metadata().metadataFileLocation())
+                    .isEqualTo(episode.census().table(name).metadata().metadataFileLocation()));
+    return true;
+  }
+
+  /** Of the files that the table needed before the step, those that are its own and useless. */
+  private boolean assertOwnFilesWent(String name) {
+    Census.Table before = episode.census().table(name);
+    Set<Path> useless = new HashSet<>(before.files());
+    useless.removeAll(Census.of(world).reachable());
+    assertThat(useless.stream().filter(Files::exists))
+        .as("useless files that remain")
+        .noneMatch(file -> file.startsWith(before.folder()));
+    assertThat(useless.stream().filter(file -> !Files.exists(file)))
+        .as("deleted files")
+        .allMatch(file -> file.startsWith(before.folder()));
+    return true;
+  }
+}

@@ -1,0 +1,112 @@
+package io.calve.it.safety;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.List;
+import java.util.Random;
+import java.util.function.Predicate;
+import org.apache.iceberg.Snapshot;
+
+/** One seeded sequence of random steps on an empty world, checked against the model after each. */
+final class Episode {
+  /** A kind of step. It gives false if it does not apply to the table, and then does nothing. */
+  record Action(String name, int weight, Predicate<String> onTable) {}
+
+  private static final int STEPS_SHOWN = 12;
+
+  final World world;
+  final Model model = new Model();
+  final Random random;
+  final Trials trials;
+
+  private final List<Action> deck = new ArrayList<>();
+  private final List<String> log = new ArrayList<>();
+  private Census census;
+  private long lastId;
+
+  Episode(World world, long seed, Trials trials) {
+    this.world = world;
+    this.random = new Random(seed * 0x9E3779B97F4A7C15L);
+    this.trials = trials;
+    List<Action> actions = new ArrayList<>(new OrdinaryActions(this).all());
+    actions.addAll(new CalveCalls(this).all());
+    for (Action action : actions) {
+      for (int card = 0; card < action.weight; card++) {
+        deck.add(action);
+      }
+    }
+  }
+
+  void run(int steps) {
+    for (String name : List.of("prod.t0", "prod.t1")) {
+      Writer.create(world, name, 1 + random.nextInt(3));
+      model.tables.put(name, new Model.Table());
+    }
+    census = Census.checked(world);
+    for (int step = 0; step < steps; step++) {
+      try {
+        step();
+      } catch (AssertionError | Exception e) {
+        List<String> last = log.subList(Math.max(0, log.size() - STEPS_SHOWN), log.size());
+        throw new AssertionError("Step %d: %s%nafter %s".formatted(step, e, last), e);
+      }
+    }
+    assertSparkAgrees(any(model.tables.keySet()));
+  }
+
+  /** As of the end of the last step. */
+  Census census() {
+    return census;
+  }
+
+  void note(String what) {
+    log.add(what);
+  }
+
+  long newId() {
+    lastId += 1 + random.nextInt(2);
+    return lastId;
+  }
+
+  <T> T any(Collection<T> choices) {
+    return new ArrayList<>(choices).get(random.nextInt(choices.size()));
+  }
+
+  /** Null if the table has none. Snapshot ids are random, so this goes by their order. */
+  Snapshot anySnapshot(String table) {
+    List<Snapshot> snapshots = census.table(table).metadata().snapshots();
+    return snapshots.isEmpty() ? null : any(snapshots);
+  }
+
+  private void step() {
+    while (true) {
+      Action action = any(deck);
+      String table = any(model.tables.keySet());
+      int mark = log.size();
+      note(action.name + " on " + table);
+      if (action.onTable.test(table)) {
+        trials.tally("steps");
+        trials.tally(action.name);
+        census = Census.checked(world);
+        model.check(census);
+        return;
+      }
+      log.subList(mark, log.size()).clear();
+    }
+  }
+
+  private void assertSparkAgrees(String table) {
+    List<Long> ids = model.tables.get(table).main().ids();
+    long least = ids.isEmpty() ? 0 : any(ids);
+    assertThat(
+            world
+                .sql("SELECT id FROM %s WHERE p = 'odd' AND id >= %d".formatted(table, least))
+                .stream()
+                .map(row -> row.getLong(0))
+                .sorted())
+        .as("what Spark reads in %s", table)
+        .containsExactlyElementsOf(ids.stream().filter(id -> id % 2 == 1 && id >= least).toList());
+  }
+}

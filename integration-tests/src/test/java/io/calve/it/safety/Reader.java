@@ -1,0 +1,183 @@
+package io.calve.it.safety;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.calve.it.support.Lake;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.ByteBuffer;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.apache.iceberg.BaseTable;
+import org.apache.iceberg.DeleteFile;
+import org.apache.iceberg.FileFormat;
+import org.apache.iceberg.FileScanTask;
+import org.apache.iceberg.ManifestFile;
+import org.apache.iceberg.ManifestFiles;
+import org.apache.iceberg.MetadataColumns;
+import org.apache.iceberg.Schema;
+import org.apache.iceberg.Snapshot;
+import org.apache.iceberg.StaticTableOperations;
+import org.apache.iceberg.TableMetadata;
+import org.apache.iceberg.TableMetadataParser;
+import org.apache.iceberg.TableProperties;
+import org.apache.iceberg.avro.Avro;
+import org.apache.iceberg.data.GenericDeleteFilter;
+import org.apache.iceberg.data.Record;
+import org.apache.iceberg.data.avro.PlannedDataReader;
+import org.apache.iceberg.data.parquet.GenericParquetReaders;
+import org.apache.iceberg.hadoop.HadoopFileIO;
+import org.apache.iceberg.io.CloseableIterable;
+import org.apache.iceberg.io.FileIO;
+import org.apache.iceberg.io.InputFile;
+import org.apache.iceberg.mapping.NameMapping;
+import org.apache.iceberg.mapping.NameMappingParser;
+import org.apache.iceberg.parquet.Parquet;
+import org.apache.iceberg.types.Conversions;
+import org.apache.iceberg.types.TypeUtil;
+import org.apache.iceberg.types.Types;
+import org.apache.iceberg.util.PartitionUtil;
+import org.apache.iceberg.util.SnapshotUtil;
+
+/**
+ * Reads snapshots with Iceberg's own planner and readers, and none of Calve's code. Files never
+ * change, so it reads each once; {@link Census} checks that they are still there.
+ */
+final class Reader {
+  /** A data file as a snapshot sees it: the ids of its live rows, by their position. */
+  record Slice(FileScanTask task, Map<Long, Long> idsByPosition) {}
+
+  /** A snapshot's sorted ids, and every file that it needs, with its length. */
+  record Reading(List<Long> ids, List<Slice> slices, Map<Path, Long> files) {}
+
+  private static final FileIO IO = new HadoopFileIO(World.HADOOP_CONF);
+
+  private final Map<List<Object>, TableMetadata> metadata = new HashMap<>();
+  private final Map<List<Object>, Reading> readings = new HashMap<>();
+  private final Map<List<Object>, Map<Long, Long>> rows = new HashMap<>();
+
+  synchronized TableMetadata metadata(Path file) {
+    // A Hadoop catalog uses the same names again after a restore.
+    return metadata.computeIfAbsent(
+        List.of(file, ByteBuffer.wrap(Disk.read(file))),
+        key -> Steps.unseen(() -> TableMetadataParser.read(IO, FaultyFileSystem.location(file))));
+  }
+
+  synchronized Reading read(TableMetadata table, Snapshot snapshot) {
+    return readings.computeIfAbsent(
+        List.of(snapshot.manifestListLocation(), mapping(table)),
+        key -> Steps.unseen(() -> scan(table, snapshot)));
+  }
+
+  private Reading scan(TableMetadata metadata, Snapshot snapshot) {
+    BaseTable table = new BaseTable(new StaticTableOperations(metadata, IO), "reader");
+    Schema schema = SnapshotUtil.schemaFor(table, snapshot.snapshotId());
+    Map<Path, Long> files = new HashMap<>();
+    Path list = Lake.local(snapshot.manifestListLocation());
+    files.put(list, list.toFile().length());
+    snapshot.allManifests(IO).forEach(file -> files.put(Lake.local(file.path()), file.length()));
+    addDeleteFiles(metadata, snapshot, files);
+    List<Slice> slices = new ArrayList<>();
+    try (CloseableIterable<FileScanTask> tasks =
+        table
+            .newScan()
+            .useSnapshot(snapshot.snapshotId())
+            .includeColumnStats()
+            .planWith(SameThread.EXECUTOR)
+            .metricsReporter(report -> {})
+            .planFiles()) {
+      for (FileScanTask task : tasks) {
+        List<Object> key = new ArrayList<>(List.of(task.file().location(), mapping(metadata)));
+        key.add(task.partition().toString());
+        files.put(Lake.local(task.file().location()), task.file().fileSizeInBytes());
+        for (DeleteFile deletes : task.deletes()) {
+
+          key.add(deletes.location() + "@" + deletes.contentOffset());
+        }
+        slices.add(new Slice(task, rows.computeIfAbsent(key, k -> rows(metadata, schema, task))));
+      }
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+    slices.forEach(Reader::assertWithinBounds);
+    List<Long> ids =
+        slices.stream().flatMap(slice -> slice.idsByPosition.values().stream()).sorted().toList();
+    return new Reading(ids, slices, files);
+  }
+
+  /** A scan passes over those that apply to no data file, but the table still has them. */
+  private static void addDeleteFiles(
+      TableMetadata table, Snapshot snapshot, Map<Path, Long> files) {
+    for (ManifestFile manifest : snapshot.deleteManifests(IO)) {
+      try (var deletes = ManifestFiles.readDeleteManifest(manifest, IO, table.specsById())) {
+        deletes.forEach(file -> files.put(Lake.local(file.location()), file.fileSizeInBytes()));
+      } catch (IOException e) {
+        throw new UncheckedIOException(e);
+      }
+    }
+  }
+
+  private static Map<Long, Long> rows(TableMetadata table, Schema schema, FileScanTask task) {
+    Schema wanted =
+        TypeUtil.join(
+            TypeUtil.select(schema, Set.of(1, 2)), new Schema(MetadataColumns.ROW_POSITION));
+    GenericDeleteFilter deletes = new GenericDeleteFilter(IO, task, schema, wanted);
+    Map<Long, Long> ids = new HashMap<>();
+    try (CloseableIterable<Record> records =
+        deletes.filter(open(table, deletes.requiredSchema(), task))) {
+      for (Record record : records) {
+        Long id = record.get(0, Long.class);
+        assertThat(id).as("an id in %s", task.file().location()).isNotNull();
+        assertThat(record.get(1)).as("the partition of %d", id).isEqualTo(Writer.partitionOf(id));
+        ids.put(record.get(2, Long.class), id);
+      }
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+    return ids;
+  }
+
+  private static CloseableIterable<Record> open(
+      TableMetadata table, Schema schema, FileScanTask task) {
+    InputFile file =
+        org.apache.iceberg.Files.localInput(Lake.local(task.file().location()).toFile());
+    Map<Integer, ?> constants = PartitionUtil.constantsMap(task);
+    NameMapping mapping =
+        mapping(table).isEmpty() ? null : NameMappingParser.fromJson(mapping(table));
+    return task.file().format() == FileFormat.AVRO
+        ? Avro.read(file)
+            .project(schema)
+            .withNameMapping(mapping)
+            .createResolvingReader(expected -> PlannedDataReader.create(expected, constants))
+            .build()
+        : Parquet.read(file)
+            .project(schema)
+            .withNameMapping(mapping)
+            .createReaderFunc(
+                stored -> GenericParquetReaders.buildReader(schema, stored, constants))
+            .build();
+  }
+
+  /** A filtered query trusts the bounds, so a row outside them would be lost to it. */
+  private static void assertWithinBounds(Slice slice) {
+    long least = bound(slice.task.file().lowerBounds(), Long.MIN_VALUE);
+    long most = bound(slice.task.file().upperBounds(), Long.MAX_VALUE);
+    if (slice.idsByPosition.values().stream().anyMatch(id -> id < least || id > most)) {
+      throw new AssertionError("Wrong bounds for " + slice.task.file().location());
+    }
+  }
+
+  private static long bound(Map<Integer, ByteBuffer> bounds, long otherwise) {
+    return bounds == null || !bounds.containsKey(1)
+        ? otherwise
+        : Conversions.<Long>fromByteBuffer(Types.LongType.get(), bounds.get(1));
+  }
+
+  private static String mapping(TableMetadata table) {
+    return table.property(TableProperties.DEFAULT_NAME_MAPPING, "");
+  }
+}
