@@ -53,11 +53,12 @@ final class Walk implements Serializable {
   /** Whether one listing of everything below the folder is possible besides, and cheaper. */
   boolean prefersDeep(Spot spot) {
     List<String> path = Listed.segments(spot.folder());
-    return Location.of(spot.folder()).isObjectStore()
+    Lister lister = Lister.of(reading.io(), spot.folder());
+    return lister.walksByPrefix()
         && spot.glob().match(below(spot, path)) == Glob.Match.YES
         && filter.unanswered(path).isEmpty()
         && !isPartition(spot)
-        && !Lister.of(reading.io(), spot.folder()).isFlat();
+        && !lister.isFlat();
   }
 
   /**

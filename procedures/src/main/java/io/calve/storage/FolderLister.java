@@ -4,12 +4,14 @@ import io.calve.work.Threads;
 import java.io.FileNotFoundException;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.lang.reflect.Method;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
+import org.apache.commons.lang3.reflect.MethodUtils;
 import org.apache.hadoop.fs.FileStatus;
 import org.apache.hadoop.fs.FileSystem;
 import org.apache.hadoop.fs.Path;
@@ -21,11 +23,15 @@ import org.apache.hadoop.fs.RemoteIterator;
  */
 final class FolderLister implements Lister {
   private final FileSystem fileSystem;
-  private final boolean isObjectStore;
+  private final boolean walksByPrefix;
 
-  FolderLister(FileSystem fileSystem, Location location) {
+  FolderLister(FileSystem fileSystem) {
     this.fileSystem = fileSystem;
-    this.isObjectStore = location.isObjectStore();
+    // Hadoop's recursive listing goes folder by folder. S3A, for one, has its own.
+    Method listFiles =
+        MethodUtils.getAccessibleMethod(
+            fileSystem.getClass(), "listFiles", Path.class, boolean.class);
+    this.walksByPrefix = listFiles != null && listFiles.getDeclaringClass() != FileSystem.class;
   }
 
   @Override
@@ -45,6 +51,11 @@ final class FolderLister implements Lister {
   }
 
   @Override
+  public boolean walksByPrefix() {
+    return walksByPrefix;
+  }
+
+  @Override
   public void children(String folder, Consumer<Entry> consumer) {
     list(folder, false, consumer);
   }
@@ -52,7 +63,7 @@ final class FolderLister implements Lister {
   @Override
   public void walk(
       String folder, Predicate<String> enter, Threads threads, Consumer<Entry> consumer) {
-    if (isObjectStore) {
+    if (walksByPrefix) {
       String root = fileSystem.makeQualified(new Path(folder)).toString();
       list(folder, true, new FolderFilter(root, enter, consumer));
       return;

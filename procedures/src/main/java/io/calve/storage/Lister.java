@@ -11,7 +11,7 @@ public interface Lister {
   /** The lister for paths on the same storage as {@code location}. */
   static Lister of(FileIO io, String location) {
     return FileSystems.behind(io, location, "listPrefix")
-        .<Lister>map(fileSystem -> new FolderLister(fileSystem, Location.of(location)))
+        .<Lister>map(FolderLister::new)
         .orElseGet(() -> new PrefixLister(io));
   }
 
@@ -22,6 +22,9 @@ public interface Lister {
    * Whether {@link #children} costs as much as {@link #walk}, as the FileIO knows only prefixes.
    */
   boolean isFlat();
+
+  /** Whether {@link #walk} costs a request for each page of names, and none for each folder. */
+  boolean walksByPrefix();
 
   /** Gives what lies directly in a folder. */
   void children(String folder, Consumer<Entry> consumer);

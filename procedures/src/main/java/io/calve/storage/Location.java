@@ -67,7 +67,7 @@ public record Location(String scheme, String authority, String path) implements 
     return mayContain(other) || other.mayContain(this);
   }
 
-  /** Whether folders here are only prefixes of keys, so that one flat listing is cheapest. */
+  /** Whether this is in a bucket, where a file appears whole and folders are only prefixes. */
   public boolean isObjectStore() {
     return OBJECT_STORES.contains(scheme);
   }

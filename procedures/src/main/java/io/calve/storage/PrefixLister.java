@@ -39,6 +39,11 @@ final class PrefixLister implements Lister {
   }
 
   @Override
+  public boolean walksByPrefix() {
+    return true;
+  }
+
+  @Override
   public void children(String folder, Consumer<Entry> consumer) {
     Location root = Location.of(folder);
     Set<String> subfolders = new HashSet<>();

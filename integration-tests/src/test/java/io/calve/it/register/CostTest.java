@@ -33,6 +33,16 @@ class CostTest {
   }
 
   @Test
+  void storageThatListsByPrefixIsNotListedFolderByFolder() {
+    in.copies("%d/f.parquet", 40);
+
+    assertThat(register(""))
+        .filteredOn(r -> r.verb() == Verb.LIST && r.path().startsWith(lake.dir().toString()))
+        .hasSize(1);
+    assertThat(lake.rows("SELECT count(*) FROM ${ns}.t")).containsExactly("40");
+  }
+
+  @Test
   void aLateBatchCostsLikeAnEarlyOneAndManifestsAreMerged() {
     in.copies("%d/f.parquet", BATCHES);
     List<Integer> requests = new ArrayList<>();
