@@ -1,6 +1,7 @@
 package io.calve.it.benchmark;
 
 import io.calve.it.support.Lake;
+import io.calve.storage.OutputFiles;
 import io.calve.work.Threads;
 import java.io.IOException;
 import java.io.InputStream;
@@ -80,7 +81,7 @@ final class CopyRace {
   private void copy(FileIO io, ManifestFile manifest) {
     String name = manifest.path().substring(manifest.path().lastIndexOf('/'));
     try (InputStream in = io.newInputFile(manifest).newStream();
-        OutputStream out = io.newOutputFile(scratch("bare") + name).createOrOverwrite()) {
+        OutputStream out = OutputFiles.of(io, scratch("bare") + name).createOrOverwrite()) {
       in.transferTo(out);
     } catch (IOException e) {
       throw new UncheckedIOException(e);
