@@ -41,6 +41,7 @@
     <hadoop.version>3.3.4</hadoop.version>
     <iceberg.version>1.12.0</iceberg.version>
     <sqlite.version>3.50.3.0</sqlite.version>
+    <shade.sources>false</shade.sources>
     <root.dir>${maven.multiModuleProjectDirectory}</root.dir>
   </properties>
 
@@ -249,7 +250,7 @@
       <!-- Adds the sources and the Javadoc that a repository asks for. -->
       <id>release</id>
       <properties>
-        <createSourcesJar>true</createSourcesJar>
+        <shade.sources>true</shade.sources>
       </properties>
       <build>
         <plugins>

@@ -69,6 +69,7 @@
           <execution>
             <goals><goal>shade</goal></goals>
             <configuration>
+              <createSourcesJar>${shade.sources}</createSourcesJar>
               <relocations>
                 <relocation>
                   <pattern>picocli</pattern>
