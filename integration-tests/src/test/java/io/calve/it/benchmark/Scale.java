@@ -101,13 +101,8 @@ final class Scale {
 
   static void historyInSmallHeap() {
     Lake lake = Lake.fresh();
-    Map<String, String> merging =
-        Map.of(
-            "commit.manifest.target-size-bytes",
-            "400000",
-            "commit.manifest.min-count-to-merge",
-            "50");
-    new SyntheticTable(lake, Storage.LOCAL, "t", merging).withHistory(10_000, 223).publish();
+    Map<String, String> unmerged = Map.of("commit.manifest-merge.enabled", "false");
+    new SyntheticTable(lake, Storage.LOCAL, "t", unmerged).withHistory(1000, 2230, 9).publish();
     once(
         lake,
         "Copy a table of 10,000 snapshots",

@@ -26,6 +26,9 @@ import org.apache.iceberg.ManifestFiles;
 import org.apache.iceberg.Metrics;
 import org.apache.iceberg.PartitionSpec;
 import org.apache.iceberg.Schema;
+import org.apache.iceberg.Snapshot;
+import org.apache.iceberg.SnapshotParser;
+import org.apache.iceberg.SnapshotRef;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.TableMetadataParser;
@@ -74,6 +77,11 @@ final class SyntheticTable implements TableOperations {
    * files become obsolete.
    */
   SyntheticTable withHistory(int snapshots, int filesEach) {
+    return withHistory(snapshots, filesEach, 0);
+  }
+
+  /** The same, with some snapshots that change nothing after each commit. */
+  SyntheticTable withHistory(int snapshots, int filesEach, int idleAfterEach) {
     List<DataFile> replaced = List.of();
     for (int day = 0; day < snapshots; day++) {
       List<DataFile> added = newFiles(day, filesEach, day % 10 == 4);
@@ -86,6 +94,7 @@ final class SyntheticTable implements TableOperations {
         append(added);
         replaced = day % 10 == 4 ? added : replaced;
       }
+      addIdleSnapshots(idleAfterEach);
     }
     return this;
   }
@@ -151,6 +160,8 @@ final class SyntheticTable implements TableOperations {
   SyntheticTable publish() {
     TableMetadataParser.write(
         metadata, io.newOutputFile(metadataFileLocation("00000-built.metadata.json")));
+    // Read anew, to let go of the manifests that its snapshots have cached.
+    metadata = TableMetadataParser.read(io, metadataFileLocation("00000-built.metadata.json"));
     saved = Lake.files(folder).keySet();
     saved.forEach(file -> link(file, backup(file)));
     restore();
@@ -187,6 +198,31 @@ final class SyntheticTable implements TableOperations {
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }
+  }
+
+  /** Each has a manifest list of its own, copied: Iceberg would take minutes to write them all. */
+  private void addIdleSnapshots(int count) {
+    TableMetadata.Builder builder = TableMetadata.buildFrom(metadata);
+    Snapshot parent = metadata.currentSnapshot();
+    for (int i = 0; i < count; i++) {
+      long id = newSnapshotId();
+      String list = metadataFileLocation("snap-" + id + ".avro");
+      link(Lake.local(parent.manifestListLocation()), Lake.local(list));
+      parent =
+          SnapshotParser.fromJson(
+              """
+              {"snapshot-id": %d, "parent-snapshot-id": %d, "sequence-number": %d, "timestamp-ms": %d,
+               "summary": {"operation": "append"}, "manifest-list": "%s", "schema-id": 0}
+              """
+                  .formatted(
+                      id,
+                      parent.snapshotId(),
+                      parent.sequenceNumber() + 1,
+                      System.currentTimeMillis(),
+                      list));
+      builder.setBranchSnapshot(parent, SnapshotRef.MAIN_BRANCH);
+    }
+    commit(metadata, builder.build());
   }
 
   private Path backup(Path file) {
