@@ -1,11 +1,13 @@
 package io.calve.it.benchmark;
 
 import io.calve.it.support.MeteredFileSystem;
+import io.calve.it.support.MeteredFileSystem.Request;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.function.Consumer;
 import java.util.function.Supplier;
 
 /**
@@ -28,7 +30,7 @@ final class Race {
   private final Storage storage;
   private final Runnable reset;
   private final Map<String, Contender> contenders = new LinkedHashMap<>();
-  private final Map<String, Integer> requests = new LinkedHashMap<>();
+  private final Map<String, List<Request>> requests = new LinkedHashMap<>();
   private Object agreed;
 
   /** {@code reset} runs, untimed, before every turn. */
@@ -55,7 +57,7 @@ final class Race {
       contenders.forEach(
           (name, contender) -> {
             if (contender.nanos().stream().mapToLong(Long::longValue).sum() < ENOUGH_NANOS) {
-              contender.nanos().add(turn(name, storage.latencyMillis()));
+              contender.nanos().add(turn(name, storage.latencyMillis(), Runnable::run));
             }
           });
     }
@@ -71,9 +73,10 @@ final class Race {
                 median(contender.nanos()) / 1e9,
                 median(contender.nanos()) / first,
                 contender.nanos().size(),
-                storage == Storage.LOCAL
-                    ? ""
-                    : String.format(Locale.ROOT, " %,8d requests", requests.get(name))));
+                storage == Storage.LOCAL ? "" : describe(requests.get(name))));
+    if (Profile.isWanted()) {
+      profile(contenders.keySet().iterator().next());
+    }
   }
 
   static double median(List<Long> values) {
@@ -87,20 +90,34 @@ final class Race {
     return System.nanoTime() - start;
   }
 
-  private void warmUp(String name, Contender contender) {
-    long spent = 0;
-    for (int turn = 0; turn < MOST_WARM_UPS && spent < WARM_UP_NANOS; turn++) {
-      spent += nanos(() -> turn(name, 0));
+  private static String describe(List<Request> requests) {
+    int rounds = requests.stream().mapToInt(Request::round).max().orElse(0);
+    return String.format(Locale.ROOT, " %,8d requests in %,d rounds", requests.size(), rounds);
+  }
+
+  /** In turns of their own, so that sampling slows none of those that are timed. */
+  private void profile(String name) {
+    try (Profile profile = new Profile(title + " " + storage)) {
+      long spent = 0;
+      for (int turn = 0; turn < MOST_WARM_UPS && spent < WARM_UP_NANOS; turn++) {
+        spent += turn(name, storage.latencyMillis(), profile::include);
+      }
     }
   }
 
-  private long turn(String name, int latencyMillis) {
+  private void warmUp(String name, Contender contender) {
+    long spent = 0;
+    for (int turn = 0; turn < MOST_WARM_UPS && spent < WARM_UP_NANOS; turn++) {
+      spent += nanos(() -> turn(name, 0, Runnable::run));
+    }
+  }
+
+  private long turn(String name, int latencyMillis, Consumer<Runnable> around) {
     Contender contender = contenders.get(name);
     reset.run();
     long[] nanos = new long[1];
-    requests.put(
-        name,
-        MeteredFileSystem.record(latencyMillis, () -> nanos[0] = nanos(contender.timed())).size());
+    Runnable timed = () -> nanos[0] = nanos(contender.timed());
+    requests.put(name, MeteredFileSystem.record(latencyMillis, () -> around.accept(timed)));
     if (contender.result() != null) {
       Object result = contender.result().get();
       if (agreed != null && !agreed.equals(result)) {

@@ -8,7 +8,6 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicInteger;
-import org.apache.spark.sql.Row;
 
 /** How Calve's own cost grows. */
 final class Scale {
@@ -112,16 +111,27 @@ final class Scale {
   }
 
   private static void once(Lake lake, String title, String call, String column) {
-    Row[] result = new Row[1];
-    long nanos = Race.nanos(() -> result[0] = lake.one(call));
-    System.out.printf(
-        Locale.ROOT,
-        "%s, heap of %d MiB: %.1f s, %s %,d%n",
-        title,
-        Runtime.getRuntime().maxMemory() >> 20,
-        nanos / 1e9,
-        column,
-        result[0].<Long>getAs(column));
+
+    Runnable timed =
+        () -> {
+          long start = System.nanoTime();
+          long count = lake.one(call).getAs(column);
+          System.out.printf(
+              Locale.ROOT,
+              "%s, heap of %d MiB: %.1f s, %s %,d%n",
+              title,
+              Runtime.getRuntime().maxMemory() >> 20,
+              (System.nanoTime() - start) / 1e9,
+              column,
+              count);
+        };
+    if (!Profile.isWanted()) {
+      timed.run();
+      return;
+    }
+    try (Profile profile = new Profile(title)) {
+      profile.include(timed);
+    }
   }
 
   private static void bothPaths(Lake lake, String title, Runnable reset, Runnable work) {

@@ -13,6 +13,7 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.atomic.AtomicInteger;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.FSDataInputStream;
 import org.apache.hadoop.fs.FSDataOutputStream;
@@ -40,12 +41,17 @@ public final class MeteredFileSystem extends FileSystem {
     DELETE
   }
 
-  /** One request, with the local path that it concerns. */
-  public record Request(Verb verb, String path) {}
+  /**
+   * One request, with the local path that it concerns.
+   *
+   * @param round one more than that of the latest request that had ended when this one began
+   */
+  public record Request(Verb verb, String path, int round) {}
 
   private static final int PAGE = 1000;
   private static volatile Queue<Request> requests;
   private static volatile int latencyMillis;
+  private static final AtomicInteger ROUNDS = new AtomicInteger();
 
   private final FileSystem disk = new PlainFileSystem.Raw();
 
@@ -63,6 +69,7 @@ public final class MeteredFileSystem extends FileSystem {
   public static synchronized List<Request> record(int latency, Runnable action) {
     Queue<Request> made = new ConcurrentLinkedQueue<>();
     requests = made;
+    ROUNDS.set(0);
     latencyMillis = latency;
     try {
       action.run();
@@ -214,8 +221,9 @@ public final class MeteredFileSystem extends FileSystem {
 
   private static Path request(Verb verb, Path path) throws IOException {
     Queue<Request> made = requests;
+    int round = ROUNDS.get() + 1;
     if (made != null) {
-      made.add(new Request(verb, path.toUri().getPath()));
+      made.add(new Request(verb, path.toUri().getPath(), round));
     }
     if (latencyMillis > 0) {
       try {
@@ -225,6 +233,7 @@ public final class MeteredFileSystem extends FileSystem {
         throw new InterruptedIOException(verb + " " + path);
       }
     }
+    ROUNDS.accumulateAndGet(round, Math::max);
     return local(path);
   }
 }
