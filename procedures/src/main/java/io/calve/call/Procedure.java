@@ -3,7 +3,7 @@ package io.calve.call;
 import io.calve.catalog.Catalogs;
 import io.calve.error.Failures;
 import io.calve.text.Keywords;
-import java.time.ZoneId;
+import io.calve.work.Settings;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -59,8 +59,7 @@ public abstract class Procedure<R> {
 
   /** Checks the values, given by parameter name and without the NULLs, and runs the procedure. */
   public final List<Row> call(Catalogs catalogs, Map<String, Object> values) {
-    String zone = catalogs.spark().conf().get("spark.sql.session.timeZone");
-    Arguments arguments = new Arguments(this, values, ZoneId.of(zone, ZoneId.SHORT_IDS));
+    Arguments arguments = new Arguments(this, values, Settings.zone(catalogs.spark()));
     return Failures.coded("run " + name, () -> run(catalogs, arguments)).stream()
         .map(this::row)
         .toList();

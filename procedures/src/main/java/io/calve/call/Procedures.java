@@ -15,7 +15,6 @@ public final class Procedures {
           new RegisterFilesProcedure(),
           new ExpireByPolicyProcedure(),
           new ExplainRetentionProcedure(),
-          // Help.
           new HelpProcedure());
 
   private Procedures() {}

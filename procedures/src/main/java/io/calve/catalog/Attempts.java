@@ -5,6 +5,7 @@ import io.calve.work.Threads;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
+import java.util.function.BooleanSupplier;
 import java.util.function.IntFunction;
 import org.apache.iceberg.exceptions.CommitFailedException;
 import org.apache.iceberg.exceptions.CommitStateUnknownException;
@@ -43,6 +44,26 @@ public final class Attempts {
               Failures.describe(e));
         }
         pause(number);
+      }
+    }
+  }
+
+  /**
+   * Commits, and takes a failure for a success if the table shows the commit: a client may have
+   * lost the answer. If the table cannot be asked, throws Iceberg's CommitStateUnknownException.
+   */
+  public static void confirmed(Runnable commit, BooleanSupplier hasLanded) {
+    try {
+      commit.run();
+    } catch (RuntimeException failure) {
+      boolean landed;
+      try {
+        landed = hasLanded.getAsBoolean();
+      } catch (RuntimeException unknown) {
+        throw new CommitStateUnknownException(failure);
+      }
+      if (!landed) {
+        throw failure;
       }
     }
   }

@@ -16,9 +16,16 @@ public final class RefAssertions {
         || operations instanceof HadoopTableOperations;
   }
 
-  /** Asserts every ref of {@code base}. Call it before any other change to the builder. */
-  public static void add(TableMetadata base, TableMetadata.Builder builder) {
-    base.refs().forEach((name, ref) -> add(name, ref, builder));
+  /**
+   * A builder whose commit through these operations fails if a ref of {@code base} has moved or
+   * gone.
+   */
+  public static TableMetadata.Builder builder(TableOperations operations, TableMetadata base) {
+    TableMetadata.Builder builder = TableMetadata.buildFrom(base);
+    if (!areImplied(operations)) {
+      base.refs().forEach((name, ref) -> add(name, ref, builder));
+    }
+    return builder;
   }
 
   /** Sets a ref with another retention and back: setting it unchanged would send nothing. */

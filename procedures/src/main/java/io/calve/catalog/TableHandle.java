@@ -76,10 +76,7 @@ public final class TableHandle {
    * REST catalog still cannot be made to notice a new ref or a changed property.
    */
   public void commitAssertingRefs(TableMetadata base, Consumer<TableMetadata.Builder> changes) {
-    TableMetadata.Builder builder = TableMetadata.buildFrom(base);
-    if (!swapsWholeMetadata()) {
-      RefAssertions.add(base, builder);
-    }
+    TableMetadata.Builder builder = RefAssertions.builder(operations(), base);
     changes.accept(builder);
     commit(base, builder.build());
   }

@@ -3,10 +3,12 @@ package io.calve.copy;
 import io.calve.catalog.Attempts;
 import io.calve.catalog.CatalogError;
 import io.calve.catalog.Catalogs;
+import io.calve.catalog.Reserved;
 import io.calve.catalog.TableHandle;
 import io.calve.catalog.TableName;
 import io.calve.error.Failures;
 import io.calve.ledger.Ledger;
+import io.calve.storage.Absence;
 import io.calve.storage.Location;
 import io.calve.storage.MetadataFiles;
 import java.util.ArrayList;
@@ -28,8 +30,6 @@ import org.jspecify.annotations.Nullable;
  * catalog, and only then deletes its files and releases its pin.
  */
 public final class CopyDrop {
-  /** The start of each property that names a journal of an unfinished expiry. */
-  public static final String JOURNAL_PROPERTY = "calve.expiry-journal.";
 
   private static final int RETRIES = 4;
 
@@ -142,7 +142,7 @@ public final class CopyDrop {
 
   private Result resume(DropRecord.Slot slot, DropRecord record) {
     TableMetadata last =
-        StoredFiles.ifPresent(() -> TableMetadataParser.read(storage.io(), record.metadataFile()))
+        Absence.ifPresent(() -> TableMetadataParser.read(storage.io(), record.metadataFile()))
             .orElse(null);
     if (last != null && !isFinal(last, record)) {
       slot.clear();
@@ -210,9 +210,9 @@ public final class CopyDrop {
     List<String> files = new ArrayList<>(unlogged(last));
     files.addAll(storage.paths(Ledger.folder(last.location(), last.uuid())));
     for (String property : last.properties().keySet()) {
-      String digest = StringUtils.substringAfter(property, JOURNAL_PROPERTY);
+      String digest = StringUtils.substringAfter(property, Reserved.JOURNAL_PROPERTY);
       if (!digest.isEmpty()) {
-        storage.paths(Location.join(last.location(), "_calve/expiry")).stream()
+        storage.paths(Location.join(last.location(), Reserved.JOURNAL_FOLDER)).stream()
             .filter(journal -> Location.of(journal).name().contains(digest))
             .forEach(files::add);
       }

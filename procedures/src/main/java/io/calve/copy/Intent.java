@@ -36,7 +36,7 @@ public record Intent(
   private static final String FOLDER = "_calve/copy";
 
   /** The intents in a table's folder. One that cannot be read is left alone, with a note. */
-  public static List<Intent> list(StoredFiles storage, String location, List<String> notes) {
+  static List<Intent> list(StoredFiles storage, String location, List<String> notes) {
     List<Intent> intents = new ArrayList<>();
     for (Entry file : storage.list(Location.join(location, FOLDER), subfolder -> false)) {
       if (file.length() == 0) {

@@ -4,7 +4,9 @@ import io.calve.catalog.Catalogs;
 import io.calve.catalog.TableHandle;
 import io.calve.error.Failures;
 import io.calve.ledger.Ledger;
+import io.calve.storage.Absence;
 import io.calve.storage.Location;
+import io.calve.work.Threads;
 import java.util.List;
 import java.util.Optional;
 import org.apache.iceberg.TableMetadata;
@@ -21,6 +23,17 @@ public final class Leftovers {
     this.catalogs = catalogs;
     this.storage = storage;
     this.notes = notes;
+  }
+
+  /** The intents in a table's folder. A FileIO that cannot list must not stop a call. */
+  public List<Intent> intents(String location) {
+    try {
+      return Intent.list(storage, location, notes);
+    } catch (RuntimeException e) {
+      notes.add(
+          "What an interrupted call may have left was not looked for: " + Failures.describe(e));
+      return List.of();
+    }
   }
 
   /**
@@ -53,19 +66,16 @@ public final class Leftovers {
    * @param unnamed what it wrote without its id in the path
    */
   public void abandon(Intent intent, List<String> unnamed, Exception failure) {
-    // A cancelled call must still be able to use its threads.
-    boolean interrupted = Thread.interrupted();
     try {
-      releasePins(intent, List.of(Pin.nameFor(intent.id())));
-      storage.delete(unnamed);
-      storage.delete(intent.written(storage));
-      storage.delete(List.of(intent.path()));
+      Threads.undisturbed(
+          () -> {
+            releasePins(intent, List.of(Pin.nameFor(intent.id())));
+            storage.delete(unnamed);
+            storage.delete(intent.written(storage));
+            storage.delete(List.of(intent.path()));
+          });
     } catch (RuntimeException e) {
       failure.addSuppressed(e);
-    } finally {
-      if (interrupted) {
-        Thread.currentThread().interrupt();
-      }
     }
   }
 
@@ -136,7 +146,7 @@ public final class Leftovers {
 
   private Optional<TableMetadata> previous(Intent intent) {
     return Optional.ofNullable(intent.previous())
-        .flatMap(file -> StoredFiles.ifPresent(() -> TableMetadataParser.read(storage.io(), file)))
+        .flatMap(file -> Absence.ifPresent(() -> TableMetadataParser.read(storage.io(), file)))
         .filter(table -> intent.uuid().equals(table.uuid()));
   }
 

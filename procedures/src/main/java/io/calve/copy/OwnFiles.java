@@ -1,6 +1,7 @@
 package io.calve.copy;
 
 import io.calve.ledger.Ledger;
+import io.calve.storage.Absence;
 import io.calve.storage.Location;
 import io.calve.storage.ManifestIndex;
 import io.calve.storage.ManifestIndex.Manifest;
@@ -75,19 +76,20 @@ final class OwnFiles {
   /** Takes out whatever the table needs in its present state, which must be wholly readable. */
   void spare(TableMetadata present) {
     Set<String> needed = ConcurrentHashMap.newKeySet();
-    aboveManifests(present).forEach(path -> needed.add(key(path)));
+    aboveManifests(present).forEach(path -> needed.add(Location.key(path)));
     Map<String, Manifest> kept = storage.manifestsOf(present.snapshots());
-    kept.keySet().forEach(path -> needed.add(key(path)));
+    kept.keySet().forEach(path -> needed.add(Location.key(path)));
     Set<String> candidates = new HashSet<>();
-    Stream.of(data, deletes).forEach(files -> files.keySet().forEach(p -> candidates.add(key(p))));
+    Stream.of(data, deletes)
+        .forEach(files -> files.keySet().forEach(p -> candidates.add(Location.key(p))));
     if (!candidates.isEmpty()) {
       storage.forEachFile(
           kept.values(),
           (path, size) ->
-              Optional.of(key(path)).filter(candidates::contains).ifPresent(needed::add));
+              Optional.of(Location.key(path)).filter(candidates::contains).ifPresent(needed::add));
     }
     Stream.of(data.keySet(), deletes.keySet(), manifests.keySet(), others)
-        .forEach(paths -> paths.removeIf(path -> needed.contains(key(path))));
+        .forEach(paths -> paths.removeIf(path -> needed.contains(Location.key(path))));
     // A Hadoop table's readers find the newest version by counting up from the one they have.
     if (isHadoopVersion(present.metadataFileLocation())) {
       others.removeIf(OwnFiles::isHadoopVersion);
@@ -101,7 +103,7 @@ final class OwnFiles {
             .threads()
             .map(
                 others,
-                path -> StoredFiles.ifPresent(() -> storage.io().newInputFile(path).getLength()))
+                path -> Absence.ifPresent(() -> storage.io().newInputFile(path).getLength()))
             .stream()
             .flatMap(Optional::stream)
             .toList();
@@ -135,7 +137,7 @@ final class OwnFiles {
 
   private List<String> list(Snapshot snapshot, Map<String, Manifest> distinct) {
     List<String> paths = new ArrayList<>();
-    StoredFiles.ifPresent(
+    Absence.ifPresent(
         () ->
             ManifestIndex.manifests(
                 storage.io(),
@@ -156,7 +158,7 @@ final class OwnFiles {
             notOwned.incrementAndGet();
           }
         };
-    return StoredFiles.ifPresent(
+    return Absence.ifPresent(
             () -> {
               ManifestIndex.files(storage.io(), manifest, sort);
               return notOwned.get();
@@ -178,10 +180,5 @@ final class OwnFiles {
 
   private static boolean isHadoopVersion(String path) {
     return Location.of(path).name().matches("v\\d+(\\.gz)?\\.metadata\\.json(\\.gz)?");
-  }
-
-  // Without scheme and authority, so that a file stays where its identity is in doubt.
-  private static String key(String path) {
-    return Location.of(path).path();
   }
 }

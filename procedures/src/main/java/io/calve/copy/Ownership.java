@@ -4,7 +4,7 @@ import io.calve.storage.Location;
 import java.io.Serializable;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
+import java.util.stream.Stream;
 import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.TableProperties;
 
@@ -14,6 +14,15 @@ import org.apache.iceberg.TableProperties;
  * folder.
  */
 public final class Ownership implements Serializable {
+  /** The properties that name a folder to write to. Only the first two give ownership. */
+  public static final List<String> WRITE_PATHS =
+      List.of(
+          TableProperties.WRITE_DATA_LOCATION,
+          TableProperties.WRITE_METADATA_LOCATION,
+          "write.object-storage.path",
+          "write.folder-storage.path");
+
+  private static final List<String> OWNED_PATHS = WRITE_PATHS.subList(0, 2);
   private static final long serialVersionUID = 1L;
 
   private final ArrayList<Location> folders = new ArrayList<>();
@@ -27,21 +36,18 @@ public final class Ownership implements Serializable {
   /** Fails with a coded error on a copy whose mark cannot be read. */
   public static Ownership of(TableMetadata table) {
     return new Ownership(
-        folders(table.location(), table.properties()),
-        CopyMark.of(table).map(CopyMark::ancestors).orElse(List.of()));
+        folders(table, OWNED_PATHS), CopyMark.of(table).map(CopyMark::ancestors).orElse(List.of()));
   }
 
-  /** A table's location, and the write paths that its properties name. */
-  public static List<String> folders(String location, Map<String, String> properties) {
-    List<String> folders = new ArrayList<>(List.of(location));
-    for (String key :
-        List.of(TableProperties.WRITE_DATA_LOCATION, TableProperties.WRITE_METADATA_LOCATION)) {
-      String folder = properties.get(key);
-      if (folder != null && !folder.isBlank()) {
-        folders.add(folder);
-      }
-    }
-    return folders;
+  /** Every folder that a table may write to: its location and its write paths. */
+  public static List<String> folders(TableMetadata table) {
+    return folders(table, WRITE_PATHS);
+  }
+
+  private static List<String> folders(TableMetadata table, List<String> properties) {
+    Stream<String> paths =
+        properties.stream().map(key -> table.property(key, "")).filter(path -> !path.isBlank());
+    return Stream.concat(Stream.of(table.location()), paths).toList();
   }
 
   /** True only if that is certain. */

@@ -6,6 +6,7 @@ import io.calve.retention.Hold;
 import io.calve.retention.Scope;
 import java.util.ArrayList;
 import java.util.List;
+import org.apache.iceberg.TableMetadata;
 
 /** Refuses to destroy what a pin or a hold keeps. */
 public final class Protection {
@@ -24,17 +25,22 @@ public final class Protection {
               + " detach_snapshot_table on each copy, or release_snapshot_pin for one that is gone.",
           verb, table.name(), Pin.copyLabels(pins));
     }
-    List<Scope> scopes = new ArrayList<>();
-    scopes.add(Scope.table(table.name().toString(), table.metadata().properties()));
-    for (NamespaceName namespace : table.name().namespace().andParents()) {
-      scopes.add(Scope.namespace(namespace.toString(), table.catalogs().properties(namespace)));
-    }
-    Hold.find(scopes)
+    Hold.find(scopes(table, table.metadata()))
         .ifPresent(
             hold -> {
               throw CopyError.TABLE_HELD.exception(
                   "Cannot %s %s: it is under %s. Unset that once the hold has ended.",
                   verb, table.name(), hold.describe());
             });
+  }
+
+  /** Where a policy or a hold can be set: one state of the table, then its namespaces outwards. */
+  public static List<Scope> scopes(TableHandle table, TableMetadata state) {
+    List<Scope> scopes = new ArrayList<>();
+    scopes.add(Scope.table(table.name().toString(), state.properties()));
+    for (NamespaceName namespace : table.name().namespace().andParents()) {
+      scopes.add(Scope.namespace(namespace.toString(), table.catalogs().properties(namespace)));
+    }
+    return scopes;
   }
 }

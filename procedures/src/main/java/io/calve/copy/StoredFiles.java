@@ -29,7 +29,6 @@ import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.ObjLongConsumer;
 import java.util.function.Predicate;
-import java.util.function.Supplier;
 import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.hadoop.HadoopFileIO;
 import org.apache.iceberg.io.FileIO;
@@ -50,18 +49,6 @@ public record StoredFiles(FileIO io, FileIO listing, Threads threads) {
             ? io
             : new HadoopFileIO(spark.sparkContext().hadoopConfiguration());
     return new StoredFiles(io, listing, Threads.of(spark));
-  }
-
-  /** Empty if a file that {@code read} needs does not exist. */
-  public static <T> Optional<T> ifPresent(Supplier<T> read) {
-    try {
-      return Optional.of(read.get());
-    } catch (RuntimeException e) {
-      if (Absence.caused(e)) {
-        return Optional.empty();
-      }
-      throw e;
-    }
   }
 
   /** The files in a folder, and in those of its subfolders that may be entered. */
@@ -106,7 +93,7 @@ public record StoredFiles(FileIO io, FileIO listing, Threads threads) {
     if (!failures.isEmpty()) {
       throw CommonError.STORAGE_FAILURE.exception(
           "Cannot delete %s, such as %s: %s",
-          Sizes.count(failures.size(), "file"), failures.get(0).path(), failures.get(0).reason());
+          Sizes.files(failures.size()), failures.get(0).path(), failures.get(0).reason());
     }
   }
 
@@ -115,7 +102,7 @@ public record StoredFiles(FileIO io, FileIO listing, Threads threads) {
   }
 
   Optional<String> readText(String path) {
-    return ifPresent(
+    return Absence.ifPresent(
         () -> {
           try (InputStream in = io.newInputFile(path).newStream()) {
             return new String(in.readNBytes(LONGEST_RECORD), UTF_8);

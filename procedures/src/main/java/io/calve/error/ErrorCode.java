@@ -16,6 +16,11 @@ public interface ErrorCode {
     return "CALVE_" + name();
   }
 
+  /** Whether a failure is itself an error with this code. */
+  default boolean isCodeOf(Throwable failure) {
+    return failure instanceof CalveException coded && coded.code().equals(code());
+  }
+
   /** An error whose text says what was refused, why, and the way out. */
   default CalveException exception(String format, @Nullable Object... arguments) {
     return new CalveException(code(), String.format(Locale.ROOT, format, arguments), null);

@@ -4,6 +4,7 @@ import io.calve.catalog.TableHandle;
 import io.calve.error.Failures;
 import io.calve.storage.Absence;
 import io.calve.storage.Deleter;
+import io.calve.storage.Location;
 import io.calve.work.Threads;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -120,7 +121,7 @@ final class Cleanup {
     Set<String> needed = ConcurrentHashMap.newKeySet();
     reachable.forEach(
         path -> {
-          String key = TableFile.key(path);
+          String key = Location.key(path);
           if (files.containsKey(key)) {
             needed.add(key);
           }

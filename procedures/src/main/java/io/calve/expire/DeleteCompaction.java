@@ -1,6 +1,7 @@
 package io.calve.expire;
 
 import io.calve.catalog.TableHandle;
+import io.calve.storage.Summaries;
 import io.calve.text.Sizes;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -104,16 +105,16 @@ final class DeleteCompaction {
   static Optional<String> backlogNote(Standing standing) {
     Snapshot current = standing.metadata().currentSnapshot();
     long files =
-        current == null ? 0 : Holders.total(current, SnapshotSummary.TOTAL_DELETE_FILES_PROP);
+        current == null ? 0 : Summaries.number(current, SnapshotSummary.TOTAL_DELETE_FILES_PROP);
     if (files == 0) {
       return Optional.empty();
     }
     long deletes =
-        Holders.total(current, SnapshotSummary.TOTAL_POS_DELETES_PROP)
-            + Holders.total(current, SnapshotSummary.TOTAL_EQ_DELETES_PROP);
-    long rows = Math.max(1, Holders.total(current, SnapshotSummary.TOTAL_RECORDS_PROP));
+        Summaries.number(current, SnapshotSummary.TOTAL_POS_DELETES_PROP)
+            + Summaries.number(current, SnapshotSummary.TOTAL_EQ_DELETES_PROP);
+    long rows = Math.max(1, Summaries.number(current, SnapshotSummary.TOTAL_RECORDS_PROP));
     double share = Math.min(1, (double) deletes / rows);
-    long bytes = (long) (share * Holders.total(current, SnapshotSummary.TOTAL_FILE_SIZE_PROP));
+    long bytes = (long) (share * Summaries.number(current, SnapshotSummary.TOTAL_FILE_SIZE_PROP));
     return Optional.of(
         ("Not freed: about %s, some %s, which stay in the data files while %s await compaction. %s"
                 + " compact-deletes-above, or call rewrite_data_files.")

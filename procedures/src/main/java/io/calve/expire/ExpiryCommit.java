@@ -2,7 +2,6 @@ package io.calve.expire;
 
 import io.calve.catalog.Attempts;
 import io.calve.catalog.TableHandle;
-import io.calve.error.CalveException;
 import io.calve.error.Failures;
 import io.calve.retention.Decision;
 import io.calve.storage.Deleter;
@@ -67,7 +66,7 @@ final class ExpiryCommit {
       after = new Standing(table, table.refresh(), request);
       LostRefs.check(table, after.metadata(), journal, true);
     } catch (RuntimeException e) {
-      if (e instanceof CalveException coded && coded.code().equals(ExpiryError.REF_LOST.code())) {
+      if (ExpiryError.REF_LOST.isCodeOf(e)) {
         throw e;
       }
       abandon(tally, plan.files().size(), Failures.describe(e));
@@ -153,6 +152,6 @@ final class ExpiryCommit {
     tally.abandoned(files);
     tally.note(
         "Failed to delete %s after the commit: %s. The next run finishes from the journal."
-            .formatted(Sizes.count(files, "file"), cause));
+            .formatted(Sizes.files(files), cause));
   }
 }

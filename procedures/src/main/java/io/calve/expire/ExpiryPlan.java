@@ -124,7 +124,7 @@ final class ExpiryPlan implements AutoCloseable {
   private String sparedNote(String example) {
     return "Spared %s that the table no longer reaches but does not own, such as %s.%s"
         .formatted(
-            Sizes.count(spared, "file"),
+            Sizes.files(spared),
             example,
             standing.isCopy()
                 ? ""

@@ -2,6 +2,7 @@ package io.calve.expire;
 
 import io.calve.retention.Decision;
 import io.calve.retention.Reason;
+import io.calve.storage.Summaries;
 import io.calve.text.Sizes;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -10,7 +11,6 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import org.apache.commons.lang3.math.NumberUtils;
 import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.SnapshotSummary;
 import org.apache.iceberg.TableMetadata;
@@ -96,11 +96,6 @@ final class Holders {
     return Sizes.count(count, "byte") + (count < 1024 ? "" : " (" + Sizes.bytes(count) + ")");
   }
 
-  /** A total from a snapshot's summary, or zero if its writer left none. */
-  static long total(Snapshot snapshot, String key) {
-    return snapshot.summary() == null ? 0 : NumberUtils.toLong(snapshot.summary().get(key));
-  }
-
   private List<Holder> largest(Comparator<Holder> bySize) {
     return byClaim.stream().sorted(bySize.reversed()).limit(MOST_NOTES).toList();
   }
@@ -122,7 +117,8 @@ final class Holders {
     holder.snapshots++;
     holder.largestSnapshotBytes =
         Math.max(
-            holder.largestSnapshotBytes, total(snapshot, SnapshotSummary.TOTAL_FILE_SIZE_PROP));
+            holder.largestSnapshotBytes,
+            Summaries.number(snapshot, SnapshotSummary.TOTAL_FILE_SIZE_PROP));
     claims.put(snapshot.snapshotId(), holder.claim);
   }
 

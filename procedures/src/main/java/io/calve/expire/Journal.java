@@ -1,7 +1,7 @@
 package io.calve.expire;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import io.calve.copy.CopyDrop;
+import io.calve.catalog.Reserved;
 import io.calve.storage.Location;
 import io.calve.storage.OutputFiles;
 import io.calve.text.StoredRecord;
@@ -32,9 +32,9 @@ import org.apache.iceberg.io.FileIO;
  */
 record Journal(
     String digest, String run, String base, List<String> removedRefs, List<String> lostRefs) {
-  static final String FOLDER = "_calve/expiry";
+  static final String FOLDER = Reserved.JOURNAL_FOLDER;
 
-  private static final String PROPERTY_PREFIX = CopyDrop.JOURNAL_PROPERTY;
+  private static final String PROPERTY_PREFIX = Reserved.JOURNAL_PROPERTY;
   private static final String SUFFIX = ".journal";
   private static final int VERSION = 1;
   private static final int DIGEST_LENGTH = 32;

@@ -55,7 +55,8 @@ final class LostRefs {
     TableMetadata before = null;
     TableMetadata after = state;
     for (String file : log.subList(log.indexOf(journal.base()) + 1, log.size())) {
-      Optional<TableMetadata> version = read(table, file);
+      Optional<TableMetadata> version =
+          Absence.ifPresent(() -> TableMetadataParser.read(table.io(), file));
       if (version.isPresent() && journal.isNamedBy(version.get())) {
         after = version.get();
         break;
@@ -72,16 +73,5 @@ final class LostRefs {
             .sorted()
             .toList();
     return journal.withLost(lost, before.metadataFileLocation());
-  }
-
-  private static Optional<TableMetadata> read(TableHandle table, String file) {
-    try {
-      return Optional.of(TableMetadataParser.read(table.io(), file));
-    } catch (RuntimeException e) {
-      if (Absence.caused(e)) {
-        return Optional.empty();
-      }
-      throw e;
-    }
   }
 }

@@ -181,7 +181,7 @@ final class OrphanRemoval {
     }
 
     void keep(String path) {
-      String key = TableFile.key(path);
+      String key = Location.key(path);
       if (files.containsKey(key)) {
         needed.add(key);
       }

@@ -49,17 +49,17 @@ final class OtherTables {
    */
   Set<String> requireNone(TableMetadata state) {
     Set<String> known = new HashSet<>();
-    state.previousFiles().forEach(previous -> known.add(TableFile.key(previous.file())));
-    known.add(TableFile.key(String.valueOf(state.metadataFileLocation())));
+    state.previousFiles().forEach(previous -> known.add(Location.key(previous.file())));
+    known.add(Location.key(String.valueOf(state.metadataFileLocation())));
     Set<String> ownFolders = new HashSet<>();
-    ownFolders.add(TableFile.key(Location.join(state.location(), "metadata")) + "/");
+    ownFolders.add(Location.key(Location.join(state.location(), "metadata")) + "/");
     known.forEach(key -> ownFolders.add(folderOf(key)));
     Set<String> undecided = new ConcurrentSkipListSet<>();
     threads.forEach(
-        metadataFiles.stream().filter(path -> !known.contains(TableFile.key(path))).toList(),
+        metadataFiles.stream().filter(path -> !known.contains(Location.key(path))).toList(),
         path -> {
           Optional<String> uuid = MetadataFiles.uuidIn(table.io(), path);
-          boolean atHome = ownFolders.contains(folderOf(TableFile.key(path)));
+          boolean atHome = ownFolders.contains(folderOf(Location.key(path)));
           // A table that was registered from this one's metadata has its UUID, but not its folder.
           if (!atHome || uuid.filter(other -> !other.equals(state.uuid())).isPresent()) {
             throw refusal(path);
@@ -103,7 +103,7 @@ final class OtherTables {
           .catalogs()
           .find(name)
           .map(TableHandle::metadata)
-          .map(other -> Ownership.folders(other.location(), other.properties()))
+          .map(Ownership::folders)
           .orElse(List.of());
     } catch (NotFoundException | ForbiddenException brokenOrHidden) {
       return List.of();

@@ -1,10 +1,13 @@
 package io.calve.expire;
 
-import io.calve.catalog.NamespaceName;
+import static io.calve.catalog.IcebergVersion.NEWEST_FORMAT;
+
+import io.calve.catalog.Reserved;
 import io.calve.catalog.TableHandle;
 import io.calve.copy.CopyMark;
 import io.calve.copy.Ownership;
 import io.calve.copy.Pin;
+import io.calve.copy.Protection;
 import io.calve.retention.Decision;
 import io.calve.retention.History;
 import io.calve.retention.Hold;
@@ -24,8 +27,6 @@ import org.apache.iceberg.TableProperties;
 
 /** One state of a table, and what its properties and its namespaces' allow expiry to do. */
 final class Standing {
-  private static final int NEWEST_FORMAT = 3;
-  private static final String GC_DISABLED_BY = "calve.gc-disabled-by";
 
   private final TableHandle table;
   private final TableMetadata metadata;
@@ -41,11 +42,7 @@ final class Standing {
           "Cannot expire %s: it has format version %d, and this Calve knows up to %d. Upgrade Calve.",
           table.name(), metadata.formatVersion(), NEWEST_FORMAT);
     }
-    List<Scope> scopes = new ArrayList<>();
-    scopes.add(Scope.table(table.name().toString(), metadata.properties()));
-    for (NamespaceName namespace : table.name().namespace().andParents()) {
-      scopes.add(Scope.namespace(namespace.toString(), table.catalogs().properties(namespace)));
-    }
+    List<Scope> scopes = Protection.scopes(table, metadata);
     this.table = table;
     this.metadata = metadata;
     this.copy = CopyMark.of(metadata);
@@ -84,7 +81,8 @@ final class Standing {
   Optional<String> skipNote() {
     String enabled = metadata.property(TableProperties.GC_ENABLED, "true");
     boolean byCalve =
-        copy.isPresent() || metadata.property(GC_DISABLED_BY, "").equals("register_files");
+        copy.isPresent()
+            || metadata.property(Reserved.GC_DISABLED_BY, "").equals(Reserved.BY_REGISTER_FILES);
     return Boolean.parseBoolean(enabled) || byCalve
         ? Optional.empty()
         : Optional.of(

@@ -4,6 +4,7 @@ import io.calve.error.CalveException;
 import io.calve.error.Failures;
 import io.calve.expire.TableFile.Kind;
 import io.calve.storage.Absence;
+import io.calve.storage.Location;
 import io.calve.storage.ManifestIndex;
 import io.calve.storage.ManifestIndex.Manifest;
 import io.calve.work.Threads;
@@ -31,9 +32,8 @@ final class Survey {
       return manifest.holdsDeletes() ? Kind.DELETES : Kind.DATA;
     }
 
-    /** An estimate where the list has no count. */
     long entries() {
-      return manifest.liveFiles() < 0 ? manifest.length() / 50 : manifest.liveFiles();
+      return manifest.entries();
     }
 
     /**
@@ -85,7 +85,7 @@ final class Survey {
     new TreeMap<>(bySpelling)
         .forEach(
             (path, listed) -> {
-              survey.manifests.merge(TableFile.key(path), listed, Listed::merge);
+              survey.manifests.merge(Location.key(path), listed, Listed::merge);
               survey.add(path, listed.manifest().length(), listed.claim());
             });
     table
@@ -151,6 +151,6 @@ final class Survey {
 
   private void add(String path, long size, int claim) {
     Claimed file = new Claimed(new TableFile(Kind.METADATA, path, size), claim);
-    files.merge(TableFile.key(path), file, Claimed::merge);
+    files.merge(Location.key(path), file, Claimed::merge);
   }
 }

@@ -64,7 +64,7 @@ final class TableExpiry {
     try {
       return expire(standing, number == 0);
     } catch (CalveException e) {
-      if (e.code().equals(ExpiryError.UNREADABLE_MANIFEST.code()) && lostSnapshots(standing)) {
+      if (ExpiryError.UNREADABLE_MANIFEST.isCodeOf(e) && lostSnapshots(standing)) {
         throw new CommitFailedException(e, "A rival expired snapshots of %s", table.name());
       }
       throw e;

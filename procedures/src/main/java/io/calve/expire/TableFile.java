@@ -12,15 +12,7 @@ record TableFile(Kind kind, String path, long size) {
     ORPHAN
   }
 
-  /**
-   * What two spellings of one file have in common. It leaves out the scheme and the authority, so
-   * where identity is in doubt a file counts as reachable.
-   */
-  static String key(String path) {
-    return Location.of(path).path();
-  }
-
   String key() {
-    return key(path);
+    return Location.key(path);
   }
 }

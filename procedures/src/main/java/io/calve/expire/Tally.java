@@ -91,7 +91,7 @@ final class Tally {
       all.add(
           ("Failed to delete %s, such as %s. Mend the cause: the next run finishes from the journal"
                   + " (orphans need remove_orphans again).")
-              .formatted(Sizes.count(failed, "file"), String.join(", ", failuresNamed)));
+              .formatted(Sizes.files(failed), String.join(", ", failuresNamed)));
     }
     all.addAll(notes);
     return new ExpireByPolicy.Result(

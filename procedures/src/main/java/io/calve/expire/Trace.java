@@ -2,6 +2,7 @@ package io.calve.expire;
 
 import io.calve.catalog.TableHandle;
 import io.calve.expire.Survey.Listed;
+import io.calve.storage.Location;
 import io.calve.work.Jobs;
 import io.calve.work.Threads;
 import java.util.List;
@@ -58,7 +59,7 @@ final class Trace {
         survey.manifests().stream().filter(listed -> listed.claim() == Claim.LIVE).toList(),
         listed -> {
           if (!files.isEmpty()) {
-            listed.read(io, (path, size) -> files.remove(TableFile.key(path)));
+            listed.read(io, (path, size) -> files.remove(Location.key(path)));
           }
         });
     new TreeMap<>(files).values().forEach(file -> consumer.accept(file.file(), file.claim()));
@@ -71,7 +72,7 @@ final class Trace {
         (path, size) -> {
           if (files.size() <= limit) {
             Claimed file = new Claimed(new TableFile(listed.content(), path, size), listed.claim());
-            files.merge(TableFile.key(path), file, Claimed::merge);
+            files.merge(Location.key(path), file, Claimed::merge);
           }
         });
   }

@@ -8,6 +8,7 @@ import io.calve.catalog.TableHandle;
 import io.calve.error.Failures;
 import io.calve.expire.Survey.Listed;
 import io.calve.expire.TableFile.Kind;
+import io.calve.storage.Location;
 import io.calve.work.Jobs;
 import io.calve.work.Packed;
 import io.calve.work.Threads;
@@ -121,7 +122,7 @@ final class TraceJob {
                       String kept = listed.claim() == Claim.LIVE ? "" : path;
                       TableFile file = new TableFile(listed.content(), kept, size);
                       files.merge(
-                          TableFile.key(path), new Claimed(file, listed.claim()), Claimed::merge);
+                          Location.key(path), new Claimed(file, listed.claim()), Claimed::merge);
                     }));
     List<Row> rows = new ArrayList<>(files.size());
     files.forEach(
@@ -133,7 +134,7 @@ final class TraceJob {
     for (int index = 0; index < slice.size(); index++) {
       if (!found.get(index)) {
         String path = slice.get(index).manifest().path();
-        rows.add(RowFactory.create(TableFile.key(path), null, path, 0L, MISSING));
+        rows.add(RowFactory.create(Location.key(path), null, path, 0L, MISSING));
       }
     }
     return rows.iterator();

@@ -10,18 +10,17 @@ import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
 import org.apache.iceberg.FileFormat;
-import org.apache.iceberg.PartitionSpec;
 import org.apache.iceberg.PartitionSpecParser;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.SchemaParser;
-import org.apache.iceberg.SortOrder;
 import org.apache.iceberg.SortOrderParser;
+import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.mapping.NameMapping;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Decides whether files can go into one table. It is immutable, safe to share between threads, and
- * holds only text so that both Java and Kryo can send it to a task.
+ * holds the table as text so that it can go to a task.
  */
 public final class FileCheck implements Serializable {
   private static final long serialVersionUID = 1L;
@@ -45,13 +44,12 @@ public final class FileCheck implements Serializable {
   }
 
   /** The table need not exist yet, but the ids must be the ones that it will have. */
-  public static FileCheck against(
-      Schema schema, PartitionSpec spec, SortOrder sortOrder, Map<String, String> properties) {
+  public static FileCheck against(TableMetadata table) {
     return new FileCheck(
-        SchemaParser.toJson(schema),
-        PartitionSpecParser.toJson(spec),
-        SortOrderParser.toJson(sortOrder),
-        properties);
+        SchemaParser.toJson(table.schema()),
+        PartitionSpecParser.toJson(table.spec()),
+        SortOrderParser.toJson(table.sortOrder()),
+        table.properties());
   }
 
   public FileCheck ignoringExtraColumns() {

@@ -2,7 +2,6 @@ package io.calve.format;
 
 import io.calve.format.content.BadContentException;
 import io.calve.format.content.Footer;
-import java.io.Serializable;
 import java.util.BitSet;
 import java.util.HashSet;
 import java.util.List;
@@ -15,10 +14,9 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Copies a file's rows, exactly or not at all, into new data files of the table. Safe to share
- * between threads, and serializable by Java and Kryo if the FileIO and the provider are.
+ * between threads.
  */
-public final class FileRewriter implements Serializable {
-  private static final long serialVersionUID = 1L;
+public final class FileRewriter {
   // An open file buffers a row group, so a file of more partitions is read more than once.
   private static final int MAX_OPEN_PARTITIONS = 64;
 
@@ -26,7 +24,6 @@ public final class FileRewriter implements Serializable {
   private final FileIO io;
   private final LocationProvider locations;
   private final String namePrefix;
-  private transient volatile @Nullable FileInspector inspector;
 
   /**
    * @param namePrefix starts the name of every new file
@@ -50,7 +47,7 @@ public final class FileRewriter implements Serializable {
 
   private Rewrite run(
       String path, long length, Map<String, @Nullable String> folderValues, boolean write) {
-    SourceFile file = inspector().inspect(path, length);
+    SourceFile file = new FileInspector(io).inspect(path, length);
     Footer footer = file.footer();
     Problem unusable = check.unusable(file);
     if (unusable != null) {
@@ -108,14 +105,5 @@ public final class FileRewriter implements Serializable {
       output.finishOpenFiles();
     }
     return more && output != null;
-  }
-
-  private FileInspector inspector() {
-    FileInspector known = inspector;
-    if (known == null) {
-      known = new FileInspector(io);
-      inspector = known;
-    }
-    return known;
   }
 }

@@ -8,29 +8,22 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
-import java.util.Objects;
 import org.apache.iceberg.types.Type;
 import org.apache.iceberg.types.TypeUtil;
 import org.apache.iceberg.types.Types;
 import org.jspecify.annotations.Nullable;
 
-/** A field of the schema that files suggest for a table. Types are text so that Kryo copies it. */
-final class InferredField implements Serializable {
-  private static final long serialVersionUID = 1L;
+/**
+ * A field of the schema that files suggest for a table.
+ *
+ * @param type a primitive as Iceberg spells it, a kind of nesting, or "null" if no value was seen
+ */
+record InferredField(String name, String type, List<InferredField> children)
+    implements Serializable {
   private static final String STRUCT = "struct";
   private static final String LIST = "list";
   private static final String MAP = "map";
   private static final String NULL = "null";
-
-  private final String name;
-  private final String type;
-  private final ArrayList<InferredField> children;
-
-  private InferredField(String name, String type, List<InferredField> children) {
-    this.name = name;
-    this.type = type;
-    this.children = new ArrayList<>(children);
-  }
 
   /** A struct of the columns that have an Iceberg type. */
   static InferredField struct(String name, List<Column> columns) {
@@ -51,14 +44,6 @@ final class InferredField implements Serializable {
       case MAP -> complete ? new InferredField(name, MAP, children) : null;
       default -> new InferredField(name, String.valueOf(type.natural()), children);
     };
-  }
-
-  String name() {
-    return name;
-  }
-
-  List<InferredField> children() {
-    return children;
   }
 
   /** Holds the values of both, or is this one if no type does. */
@@ -128,18 +113,5 @@ final class InferredField implements Serializable {
       fields.forEach(f -> byName.merge(f.name.toLowerCase(Locale.ROOT), f, InferredField::union));
     }
     return List.copyOf(byName.values());
-  }
-
-  @Override
-  public boolean equals(@Nullable Object other) {
-    return other instanceof InferredField that
-        && name.equals(that.name)
-        && type.equals(that.type)
-        && children.equals(that.children);
-  }
-
-  @Override
-  public int hashCode() {
-    return Objects.hash(name, type, children);
   }
 }

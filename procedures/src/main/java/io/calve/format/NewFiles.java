@@ -1,6 +1,7 @@
 package io.calve.format;
 
 import io.calve.error.Failures;
+import io.calve.work.Threads;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.ArrayList;
@@ -81,8 +82,12 @@ final class NewFiles implements AutoCloseable {
 
   @Override
   public void close() {
-    // A cancelled task must still be able to reach storage.
-    boolean interrupted = Thread.interrupted();
+    if (!paths.isEmpty()) {
+      Threads.undisturbed(this::discard);
+    }
+  }
+
+  private void discard() {
     for (DataWriter<Record> writer : open.values()) {
       try {
         writer.close();
@@ -97,9 +102,6 @@ final class NewFiles implements AutoCloseable {
         LOG.warn(
             "Cannot delete {}, a file of an abandoned rewrite: {}", path, Failures.describe(e));
       }
-    }
-    if (interrupted) {
-      Thread.currentThread().interrupt();
     }
   }
 

@@ -2,12 +2,16 @@ package io.calve.format;
 
 import io.calve.format.content.BadContentException;
 import java.io.Serializable;
-import java.util.Objects;
+import org.apache.commons.lang3.StringUtils;
 import org.jspecify.annotations.Nullable;
 
-/** One reason why a file cannot go into a table as it is. A class, as Kryo cannot copy records. */
-public final class Problem implements Serializable {
-  private static final long serialVersionUID = 1L;
+/**
+ * One reason why a file cannot go into a table as it is.
+ *
+ * @param example what is particular to one file, and so no part of {@link #groupKey}
+ */
+public record Problem(Kind kind, @Nullable String column, String finding, @Nullable String example)
+    implements Serializable {
   private static final int MAX_EXAMPLE = 80;
   private static final String REWRITE =
       "Pass on_incompatible => 'rewrite' to copy the rows into new files of the table.";
@@ -41,20 +45,8 @@ public final class Problem implements Serializable {
     }
   }
 
-  private final Kind kind;
-  private final @Nullable String column;
-  private final String found;
-  private final @Nullable String example;
-
-  Problem(Kind kind, @Nullable String column, String found) {
-    this(kind, column, found, null);
-  }
-
-  private Problem(Kind kind, @Nullable String column, String found, @Nullable String example) {
-    this.kind = kind;
-    this.column = column;
-    this.found = found;
-    this.example = example;
+  Problem(Kind kind, @Nullable String column, String finding) {
+    this(kind, column, finding, null);
   }
 
   static Problem of(BadContentException failure) {
@@ -67,31 +59,13 @@ public final class Problem implements Serializable {
     return new Problem(kind, null, String.valueOf(failure.getMessage()));
   }
 
-  /** Adds what is particular to one file, and so no part of the group's key. */
   Problem suchAs(String text) {
-    boolean brief = text.length() <= MAX_EXAMPLE;
-    return new Problem(kind, column, found, brief ? text : text.substring(0, MAX_EXAMPLE) + "...");
-  }
-
-  public Kind kind() {
-    return kind;
-  }
-
-  public @Nullable String column() {
-    return column;
-  }
-
-  public String found() {
-    return example == null ? found : found + " (" + example + ")";
-  }
-
-  public String remedy() {
-    return kind.remedy;
+    return new Problem(kind, column, finding, StringUtils.abbreviate(text, MAX_EXAMPLE));
   }
 
   /** The same text for the same fault in any file. */
   public String groupKey() {
-    return kind + " " + column + " " + found;
+    return kind + " " + column + " " + finding;
   }
 
   boolean isRewritable() {
@@ -99,19 +73,8 @@ public final class Problem implements Serializable {
   }
 
   @Override
-  public boolean equals(@Nullable Object other) {
-    return other instanceof Problem that
-        && groupKey().equals(that.groupKey())
-        && Objects.equals(example, that.example);
-  }
-
-  @Override
-  public int hashCode() {
-    return groupKey().hashCode();
-  }
-
-  @Override
   public String toString() {
-    return (column == null ? "" : "column `" + column + "` ") + found() + ". " + remedy();
+    String subject = column == null ? "" : "column `" + column + "` ";
+    return subject + finding + (example == null ? "" : " (" + example + ")") + ". " + kind.remedy;
   }
 }

@@ -3,9 +3,10 @@ package io.calve.intake;
 import io.calve.format.FileCheck;
 import io.calve.ledger.KnownFiles;
 import io.calve.storage.Location;
+import io.calve.text.Sizes;
 import io.calve.work.Jobs;
+import io.calve.work.Settings;
 import io.calve.work.Threads;
-import java.time.ZoneId;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
@@ -42,20 +43,15 @@ public final class FolderImport {
    *
    * @param manifests their entries carry the given snapshot id
    * @param mapping for the table's {@code schema.name-mapping.default}
-   * @param files that are shared as they are
    * @param bytes of the shared files
    * @param manifestedBytes of the shared files and of those that rows were rewritten to
-   * @param discard deletes the manifests and rewritten files, if they are not to be committed
    */
   public record Result(
       List<ManifestFile> manifests,
       NameMapping mapping,
-      long files,
-      long records,
       long bytes,
       long manifestedBytes,
-      List<String> notes,
-      Runnable discard) {}
+      List<String> notes) {}
 
   private FolderImport() {}
 
@@ -80,7 +76,10 @@ public final class FolderImport {
       @Nullable ExecutorService executor) {
     Reading reading =
         new Reading(sources(subject, folders), io, Threads.of(spark).on(executor), RETRIES);
-    FileCheck check = check(spark, target).withOrcPositions(dataColumns(target));
+    FileCheck check =
+        FileCheck.against(target)
+            .inZone(Settings.zone(spark))
+            .withOrcPositions(dataColumns(target));
     Destination destination =
         Destination.of(
             target,
@@ -99,7 +98,7 @@ public final class FolderImport {
               new Admission(reading, check, true, OnIncompatible.REWRITE, destination),
               uncommitted);
       requireNoRejections(subject, tally.rejections());
-      Result result = result(tally, check.nameMapping(tally.aliases()), uncommitted::discard);
+      Result result = result(tally, check.nameMapping(tally.aliases()));
       uncommitted.discardScratch();
       return result;
     } catch (Exception e) { // SparkException is checked, and thrown undeclared.
@@ -108,28 +107,16 @@ public final class FolderImport {
     }
   }
 
-  private static Result result(Tally tally, NameMapping mapping, Runnable discard) {
+  private static Result result(Tally tally, NameMapping mapping) {
     List<String> notes = new ArrayList<>(tally.notes());
     if (tally.rewrittenFiles() > 0) {
       notes.add(
           "Iceberg would misread "
-              + Rejections.files(tally.rewrittenFiles())
+              + Sizes.files(tally.rewrittenFiles())
               + " of the source in place, so those rows were copied into files of the copy.");
     }
     return new Result(
-        tally.manifests(),
-        mapping,
-        tally.addedFiles(),
-        tally.records(),
-        tally.addedBytes(),
-        tally.manifestedBytes(),
-        notes,
-        discard);
-  }
-
-  private static FileCheck check(SparkSession spark, TableMetadata table) {
-    return FileCheck.against(table.schema(), table.spec(), table.sortOrder(), table.properties())
-        .inZone(ZoneId.of(spark.conf().get("spark.sql.session.timeZone"), ZoneId.SHORT_IDS));
+        tally.manifests(), mapping, tally.addedBytes(), tally.manifestedBytes(), notes);
   }
 
   private static List<Source> sources(String subject, List<Folder> folders) {
@@ -162,7 +149,7 @@ public final class FolderImport {
       throw IntakeError.INCOMPATIBLE_FILES.exception(
           "Cannot share the files of %s: Iceberg would not read %s back exactly. Mend or remove"
               + " them, or correct the table's schema.%s",
-          subject, Rejections.files(rejections.count()), rejections.describe());
+          subject, Sizes.files(rejections.count()), rejections.describe());
     }
   }
 }

@@ -34,10 +34,9 @@ final class Listing {
   static Listing of(Reading reading, Walk walk, long limit) {
     Listing listing = new Listing(reading, walk, limit);
     List<Integer> sources = IntStream.range(0, reading.sources().size()).boxed().toList();
-    List<Spot> level = flatten(reading.threads().map(sources, listing::roots));
-    while (!level.isEmpty()) {
-      level = flatten(reading.threads().map(level, listing::list));
-    }
+    List<Spot> roots =
+        reading.threads().map(sources, listing::roots).stream().flatMap(List::stream).toList();
+    reading.threads().descend(roots, listing::list);
     listing.requireMatches();
     return listing;
   }
@@ -196,9 +195,5 @@ final class Listing {
               + " key=value folders.",
           walk.unknownKeys().get(0));
     }
-  }
-
-  private static List<Spot> flatten(List<List<Spot>> lists) {
-    return lists.stream().flatMap(List::stream).toList();
   }
 }

@@ -1,5 +1,6 @@
 package io.calve.intake;
 
+import io.calve.text.Sizes;
 import java.io.Serializable;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -114,7 +115,7 @@ public final class Rejections implements Serializable {
             .thenComparing(group -> group.paths.first()));
     StringBuilder text = new StringBuilder();
     for (Group group : sorted.subList(0, Math.min(GROUPS_SHOWN, sorted.size()))) {
-      text.append("\n- ").append(files(group.files)).append(": ").append(group.text);
+      text.append("\n- ").append(Sizes.files(group.files)).append(": ").append(group.text);
       group.paths.forEach(path -> text.append("\n    ").append(path));
       if (group.files > group.paths.size()) {
         text.append("\n    and ").append(group.files - group.paths.size()).append(" more");
@@ -124,10 +125,5 @@ public final class Rejections implements Serializable {
       text.append("\n- and further reasons");
     }
     return text.toString();
-  }
-
-  /** "1 file", "2 files". */
-  public static String files(long count) {
-    return count + (count == 1 ? " file" : " files");
   }
 }

@@ -2,6 +2,7 @@ package io.calve.intake;
 
 import io.calve.intake.Admission.Outcome;
 import io.calve.ledger.KnownFiles;
+import io.calve.text.Sizes;
 import io.calve.work.Jobs;
 import io.calve.work.Packed;
 import io.calve.work.Threads;
@@ -48,7 +49,7 @@ final class SparkBatches implements Batches {
       Supplier<Iterator<Batch>> sample,
       boolean spill) {
     this.jobs = jobs;
-    this.subject = Rejections.files(files) + " for " + table;
+    this.subject = Sizes.files(files) + " for " + table;
     this.threads = threads;
     this.files = files;
     this.sample = sample;
@@ -102,7 +103,7 @@ final class SparkBatches implements Batches {
     JavaRDD<byte[]> slices = distribute(jobs, files, tasks(jobs, files, REWRITTEN_BYTES_PER_TASK));
     return run(
         jobs,
-        "rewrite " + Rejections.files(files.size()) + " for " + subject,
+        "rewrite " + Sizes.files(files.size()) + " for " + subject,
         slices,
         part -> admission.rewrite(Packed.unpack(part.next())),
         written -> uncommitted.add(admission.destination(), written));
@@ -145,13 +146,8 @@ final class SparkBatches implements Batches {
 
   // Spark's request would fail on an interrupted thread, and lose the interrupt.
   private static void release(List<JavaRDD<?>> rdds) {
-    boolean interrupted = Thread.interrupted();
-    try {
-      rdds.forEach(rdd -> rdd.unpersist(false));
-    } finally {
-      if (interrupted) {
-        Thread.currentThread().interrupt();
-      }
+    if (!rdds.isEmpty()) {
+      Threads.undisturbed(() -> rdds.forEach(rdd -> rdd.unpersist(false)));
     }
   }
 

@@ -142,6 +142,11 @@ public final class Tally implements Serializable {
     return addedFiles;
   }
 
+  /** Whether any file goes in, as it is or rewritten. */
+  public boolean addsFiles() {
+    return addedFiles + rewrittenFiles > 0;
+  }
+
   public long addedBytes() {
     return addedBytes;
   }

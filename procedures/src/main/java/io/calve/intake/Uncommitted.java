@@ -11,7 +11,6 @@ import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
-import java.util.concurrent.CompletableFuture;
 import org.apache.iceberg.DataFile;
 import org.apache.iceberg.ManifestFile;
 import org.apache.iceberg.ManifestFiles;
@@ -103,12 +102,10 @@ public final class Uncommitted {
   }
 
   private static void undisturbed(Runnable cleanUp) {
-    CompletableFuture.runAsync(cleanUp, work -> new Thread(work, "calve-clean-up").start())
-        .exceptionally(
-            e -> {
-              LOG.warn("Files were left as orphans: {}", Failures.describe(e));
-              return null;
-            })
-        .join();
+    try {
+      Threads.undisturbed(cleanUp);
+    } catch (RuntimeException e) {
+      LOG.warn("Files were left as orphans: {}", Failures.describe(e));
+    }
   }
 }

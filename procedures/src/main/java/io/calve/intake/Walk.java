@@ -7,7 +7,6 @@ import io.calve.storage.Location;
 import java.io.IOException;
 import java.io.Serializable;
 import java.util.ArrayList;
-import java.util.Collections;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
@@ -100,23 +99,19 @@ final class Walk implements Serializable {
 
   /** Gives every file below the folders, from several threads, and some twice after a retry. */
   void visitAll(List<Spot> spots, Consumer<Listed> files) {
-    List<Spot> level = spots;
-    while (!level.isEmpty()) {
-      Set<Spot> next = Collections.newSetFromMap(new ConcurrentHashMap<>());
-      reading
-          .threads()
-          .forEach(
-              level,
-              spot ->
-                  reading.retrying(
-                      "list",
-                      spot.folder(),
-                      () -> {
-                        visit(spot, prefersDeep(spot), files, next::add);
-                        return spot;
-                      }));
-      level = new ArrayList<>(next);
-    }
+    reading
+        .threads()
+        .descend(
+            spots,
+            spot ->
+                reading.retrying(
+                    "list",
+                    spot.folder(),
+                    () -> {
+                      List<Spot> subfolders = new ArrayList<>();
+                      visit(spot, prefersDeep(spot), files, subfolders::add);
+                      return subfolders;
+                    }));
   }
 
   /** Passes on a file that was listed below the spot's root, or is that root, if it is wanted. */

@@ -4,6 +4,7 @@ import io.calve.error.CalveException;
 import io.calve.storage.Deleter;
 import io.calve.storage.Location;
 import io.calve.storage.OutputFiles;
+import io.calve.storage.Summaries;
 import io.calve.work.Threads;
 import java.util.List;
 import java.util.Map;
@@ -182,8 +183,8 @@ public final class Ledger {
     String prefix = table.uuid() + "/";
     long last = 0;
     for (Snapshot snapshot : table.snapshots()) {
-      String mark = snapshot.summary() == null ? null : snapshot.summary().get(PROPERTY);
-      if (mark != null && mark.startsWith(prefix)) {
+      String mark = Summaries.text(snapshot, PROPERTY);
+      if (mark.startsWith(prefix)) {
         last = Math.max(last, NumberUtils.toLong(mark.substring(prefix.length())));
       }
     }

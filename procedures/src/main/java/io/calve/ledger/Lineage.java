@@ -1,5 +1,6 @@
 package io.calve.ledger;
 
+import io.calve.storage.Summaries;
 import java.util.HashSet;
 import java.util.Set;
 import org.apache.iceberg.Snapshot;
@@ -20,10 +21,8 @@ final class Lineage {
     Snapshot oldest = end;
     for (Snapshot ancestor : SnapshotUtil.ancestorsOf(end.snapshotId(), table::snapshot)) {
       ancestors.add(String.valueOf(ancestor.snapshotId()));
-      if (ancestor.summary() != null) {
-        // A cherry-pick brings the files of the snapshot that it names.
-        ancestors.add(ancestor.summary().get(SnapshotSummary.SOURCE_SNAPSHOT_ID_PROP));
-      }
+      // A cherry-pick brings the files of the snapshot that it names.
+      ancestors.add(Summaries.text(ancestor, SnapshotSummary.SOURCE_SNAPSHOT_ID_PROP));
       oldest = ancestor;
     }
     ancestors.add(String.valueOf(oldest.parentId()));

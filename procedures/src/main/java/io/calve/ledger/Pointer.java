@@ -37,7 +37,7 @@ record Pointer(
     } catch (NumberFormatException e) {
       throw damaged();
     } catch (CalveException e) {
-      throw e.code().equals(CommonError.DAMAGED_RECORD.code()) ? damaged() : e;
+      throw CommonError.DAMAGED_RECORD.isCodeOf(e) ? damaged() : e;
     }
   }
 

@@ -1,5 +1,6 @@
 package io.calve.ledger;
 
+import io.calve.storage.Ranges;
 import java.io.ByteArrayInputStream;
 import java.io.DataInputStream;
 import java.io.EOFException;
@@ -17,9 +18,6 @@ import java.util.zip.GZIPInputStream;
 import org.apache.hadoop.fs.ChecksumException;
 import org.apache.iceberg.exceptions.NotFoundException;
 import org.apache.iceberg.io.FileIO;
-import org.apache.iceberg.io.IOUtil;
-import org.apache.iceberg.io.RangeReadable;
-import org.apache.iceberg.io.SeekableInputStream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -158,16 +156,9 @@ final class SegmentReader implements Iterable<Registration> {
   }
 
   private byte[] read(long offset, long length) {
-    byte[] bytes = new byte[(int) length];
-    try (SeekableInputStream in =
-        io.newInputFile(segment.location(), segment.length()).newStream()) {
-      if (in instanceof RangeReadable ranges) {
-        ranges.readFully(offset, bytes);
-      } else {
-        in.seek(offset);
-        IOUtil.readFully(in, bytes, 0, bytes.length);
-      }
-      return bytes;
+    try {
+      return Ranges.read(
+          io.newInputFile(segment.location(), segment.length()), offset, (int) length);
     } catch (NotFoundException | FileNotFoundException e) {
       throw missing();
     } catch (EOFException | ChecksumException e) {

@@ -1,12 +1,11 @@
 package io.calve.ledger;
 
+import io.calve.storage.FastGzip;
 import java.io.ByteArrayOutputStream;
 import java.io.DataOutputStream;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.nio.ByteBuffer;
-import java.util.zip.Deflater;
-import java.util.zip.GZIPOutputStream;
 
 /**
  * Writes a segment: blocks of entries, an index of the blocks, and a trailer.
@@ -111,12 +110,5 @@ final class SegmentWriter {
       shared++;
     }
     return shared;
-  }
-
-  private static final class FastGzip extends GZIPOutputStream {
-    FastGzip(OutputStream out) throws IOException {
-      super(out, 16 * 1024);
-      def.setLevel(Deflater.BEST_SPEED);
-    }
   }
 }

@@ -1,5 +1,7 @@
 package io.calve.ledger;
 
+import io.calve.storage.ManifestLists;
+import io.calve.storage.Summaries;
 import io.calve.work.Threads;
 import java.util.ArrayList;
 import java.util.List;
@@ -10,7 +12,6 @@ import java.util.stream.Collectors;
 import org.apache.iceberg.DataOperations;
 import org.apache.iceberg.ManifestFile;
 import org.apache.iceberg.Snapshot;
-import org.apache.iceberg.SnapshotParser;
 import org.apache.iceberg.SnapshotSummary;
 import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.io.FileIO;
@@ -48,7 +49,7 @@ final class UnseenManifests {
         unseen.stream().filter(s -> !parents.contains(s.snapshotId()) || mayRemove(s)).toList(),
         snapshot -> {
           boolean isEnd = !parents.contains(snapshot.snapshotId());
-          for (ManifestFile manifest : manifests(io, snapshot)) {
+          for (ManifestFile manifest : ManifestLists.all(io, snapshot)) {
             if (isUnseen(manifest) && (isEnd || manifest.hasDeletedFiles())) {
               (isEnd ? whole : removals).put(manifest.path(), manifest);
             }
@@ -61,11 +62,6 @@ final class UnseenManifests {
     return parts;
   }
 
-  /** Through a copy of the snapshot, which would otherwise keep its list for good. */
-  static List<ManifestFile> manifests(FileIO io, Snapshot snapshot) {
-    return SnapshotParser.fromJson(SnapshotParser.toJson(snapshot)).allManifests(io);
-  }
-
   private boolean isUnseen(ManifestFile manifest) {
     Long addedBy = manifest.snapshotId();
     if (coverage.covers(manifest.sequenceNumber()) || covered.contains(addedBy)) {
@@ -76,9 +72,8 @@ final class UnseenManifests {
   }
 
   private static boolean mayRemove(Snapshot snapshot) {
-    Map<String, String> summary = snapshot.summary();
-    return summary == null
-        || summary.containsKey(SnapshotSummary.DELETED_FILES_PROP)
+    Map<String, String> summary = Summaries.of(snapshot);
+    return summary.containsKey(SnapshotSummary.DELETED_FILES_PROP)
         || summary.containsKey(SnapshotSummary.REMOVED_DELETE_FILES_PROP)
         || !(summary.containsKey(SnapshotSummary.TOTAL_DATA_FILES_PROP)
             || DataOperations.APPEND.equals(snapshot.operation()));

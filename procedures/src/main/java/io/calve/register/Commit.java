@@ -82,9 +82,9 @@ final class Commit {
   }
 
   private TableMetadata prepare() {
-    boolean blind = target.exists() && !RefAssertions.areImplied(target.operations());
+
     if (plan.tally().manifests().isEmpty()) {
-      return withoutSnapshot(blind);
+      return withoutSnapshot();
     }
     TableMetadata base = TableLayout.withSchema(target.metadata(), plan.schema());
     Map<String, String> summary = new HashMap<>(CommitMetadata.commitProperties());
@@ -99,19 +99,15 @@ final class Commit {
             .setProperties(plan.properties())
             .setProperties(revision.write(plan.tally().entries(), added))
             .setBranchSnapshot(added, plan.branch());
-    if (blind) {
+    if (target.exists() && !RefAssertions.areImplied(target.operations())) {
       Fence.around(base, builder, added, plan.branch());
     }
     return builder.build();
   }
 
   /** Creates an empty table, or records files that others have added. */
-  private TableMetadata withoutSnapshot(boolean blind) {
-    TableMetadata.Builder builder = TableMetadata.buildFrom(target.metadata());
-    if (blind) {
-      RefAssertions.add(target.metadata(), builder);
-    }
-    return builder
+  private TableMetadata withoutSnapshot() {
+    return RefAssertions.builder(target.operations(), target.metadata())
         .setProperties(target.exists() ? revision.write(List.of(), null) : plan.properties())
         .build();
   }

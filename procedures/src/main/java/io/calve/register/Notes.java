@@ -4,6 +4,7 @@ import io.calve.intake.OnIncompatible;
 import io.calve.intake.Rejections;
 import io.calve.ledger.Ledger;
 import io.calve.storage.Location;
+import io.calve.text.Sizes;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -48,7 +49,7 @@ final class Notes {
     if (plan.target().exists()) {
       unusedArguments(request, table, notes);
     }
-    if (plan.addsFiles()) {
+    if (plan.tally().addsFiles()) {
       addedColumns(plan, notes);
     }
     if (Ledger.isRebuilding(table)) {
@@ -61,7 +62,7 @@ final class Notes {
     }
     Rejections rejections = plan.tally().rejections();
     if (rejections.count() > 0) {
-      String files = Rejections.files(rejections.count());
+      String files = Sizes.files(rejections.count());
       notes.add(
           request.onIncompatible() == OnIncompatible.SKIP
               ? "Skipped " + files + ", which a later call will try again. See rejected."

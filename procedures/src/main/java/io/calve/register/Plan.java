@@ -21,9 +21,4 @@ record Plan(
     long snapshotId,
     Tally tally,
     boolean creates,
-    List<String> notes) {
-
-  boolean addsFiles() {
-    return tally.addedFiles() + tally.rewrittenFiles() > 0;
-  }
-}
+    List<String> notes) {}

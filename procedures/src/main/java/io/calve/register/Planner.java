@@ -1,6 +1,7 @@
 package io.calve.register;
 
 import io.calve.catalog.Catalogs;
+import io.calve.catalog.Reserved;
 import io.calve.error.CalveException;
 import io.calve.format.FileCheck;
 import io.calve.intake.Admission;
@@ -16,6 +17,7 @@ import io.calve.ledger.KnownFiles;
 import io.calve.ledger.PathKeys;
 import io.calve.storage.Location;
 import io.calve.work.Jobs;
+import io.calve.work.Settings;
 import io.calve.work.Threads;
 import java.time.ZoneId;
 import java.util.ArrayList;
@@ -31,8 +33,6 @@ import org.apache.spark.sql.SparkSession;
 
 /** Lists and checks the files, and writes their manifests. Changes no table. */
 final class Planner {
-  /** Tells expiry that the table's GC is off by Calve's doing, and not its owner's. */
-  private static final String GC_DISABLED_BY = "calve.gc-disabled-by";
 
   /** The target, and its metadata with any added columns. */
   private record Shape(Target target, TableMetadata table) {
@@ -49,8 +49,7 @@ final class Planner {
   Planner(Catalogs catalogs, Request request) {
     this.catalogs = catalogs;
     this.request = request;
-    this.zone =
-        ZoneId.of(catalogs.spark().conf().get("spark.sql.session.timeZone"), ZoneId.SHORT_IDS);
+    this.zone = Settings.zone(catalogs.spark());
   }
 
   /** {@code found} is the table, or the stand-in for a missing one. */
@@ -85,7 +84,7 @@ final class Planner {
     // A file that is skipped must leave no trace in the table's columns.
     boolean skips =
         request.onIncompatible() == OnIncompatible.SKIP && plan.tally().rejections().count() > 0;
-    if (skips && plan.addsFiles()) {
+    if (skips && plan.tally().addsFiles()) {
       Shape narrower = guess(found, plan.tally().surveyOfTaken());
       if (!narrower.isLike(shape) && !narrower.target().isStandIn()) {
         return admit.apply(narrower);
@@ -137,12 +136,12 @@ final class Planner {
   private Plan plan(Shape shape, String branch, FileCheck check, long id, Tally tally) {
     Target target = shape.target();
     TableMetadata table = shape.table();
-    boolean addsFiles = tally.addedFiles() + tally.rewrittenFiles() > 0;
+
     // A schema that was guessed from nothing but rejected files is not worth keeping.
     boolean creates =
         !target.exists()
             && !target.isStandIn()
-            && (addsFiles || request.schema() != null || tally.rejections().count() == 0);
+            && (tally.addsFiles() || request.schema() != null || tally.rejections().count() == 0);
     Map<String, String> properties = new HashMap<>();
     if (tally.addedFiles() > 0) {
       String mapping = NameMappingParser.toJson(check.nameMapping(tally.aliases()));
@@ -155,7 +154,7 @@ final class Planner {
         creates && outside && !table.properties().containsKey(TableProperties.GC_ENABLED);
     if (disablesGc) {
       properties.put(TableProperties.GC_ENABLED, "false");
-      properties.put(GC_DISABLED_BY, "register_files");
+      properties.put(Reserved.GC_DISABLED_BY, Reserved.BY_REGISTER_FILES);
     }
     List<String> notes = new ArrayList<>();
     if (!target.exists()) {
@@ -169,8 +168,7 @@ final class Planner {
   }
 
   private FileCheck check(TableMetadata table) {
-    return FileCheck.against(table.schema(), table.spec(), table.sortOrder(), table.properties())
-        .inZone(zone);
+    return FileCheck.against(table).inZone(zone);
   }
 
   private boolean hasOutsideSource(Target target) {

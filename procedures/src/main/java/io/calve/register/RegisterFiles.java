@@ -1,6 +1,7 @@
 package io.calve.register;
 
 import io.calve.catalog.Catalogs;
+import io.calve.catalog.Reserved;
 import io.calve.error.CalveException;
 import io.calve.error.CommonError;
 import io.calve.error.Failures;
@@ -136,7 +137,7 @@ public final class RegisterFiles {
 
   /** Adds a property for a new table. Those that start with {@code calve.} are reserved. */
   public RegisterFiles property(String key, String value) {
-    if (Keywords.normalize(key).startsWith("calve.")) {
+    if (Keywords.normalize(key).startsWith(Reserved.PROPERTY_PREFIX)) {
       throw CommonError.INVALID_ARGUMENT.exception(
           "properties cannot set %s: names that start with calve. are reserved. Leave it out.",
           key);

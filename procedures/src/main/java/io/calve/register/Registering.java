@@ -15,6 +15,7 @@ import io.calve.intake.Uncommitted;
 import io.calve.ledger.LedgerError;
 import io.calve.register.RegisterFiles.Rejected;
 import io.calve.register.RegisterFiles.Result;
+import io.calve.text.Sizes;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.List;
@@ -149,7 +150,7 @@ final class Registering {
     boolean lostRace =
         coded == null
             ? failure instanceof CommitFailedException || failure instanceof AlreadyExistsException
-            : coded.code().equals(LedgerError.LEDGER_LOST.code()) && rivalReplacedLedger();
+            : LedgerError.LEDGER_LOST.isCodeOf(coded) && rivalReplacedLedger();
     if (!lostRace && (coded != null || !isStorageError(failure))) {
       throw Failures.coded(what, failure);
     }
@@ -192,7 +193,7 @@ final class Registering {
     return IntakeError.INCOMPATIBLE_FILES.exception(
         "Cannot register %s into %s, so nothing was changed. To register the rest, pass"
             + " on_incompatible => 'skip'.%s",
-        Rejections.files(rejections.count()), request.table(), rejections.describe());
+        Sizes.files(rejections.count()), request.table(), rejections.describe());
   }
 
   private Result result(Plan done, @Nullable Long snapshotId) {

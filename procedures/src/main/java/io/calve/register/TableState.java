@@ -1,5 +1,6 @@
 package io.calve.register;
 
+import io.calve.catalog.Reserved;
 import io.calve.intake.Uncommitted;
 import io.calve.ledger.KnownFiles;
 import io.calve.ledger.Ledger;
@@ -110,7 +111,7 @@ final class TableState {
   /** The properties that bear on how files are checked and written. */
   private static Map<String, String> settings(TableMetadata table) {
     Map<String, String> settings = new HashMap<>(table.properties());
-    settings.keySet().removeIf(key -> key.startsWith("calve."));
+    settings.keySet().removeIf(key -> key.startsWith(Reserved.PROPERTY_PREFIX));
     return settings;
   }
 

@@ -1,5 +1,6 @@
 package io.calve.retention;
 
+import io.calve.storage.Summaries;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -52,7 +53,7 @@ public record History(
               snapshot.snapshotId(),
               snapshot.parentId(),
               Instant.ofEpochMilli(snapshot.timestampMillis()),
-              snapshot.summary() == null ? Map.of() : snapshot.summary()));
+              Summaries.of(snapshot)));
     }
     List<LogEntry> log =
         table.snapshotLog().stream()

@@ -86,7 +86,7 @@ record Batches(
         return action().files(paths).retryCount(retryCount).execute();
       } catch (CalveException error) {
         // The next attempt finds out whether the commit landed, and adds no file twice.
-        boolean inDoubt = error.code().equals(CatalogError.COMMIT_STATE_UNKNOWN.code());
+        boolean inDoubt = CatalogError.COMMIT_STATE_UNKNOWN.isCodeOf(error);
         if (!inDoubt || attempt >= retryCount) {
           throw error;
         }

@@ -167,10 +167,11 @@ final class CopyCall {
   /** The call that made the copy may have died before it had cleaned up. */
   private void finishItsCall(TableHandle table, CopyMark mark) {
     StoredFiles storage = StoredFiles.of(catalogs.spark(), table.io());
+    Leftovers leftovers = new Leftovers(catalogs, storage, notes);
     List<Intent> own =
-        CopyCommit.intents(storage, table.metadata().location(), notes).stream()
+        leftovers.intents(table.metadata().location()).stream()
             .filter(intent -> intent.id().equals(mark.id()))
             .toList();
-    new Leftovers(catalogs, storage, notes).settle(table, own);
+    leftovers.settle(table, own);
   }
 }

@@ -1,5 +1,6 @@
 package io.calve.snapshot;
 
+import io.calve.catalog.Attempts;
 import io.calve.catalog.Catalogs;
 import io.calve.catalog.TableHandle;
 import io.calve.copy.CopyDrop;
@@ -7,7 +8,6 @@ import io.calve.copy.CopyError;
 import io.calve.copy.CopyMark;
 import io.calve.copy.Intent;
 import io.calve.copy.Leftovers;
-import io.calve.copy.Pin;
 import io.calve.copy.PinRecord;
 import io.calve.copy.SourcePin;
 import io.calve.copy.StoredFiles;
@@ -15,6 +15,7 @@ import io.calve.error.CalveException;
 import io.calve.error.Failures;
 import io.calve.ledger.Ledger;
 import io.calve.snapshot.SnapshotTableAction.Result;
+import io.calve.work.Threads;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -22,6 +23,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.apache.iceberg.DataOperations;
 import org.apache.iceberg.TableMetadata;
@@ -29,8 +31,9 @@ import org.apache.iceberg.exceptions.CommitStateUnknownException;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Makes one copy: stores its intent, pins the source, writes the copy's files, commits, checks the
- * pin, and last removes what an earlier copy or an interrupted call has left.
+ * Makes one copy: stores its intent, pins the source while it writes the copy's files, commits,
+ * checks the pin, and last removes what an earlier copy or an interrupted call has left. The time
+ * goes in round trips, so steps that do not depend on each other run side by side.
  */
 final class CopyCommit {
   private final Request request;
@@ -40,6 +43,7 @@ final class CopyCommit {
   private final Instant createdAt;
   private final List<String> notes;
   private final Workspace workspace;
+  private final Threads threads;
   private final Leftovers leftovers;
   private final Optional<TableMetadata> replaced;
   private final @Nullable Instant expiresAt;
@@ -60,49 +64,34 @@ final class CopyCommit {
     this.notes = notes;
     this.workspace =
         Workspace.in(destination.empty(), StoredFiles.of(catalogs.spark(), destination.io()));
+    this.threads = workspace.storage().threads();
     this.leftovers = new Leftovers(catalogs, workspace.storage(), notes);
     this.replaced = destination.replaced().map(TableHandle::metadata);
     this.expiresAt = request.expiresIn() == null ? null : createdAt.plus(request.expiresIn());
     this.pinning = source.pinnable().filter(table -> request.pin()).map(this::pinning);
   }
 
-  /** The intents in a folder. A FileIO that cannot list must not stop a copy. */
-  static List<Intent> intents(StoredFiles storage, String location, List<String> notes) {
-    try {
-      return Intent.list(storage, location, notes);
-    } catch (RuntimeException e) {
-      notes.add(
-          "What an interrupted call may have left was not looked for: " + Failures.describe(e));
-      return List.of();
-    }
-  }
-
   Result run() {
-    TableMetadata empty = destination.empty();
-    Folders folders = new Folders(request, source, empty);
+    Folders folders = new Folders(request, source, destination.empty());
     folders.checkApart();
-    if (destination instanceof NewTable || request.location() != null) {
-      folders.checkHoldNoSharedFile(workspace.storage());
-    }
     // Listed before the commit: one that is stored after it may be that of a call that will win.
-    List<Intent> intents = new ArrayList<>();
-    Stream.concat(Stream.of(empty), replaced.stream())
-        .map(TableMetadata::location)
-        .distinct()
-        .forEach(location -> intents.addAll(intents(workspace.storage(), location, notes)));
+    List<Intent> intents =
+        threads.alongside(
+            this::earlierIntents,
+            () -> {
+              if (destination.isNew() || request.location() != null) {
+                folders.checkHoldNoSharedFile(workspace.storage());
+              }
+            });
     Intent intent = intent();
     intents.add(intent);
-
     Source.Content content;
-    TableMetadata copy = empty;
+    TableMetadata copy = destination.empty();
     try {
       intent.store(workspace.storage());
-      pinning.ifPresent(Pinning::set);
-      content = source.write(empty, workspace, snapshotId, notes);
-      copy = withProperties(empty, content);
-      copy = withSnapshot(copy, content);
-      // A refresh cannot be taken back afterwards.
-      pinning.filter(pin -> !(destination instanceof NewTable)).ifPresent(Pinning::check);
+      content = source.write(copy, workspace, snapshotId, notes);
+      copy = withProperties(copy, content);
+      copy = pinAndFill(copy, content);
     } catch (Exception e) { // Spark throws its checked exception undeclared.
       leftovers.abandon(intent, Ledger.files(copy), e);
       throw e;
@@ -119,19 +108,39 @@ final class CopyCommit {
         List.copyOf(notes));
   }
 
+  private List<Intent> earlierIntents() {
+    return Stream.concat(Stream.of(destination.empty()), replaced.stream())
+        .map(TableMetadata::location)
+        .distinct()
+        .flatMap(location -> leftovers.intents(location).stream())
+        .collect(Collectors.toCollection(ArrayList::new));
+  }
+
+  /**
+   * Gives the copy with its snapshot. Manifests never change, so they may be read before the pin
+   * stands: if their snapshot expires meanwhile, the pin fails.
+   */
+  private TableMetadata pinAndFill(TableMetadata copy, Source.Content content) {
+    TableMetadata filled =
+        threads.alongside(
+            () -> withSnapshot(copy, content),
+            () ->
+                threads.both(
+                    () -> pinning.ifPresent(Pinning::set),
+                    () -> source.copyManifests(content, workspace.storage().io())));
+    // A refresh cannot be taken back afterwards.
+    if (!destination.isNew()) {
+      pinning.ifPresent(Pinning::look);
+      pinning.ifPresent(Pinning::check);
+    }
+    return filled;
+  }
+
   private void commit(Intent intent, TableMetadata copy) {
     try {
-      destination.commit(copy, workspace, notes);
+      Attempts.confirmed(
+          () -> destination.commit(copy, workspace, notes), () -> loadIfOurs().isPresent());
     } catch (RuntimeException e) {
-      boolean landed;
-      try {
-        landed = loadIfOurs().isPresent();
-      } catch (RuntimeException unknown) {
-        throw new CommitStateUnknownException(e);
-      }
-      if (landed) {
-        return;
-      }
       if (!(e instanceof CommitStateUnknownException)) {
         leftovers.abandon(intent, Ledger.files(copy), e);
       }
@@ -144,15 +153,14 @@ final class CopyCommit {
   /** The copy exists by now, so only a lost pin still fails the call. */
   private void finish(List<Intent> intents) {
     try {
-      Optional<TableHandle> table = loadIfOurs();
+      Optional<TableHandle> table =
+          threads.alongside(this::loadIfOurs, () -> pinning.ifPresent(Pinning::look));
       if (table.isEmpty()) {
         notes.add("Another call has replaced, renamed or dropped the copy already.");
         return;
       }
       pinning.ifPresent(pin -> checkPin(pin, table.get()));
-      if (destination instanceof Swap) {
-        Swap.recover(catalogs, request.table(), notes);
-      }
+      destination.tidy(notes);
       if (RootSnapshot.isRootOfAll(table.get().metadata(), snapshotId)) {
         leftovers.settle(table.get(), intents);
       } else {
@@ -160,7 +168,7 @@ final class CopyCommit {
             "A rival's snapshot outlived the refresh, so the earlier files and pin stay. Call again.");
       }
     } catch (RuntimeException e) {
-      if (isLostPin(e)) {
+      if (CopyError.CANNOT_PIN.isCodeOf(e)) {
         throw e;
       }
       notes.add(
@@ -174,10 +182,10 @@ final class CopyCommit {
     try {
       pin.check();
     } catch (CalveException e) {
-      if (!isLostPin(e)) {
+      if (!CopyError.CANNOT_PIN.isCodeOf(e)) {
         throw e;
       }
-      if (destination instanceof NewTable && takeBack(copy, e)) {
+      if (destination.isNew() && takeBack(copy, e)) {
         throw e;
       }
       throw CopyError.CANNOT_PIN.exception(
@@ -197,11 +205,6 @@ final class CopyCommit {
       failure.addSuppressed(e);
       return false;
     }
-  }
-
-  private static boolean isLostPin(RuntimeException failure) {
-    return failure instanceof CalveException coded
-        && coded.code().equals(CopyError.CANNOT_PIN.code());
   }
 
   private Optional<TableHandle> loadIfOurs() {
@@ -260,11 +263,7 @@ final class CopyCommit {
   private Pinning pinning(TableHandle table) {
     return new Pinning(
         table,
-        // The oldest tables of format 1 have no UUID.
-        new SourcePin(
-            table.name(),
-            Objects.requireNonNullElse(table.metadata().uuid(), ""),
-            Pin.nameFor(workspace.id())),
+        workspace.id(),
         new PinRecord(
             request.table(),
             destination.empty().uuid(),

@@ -1,5 +1,9 @@
 package io.calve.snapshot;
 
+import static io.calve.catalog.IcebergVersion.NEWEST_FORMAT;
+
+import io.calve.catalog.Reserved;
+import io.calve.copy.Ownership;
 import io.calve.error.CommonError;
 import io.calve.text.Keywords;
 import java.time.Instant;
@@ -15,17 +19,8 @@ import org.apache.iceberg.TableProperties;
 final class CopyProperties {
   static final String SOURCE_SNAPSHOT_ID = "snapshot.source-snapshot-id";
 
-  /** The properties that name a folder to write to, the two deprecated ones included. */
-  static final List<String> WRITE_PATHS =
-      List.of(
-          TableProperties.WRITE_DATA_LOCATION,
-          TableProperties.WRITE_METADATA_LOCATION,
-          "write.object-storage.path",
-          "write.folder-storage.path");
-
-  private static final int NEWEST_FORMAT = 3;
   private static final List<String> PRIVATE_PREFIXES =
-      List.of("calve.", "retention.", "write.wap.");
+      List.of(Reserved.PROPERTY_PREFIX, "retention.", "write.wap.");
   private static final Set<String> PRIVATE =
       Set.of(
           TableProperties.WRITE_LOCATION_PROVIDER_IMPL,
@@ -80,7 +75,7 @@ final class CopyProperties {
 
   private static boolean isPrivate(String key) {
     return PRIVATE.contains(key)
-        || WRITE_PATHS.contains(key)
+        || Ownership.WRITE_PATHS.contains(key)
         || PRIVATE_PREFIXES.stream().anyMatch(key::startsWith);
   }
 
@@ -95,7 +90,7 @@ final class CopyProperties {
       return "stock tools would then delete the source's files through the copy. Leave it out;"
           + " detach_snapshot_table turns it on once the copy has its own files";
     }
-    if (key.startsWith("calve.")) {
+    if (key.startsWith(Reserved.PROPERTY_PREFIX)) {
       return "calve.* holds Calve's own records. Leave it out";
     }
     if (key.equals("retention.delete-external-files") && !value.equals("false")) {

@@ -2,6 +2,7 @@ package io.calve.snapshot;
 
 import io.calve.format.PositionDeleteFiles;
 import io.calve.snapshot.Relocation.Copied;
+import io.calve.storage.Ranges;
 import io.calve.work.Jobs;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -13,7 +14,6 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.SortedMap;
 import java.util.concurrent.atomic.AtomicReference;
-import org.apache.commons.io.IOUtils;
 import org.apache.iceberg.DeleteFile;
 import org.apache.iceberg.FileContent;
 import org.apache.iceberg.FileFormat;
@@ -22,7 +22,6 @@ import org.apache.iceberg.MetadataColumns;
 import org.apache.iceberg.Metrics;
 import org.apache.iceberg.PartitionSpec;
 import org.apache.iceberg.deletes.PositionDeleteIndex;
-import org.apache.iceberg.io.SeekableInputStream;
 import org.apache.iceberg.puffin.Blob;
 import org.apache.iceberg.puffin.BlobMetadata;
 import org.apache.iceberg.puffin.Puffin;
@@ -139,14 +138,18 @@ final class DeleteRewrite {
   }
 
   private Blob blob(DeleteFile vector) {
-    try (SeekableInputStream in = to.io().newInputFile(vector.location()).newStream()) {
-      in.seek(vector.contentOffset());
+    try {
+      byte[] bytes =
+          Ranges.read(
+              to.io().newInputFile(vector.location()),
+              vector.contentOffset(),
+              Math.toIntExact(vector.contentSizeInBytes()));
       return new Blob(
           StandardBlobTypes.DV_V1,
           List.of(MetadataColumns.ROW_POSITION.fieldId()),
           INHERITED,
           INHERITED,
-          ByteBuffer.wrap(IOUtils.readFully(in, Math.toIntExact(vector.contentSizeInBytes()))),
+          ByteBuffer.wrap(bytes),
           null,
           Map.of(
               "referenced-data-file", to.pathOf(vector.referencedDataFile()),

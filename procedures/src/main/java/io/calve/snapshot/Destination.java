@@ -16,6 +16,14 @@ sealed interface Destination permits NewTable, Refresh, Swap {
   /** The table whose state the commit replaces under the same UUID, if it does. */
   Optional<TableHandle> replaced();
 
+  /** Whether the name was free, so that dropping the table takes the commit back. */
+  default boolean isNew() {
+    return false;
+  }
+
+  /** Removes what the commit has set aside, once the copy is known to stand. */
+  default void tidy(List<String> notes) {}
+
   /** Commits what was built on {@link #empty}. After a failure it may still have landed. */
   void commit(TableMetadata copy, Workspace workspace, List<String> notes);
 }

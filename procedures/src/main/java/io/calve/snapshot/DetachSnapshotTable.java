@@ -37,13 +37,14 @@ public final class DetachSnapshotTable {
     List<String> notes = new ArrayList<>();
     if (CopyMark.of(metadata).isEmpty()
         && metadata.propertyAsBoolean(TableProperties.GC_ENABLED, true)) {
+      Leftovers leftovers = new Leftovers(catalogs, storage, notes);
       List<Intent> unfinished =
-          CopyCommit.intents(storage, metadata.location(), notes).stream()
+          leftovers.intents(metadata.location()).stream()
               .filter(intent -> intent.uuid().equals(metadata.uuid()))
               .toList();
       if (!unfinished.isEmpty()) {
         notes.add("The table was detached already. This call cleaned up after that one.");
-        new Leftovers(catalogs, storage, notes).settle(copy, unfinished);
+        leftovers.settle(copy, unfinished);
         return new Result(copy.name().toString(), 0, 0, List.copyOf(notes));
       }
     }

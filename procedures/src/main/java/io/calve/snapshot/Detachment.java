@@ -10,10 +10,11 @@ import io.calve.copy.Leftovers;
 import io.calve.copy.Ownership;
 import io.calve.copy.Protection;
 import io.calve.copy.StoredFiles;
-import io.calve.error.CalveException;
 import io.calve.error.Failures;
 import io.calve.ledger.Ledger;
 import io.calve.snapshot.Relocation.Copied;
+import io.calve.storage.ManifestLists;
+import io.calve.storage.Summaries;
 import io.calve.text.Sizes;
 import io.calve.work.Jobs;
 import java.time.Instant;
@@ -32,7 +33,6 @@ import org.apache.iceberg.SnapshotSummary;
 import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.TableProperties;
 import org.apache.iceberg.exceptions.CommitFailedException;
-import org.apache.iceberg.exceptions.CommitStateUnknownException;
 import org.apache.iceberg.util.SnapshotUtil;
 import org.jspecify.annotations.Nullable;
 
@@ -65,10 +65,7 @@ final class Detachment {
     try {
       copied = Attempts.run("detach " + table.name(), RETRIES, attempt -> attempt(table.refresh()));
     } catch (Exception e) { // Spark throws its checked exception undeclared.
-      boolean mayHaveLanded =
-          e instanceof CalveException coded
-              && coded.code().equals(CatalogError.COMMIT_STATE_UNKNOWN.code());
-      if (intent != null && !mayHaveLanded) {
+      if (intent != null && !CatalogError.COMMIT_STATE_UNKNOWN.isCodeOf(e)) {
         leftovers.abandon(intent, List.of(), e);
       }
       throw e;
@@ -93,7 +90,7 @@ final class Detachment {
   private Copied attempt(TableMetadata base) {
     check(base);
     earlier.clear();
-    CopyCommit.intents(workspace.storage(), base.location(), notes).stream()
+    leftovers.intents(base.location()).stream()
         .filter(found -> !found.id().equals(workspace.id()))
         .forEach(earlier::add);
     Intent own = intent(base);
@@ -103,11 +100,7 @@ final class Detachment {
 
     Snapshot current = base.currentSnapshot();
     List<ManifestFile> manifests =
-        current == null
-            ? List.of()
-            : current.allManifests(table.io()).stream()
-                .filter(manifest -> manifest.hasAddedFiles() || manifest.hasExistingFiles())
-                .toList();
+        current == null ? List.of() : ManifestLists.live(table.io(), current);
     Relocation relocation = relocation(base);
     Jobs jobs = Jobs.of(table.catalogs().spark());
     Copied copied =
@@ -141,14 +134,11 @@ final class Detachment {
     }
     Totals totals =
         rewrites.stream().map(ManifestRewrite::totals).reduce(Totals.NONE, Totals::plus);
-    TableMetadata.Builder builder = TableMetadata.buildFrom(base);
-    if (!table.swapsWholeMetadata()) {
-      RefAssertions.add(base, builder);
-    }
-    builder
-        .removeSnapshots(base.snapshots())
-        .removeProperties(Set.of(CopyMark.PROPERTY))
-        .setProperties(Map.of(TableProperties.GC_ENABLED, "true"));
+    TableMetadata.Builder builder =
+        RefAssertions.builder(table.operations(), base)
+            .removeSnapshots(base.snapshots())
+            .removeProperties(Set.of(CopyMark.PROPERTY))
+            .setProperties(Map.of(TableProperties.GC_ENABLED, "true"));
     return new RootSnapshot(
             snapshotId,
             Instant.now(),
@@ -165,19 +155,9 @@ final class Detachment {
     if (!table.refresh().metadataFileLocation().equals(base.metadataFileLocation())) {
       throw new CommitFailedException("%s changed while its files were copied", table.name());
     }
-    try {
-      table.commit(table.metadata(), detached);
-    } catch (RuntimeException e) {
-      boolean landed;
-      try {
-        landed = table.refresh().snapshot(snapshotId) != null;
-      } catch (RuntimeException unknown) {
-        throw new CommitStateUnknownException(e);
-      }
-      if (!landed) {
-        throw e;
-      }
-    }
+    Attempts.confirmed(
+        () -> table.commit(table.metadata(), detached),
+        () -> table.refresh().snapshot(snapshotId) != null);
   }
 
   private void check(TableMetadata base) {
@@ -215,20 +195,17 @@ final class Detachment {
 
   private static Set<String> unpublished(TableMetadata base) {
     Set<String> staged = new HashSet<>();
-    base.snapshots().forEach(each -> staged.add(summary(each, SnapshotSummary.STAGED_WAP_ID_PROP)));
+    base.snapshots()
+        .forEach(each -> staged.add(Summaries.text(each, SnapshotSummary.STAGED_WAP_ID_PROP)));
     if (base.currentSnapshot() != null) {
       for (Snapshot each :
           SnapshotUtil.ancestorsOf(base.currentSnapshot().snapshotId(), base::snapshot)) {
-        staged.remove(summary(each, SnapshotSummary.STAGED_WAP_ID_PROP));
-        staged.remove(summary(each, SnapshotSummary.PUBLISHED_WAP_ID_PROP));
+        staged.remove(Summaries.text(each, SnapshotSummary.STAGED_WAP_ID_PROP));
+        staged.remove(Summaries.text(each, SnapshotSummary.PUBLISHED_WAP_ID_PROP));
       }
     }
     staged.remove("");
     return staged;
-  }
-
-  private static String summary(Snapshot snapshot, String key) {
-    return snapshot.summary() == null ? "" : snapshot.summary().getOrDefault(key, "");
   }
 
   private Intent intent(TableMetadata base) {

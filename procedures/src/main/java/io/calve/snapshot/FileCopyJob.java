@@ -1,7 +1,8 @@
 package io.calve.snapshot;
 
-import io.calve.copy.StoredFiles;
 import io.calve.snapshot.Relocation.Copied;
+import io.calve.storage.Absence;
+import io.calve.storage.ManifestIndex.Manifest;
 import io.calve.storage.OutputFiles;
 import io.calve.work.Jobs;
 import io.calve.work.Packed;
@@ -35,7 +36,7 @@ final class FileCopyJob {
     if (manifests.isEmpty()) {
       return Copied.NOTHING;
     }
-    long files = manifests.stream().mapToLong(FileCopyJob::liveFiles).sum();
+    long files = manifests.stream().map(Manifest::of).mapToLong(Manifest::entries).sum();
     int busy = jobs.parallelism() * TASKS_PER_CORE;
     int tasks = (int) Math.max(Math.max(1, Math.min(files, busy)), files / FILES_PER_TASK);
     List<byte[]> packed = new ArrayList<>();
@@ -86,18 +87,12 @@ final class FileCopyJob {
     String path = StringUtils.substringAfter(sizeAndPath, " ");
     InputFile target = relocation.io().newInputFile(relocation.pathOf(path));
     // An earlier attempt of the task, or of the commit, may have copied it.
-    if (StoredFiles.ifPresent(target::getLength).filter(length -> length == size).isEmpty()) {
+    if (Absence.ifPresent(target::getLength).filter(length -> length == size).isEmpty()) {
       ByteCopy.copy(
           relocation.io().newInputFile(path),
           size,
           OutputFiles.of(relocation.io(), target.location()));
     }
     return new Copied(1, size);
-  }
-
-  private static long liveFiles(ManifestFile manifest) {
-    Integer added = manifest.addedFilesCount();
-    Integer existing = manifest.existingFilesCount();
-    return added == null || existing == null ? FILES_PER_TASK : (long) added + existing;
   }
 }

@@ -1,5 +1,6 @@
 package io.calve.snapshot;
 
+import io.calve.copy.Ownership;
 import io.calve.copy.StoredFiles;
 import io.calve.error.CommonError;
 import io.calve.error.Secrets;
@@ -21,7 +22,7 @@ final class Folders {
     this.request = request;
     this.source = source;
     this.own = new ArrayList<>(List.of(copy.location()));
-    CopyProperties.WRITE_PATHS.stream()
+    Ownership.WRITE_PATHS.stream()
         .flatMap(key -> Optional.ofNullable(copy.properties().get(key)).stream())
         .forEach(own::add);
   }

@@ -4,18 +4,21 @@ import static java.util.stream.Collectors.toSet;
 
 import io.calve.catalog.TableHandle;
 import io.calve.copy.CopyMark;
+import io.calve.copy.Ownership;
 import io.calve.copy.StoredFiles;
 import io.calve.error.CalveException;
 import io.calve.ledger.Ledger;
+import io.calve.storage.Absence;
+import io.calve.storage.ManifestLists;
+import io.calve.storage.OutputFiles;
+import io.calve.storage.Summaries;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Predicate;
-import java.util.stream.IntStream;
 import org.apache.commons.lang3.math.NumberUtils;
 import org.apache.iceberg.ManifestContent;
 import org.apache.iceberg.ManifestFile;
@@ -24,7 +27,6 @@ import org.apache.iceberg.SnapshotSummary;
 import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.TableProperties;
 import org.apache.iceberg.io.FileIO;
-import org.apache.iceberg.io.OutputFile;
 import org.apache.iceberg.util.SnapshotUtil;
 import org.jspecify.annotations.Nullable;
 
@@ -71,11 +73,7 @@ final class IcebergSource implements Source {
 
   @Override
   public List<String> folders() {
-    List<String> folders = new ArrayList<>(List.of(metadata.location()));
-    CopyProperties.WRITE_PATHS.stream()
-        .map(metadata.properties()::get)
-        .filter(folder -> folder != null && !folder.isBlank())
-        .forEach(folders::add);
+    List<String> folders = new ArrayList<>(Ownership.folders(metadata));
     CopyMark.of(metadata).ifPresent(mark -> folders.addAll(mark.ancestors()));
     return folders;
   }
@@ -103,13 +101,13 @@ final class IcebergSource implements Source {
   @Override
   public Content write(
       TableMetadata copy, Workspace workspace, long snapshotId, List<String> notes) {
-    List<ManifestList.Row> rows =
-        request
-            .threads()
-            .on(request.executor())
-            .map(
-                IntStream.range(0, manifests.size()).boxed().toList(),
-                number -> copy(manifests.get(number), workspace.newImportedManifest(number)));
+    // A catalog's purge deletes manifests even with GC off, so a copy must not share them.
+    List<ManifestList.Row> rows = new ArrayList<>();
+    for (ManifestFile manifest : manifests) {
+      rows.add(
+          new ManifestList.Row(
+              manifest, workspace.importedManifest(rows.size()), manifest.firstRowId()));
+    }
     Map<String, String> totals = totals();
     String size = totals.get(SnapshotSummary.TOTAL_FILE_SIZE_PROP);
     describe(size != null, notes);
@@ -124,10 +122,18 @@ final class IcebergSource implements Source {
         size == null ? null : NumberUtils.toLong(size));
   }
 
-  // A catalog's purge deletes manifests even with GC off, so a copy must not share them.
-  private ManifestList.Row copy(ManifestFile manifest, OutputFile file) {
-    ByteCopy.copy(table.io().newInputFile(manifest.path()), manifest.length(), file);
-    return new ManifestList.Row(manifest, file.location(), manifest.firstRowId());
+  @Override
+  public void copyManifests(Content content, FileIO io) {
+    request
+        .threads()
+        .on(request.executor())
+        .forEach(
+            content.manifests(),
+            row ->
+                ByteCopy.copy(
+                    table.io().newInputFile(row.manifest().path()),
+                    row.manifest().length(),
+                    OutputFiles.of(io, row.path())));
   }
 
   private void describe(boolean sized, List<String> notes) {
@@ -157,15 +163,15 @@ final class IcebergSource implements Source {
     if (snapshot == null) {
       return Totals.NONE.summary();
     }
-    Map<String, String> totals = new HashMap<>(summary(snapshot));
+    Map<String, String> totals = new HashMap<>(Summaries.of(snapshot));
     totals.keySet().removeIf(key -> !key.startsWith("total-"));
     // Appending whole manifests, as add_files does, counts their files but not their bytes.
     boolean undercounted =
         !manifests.isEmpty() && "0".equals(totals.get(SnapshotSummary.TOTAL_FILE_SIZE_PROP));
     for (Snapshot ancestor : SnapshotUtil.ancestorsOf(snapshot.snapshotId(), metadata::snapshot)) {
       undercounted |=
-          NumberUtils.toLong(summary(ancestor).get(SnapshotSummary.ADDED_FILES_PROP)) > 0
-              && !summary(ancestor).containsKey(SnapshotSummary.ADDED_FILE_SIZE_PROP);
+          Summaries.number(ancestor, SnapshotSummary.ADDED_FILES_PROP) > 0
+              && !Summaries.of(ancestor).containsKey(SnapshotSummary.ADDED_FILE_SIZE_PROP);
     }
     if (undercounted) {
       totals.remove(SnapshotSummary.TOTAL_FILE_SIZE_PROP);
@@ -196,21 +202,14 @@ final class IcebergSource implements Source {
     }
   }
 
-  private static Map<String, String> summary(Snapshot snapshot) {
-    return Objects.requireNonNullElse(snapshot.summary(), Map.of());
-  }
-
   private static List<ManifestFile> liveManifests(TableHandle table, Snapshot snapshot) {
-    return StoredFiles.ifPresent(() -> snapshot.allManifests(table.io()))
+    return Absence.ifPresent(() -> ManifestLists.live(table.io(), snapshot))
         .orElseThrow(
             () ->
                 SnapshotError.SNAPSHOT_NOT_FOUND.exception(
                     "Cannot copy %s: the manifest list of its snapshot %d is gone, as after an expiry"
                         + " during the call. Call again, for a state that it still has.",
-                    table.name(), snapshot.snapshotId()))
-        .stream()
-        .filter(manifest -> manifest.hasAddedFiles() || manifest.hasExistingFiles())
-        .toList();
+                    table.name(), snapshot.snapshotId()));
   }
 
   private static void refuseEncrypted(TableHandle table, boolean encrypted) {

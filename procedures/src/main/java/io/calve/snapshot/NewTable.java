@@ -80,6 +80,11 @@ final class NewTable implements Destination {
   }
 
   @Override
+  public boolean isNew() {
+    return true;
+  }
+
+  @Override
   public void commit(TableMetadata copy, Workspace workspace, List<String> notes) {
     // Registering would leave a second metadata file beside the one that Hadoop's commit writes.
     if (staging.transaction() instanceof BaseTransaction base

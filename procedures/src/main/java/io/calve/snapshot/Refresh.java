@@ -1,8 +1,8 @@
 package io.calve.snapshot;
 
 import io.calve.catalog.RefAssertions;
+import io.calve.catalog.Reserved;
 import io.calve.catalog.TableHandle;
-import io.calve.copy.CopyDrop;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -34,14 +34,15 @@ record Refresh(TableHandle table, TableMetadata base, TableMetadata empty) imple
     base.properties()
         .forEach(
             (key, value) -> {
-              if (key.startsWith(CopyDrop.JOURNAL_PROPERTY)) {
+              if (key.startsWith(Reserved.JOURNAL_PROPERTY)) {
                 properties.put(key, value);
               }
             });
     if (table.swapsWholeMetadata()) {
       return new Refresh(table, base, layout.emptyTable(base.uuid(), location, properties));
     }
-    Optional<TableMetadata> replayed = LayoutReplay.onto(asserting(base), layout);
+    Optional<TableMetadata> replayed =
+        LayoutReplay.onto(RefAssertions.builder(table.operations(), base).build(), layout);
     if (replayed.isEmpty()) {
       return new Swap(
           table,
@@ -92,11 +93,5 @@ record Refresh(TableHandle table, TableMetadata base, TableMetadata empty) imple
       properties.put(TableProperties.GC_ENABLED, "false");
       return properties;
     }
-  }
-
-  private static TableMetadata asserting(TableMetadata base) {
-    TableMetadata.Builder builder = TableMetadata.buildFrom(base);
-    RefAssertions.add(base, builder);
-    return builder.build();
   }
 }

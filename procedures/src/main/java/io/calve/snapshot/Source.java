@@ -6,6 +6,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.function.Predicate;
 import org.apache.iceberg.TableMetadata;
+import org.apache.iceberg.io.FileIO;
 import org.jspecify.annotations.Nullable;
 
 /** One state of a table that is to be copied. Opening it changes nothing. */
@@ -42,6 +43,9 @@ sealed interface Source permits IcebergSource, FolderSource {
   /** One of its files outside {@link #folders} that matches. This may read every manifest. */
   Optional<String> findFile(Predicate<String> matches);
 
-  /** Writes manifests for {@code copy}, which is not committed yet. */
+  /** Writes what {@code copy} needs, but for the manifests that {@link #copyManifests} brings. */
   Content write(TableMetadata copy, Workspace workspace, long snapshotId, List<String> notes);
+
+  /** Puts the source's own manifests where the content names them. */
+  default void copyManifests(Content content, FileIO io) {}
 }

@@ -58,6 +58,11 @@ record Swap(TableHandle old, NewTable fresh) implements Destination {
   }
 
   @Override
+  public void tidy(List<String> notes) {
+    recover(old.catalogs(), old.name(), notes);
+  }
+
+  @Override
   public void commit(TableMetadata copy, Workspace workspace, List<String> notes) {
     Catalogs catalogs = old.catalogs();
     TableName name = old.name();

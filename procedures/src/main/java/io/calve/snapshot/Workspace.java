@@ -29,8 +29,8 @@ record Workspace(String id, StoredFiles storage, String metadataFolder, String d
     return Location.join(metadataFolder, CopyMark.filePrefix(id));
   }
 
-  OutputFile newImportedManifest(int number) {
-    return newMetadata(CopyMark.importedPrefix(id) + number + ".avro");
+  String importedManifest(int number) {
+    return Location.join(metadataFolder, CopyMark.importedPrefix(id) + number + ".avro");
   }
 
   OutputFile newManifestList(long snapshotId) {

@@ -6,7 +6,6 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.lang.reflect.Method;
 import java.util.ArrayList;
-import java.util.Collections;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Consumer;
@@ -22,16 +21,23 @@ import org.apache.hadoop.fs.RemoteIterator;
  * skip a folder, and fetches block locations and permissions for every file.
  */
 final class FolderLister implements Lister {
+  // Hadoop's recursive listing goes folder by folder. S3A, for one, has its own.
+  private static final ClassValue<Boolean> WALKS_BY_PREFIX =
+      new ClassValue<>() {
+        @Override
+        protected Boolean computeValue(Class<?> type) {
+          Method listFiles =
+              MethodUtils.getAccessibleMethod(type, "listFiles", Path.class, boolean.class);
+          return listFiles != null && listFiles.getDeclaringClass() != FileSystem.class;
+        }
+      };
+
   private final FileSystem fileSystem;
   private final boolean walksByPrefix;
 
   FolderLister(FileSystem fileSystem) {
     this.fileSystem = fileSystem;
-    // Hadoop's recursive listing goes folder by folder. S3A, for one, has its own.
-    Method listFiles =
-        MethodUtils.getAccessibleMethod(
-            fileSystem.getClass(), "listFiles", Path.class, boolean.class);
-    this.walksByPrefix = listFiles != null && listFiles.getDeclaringClass() != FileSystem.class;
+    this.walksByPrefix = WALKS_BY_PREFIX.get(fileSystem.getClass());
   }
 
   @Override
@@ -68,20 +74,21 @@ final class FolderLister implements Lister {
       list(folder, true, new FolderFilter(root, enter, consumer));
       return;
     }
-    List<String> level = List.of(folder);
-    while (!level.isEmpty()) {
-      List<String> next = Collections.synchronizedList(new ArrayList<>());
-      Consumer<Entry> visitor =
-          child -> {
-            if (!child.isFolder()) {
-              consumer.accept(child);
-            } else if (enter.test(child.path())) {
-              next.add(child.path());
-            }
-          };
-      threads.forEach(level, parent -> children(parent, visitor));
-      level = next;
-    }
+    threads.descend(
+        List.of(folder),
+        parent -> {
+          List<String> subfolders = new ArrayList<>();
+          children(
+              parent,
+              child -> {
+                if (!child.isFolder()) {
+                  consumer.accept(child);
+                } else if (enter.test(child.path())) {
+                  subfolders.add(child.path());
+                }
+              });
+          return subfolders;
+        });
   }
 
   private void list(String folder, boolean recursive, Consumer<Entry> consumer) {

@@ -42,6 +42,14 @@ public record Location(String scheme, String authority, String path) implements 
     return new Location(scheme, authority, normalize(rest));
   }
 
+  /**
+   * What all spellings of a file have in common. It leaves out the scheme and the authority, so a
+   * set of keys to keep also holds each file whose identity is in doubt.
+   */
+  public static String key(String text) {
+    return of(text).path;
+  }
+
   /** Joins a folder, as it was spelled, and a name. */
   public static String join(String folder, String name) {
     return folder.endsWith("/") ? folder + name : folder + "/" + name;

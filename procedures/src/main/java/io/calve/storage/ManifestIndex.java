@@ -7,7 +7,6 @@ import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
 import java.util.function.ObjLongConsumer;
 import org.apache.commons.lang3.exception.ExceptionUtils;
-import org.apache.commons.lang3.math.NumberUtils;
 import org.apache.iceberg.DataFile;
 import org.apache.iceberg.ManifestContent;
 import org.apache.iceberg.ManifestFile;
@@ -26,7 +25,9 @@ import org.jspecify.annotations.Nullable;
  */
 public final class ManifestIndex {
   private static final int STATUS_ID = 0;
+  private static final int SNAPSHOT_ID = 1;
   private static final int STATUS_DELETED = 2;
+  private static final int BYTES_PER_ENTRY = 50;
   private static final AvroProjection LIST =
       new AvroProjection(
           ManifestFile.PATH.fieldId(),
@@ -36,7 +37,8 @@ public final class ManifestIndex {
           ManifestFile.EXISTING_FILES_COUNT.fieldId(),
           ManifestFile.KEY_METADATA.fieldId());
   private static final AvroProjection ENTRY =
-      new AvroProjection(STATUS_ID, DataFile.FILE_PATH.fieldId(), DataFile.FILE_SIZE.fieldId());
+      new AvroProjection(
+          STATUS_ID, DataFile.FILE_PATH.fieldId(), DataFile.FILE_SIZE.fieldId(), SNAPSHOT_ID);
 
   /**
    * A manifest, as a list names it.
@@ -50,7 +52,29 @@ public final class ManifestIndex {
       boolean holdsDeletes,
       long liveFiles,
       @Nullable ManifestFile encrypted)
-      implements Serializable {}
+      implements Serializable {
+    public static Manifest of(ManifestFile file) {
+      Integer added = file.addedFilesCount();
+      Integer existing = file.existingFilesCount();
+      return new Manifest(
+          file.path(),
+          file.length(),
+          file.content() == ManifestContent.DELETES,
+          added == null || existing == null ? -1 : (long) added + existing,
+          file.keyMetadata() == null ? null : file.copy());
+    }
+
+    /** Its live files, or an estimate where the list has no count. */
+    public long entries() {
+      return liveFiles < 0 ? length / BYTES_PER_ENTRY : liveFiles;
+    }
+  }
+
+  /** Takes the entries of a manifest. */
+  public interface EntryConsumer {
+    /** The snapshot is null where the entry inherits that of its manifest. */
+    void accept(String path, long size, boolean deleted, @Nullable Long snapshotId);
+  }
 
   private ManifestIndex() {}
 
@@ -63,7 +87,7 @@ public final class ManifestIndex {
     String list = snapshot.manifestListLocation();
     try {
       if (list == null || snapshot.keyId() != null) {
-        snapshot.allManifests(io).forEach(manifest -> consumer.accept(of(manifest)));
+        snapshot.allManifests(io).forEach(manifest -> consumer.accept(Manifest.of(manifest)));
         return list == null ? 0 : io.newInputFile(list).getLength();
       }
       return readList(io, snapshot, consumer);
@@ -74,21 +98,32 @@ public final class ManifestIndex {
 
   /** Gives the path and size of each live data or delete file. A Puffin file can come often. */
   public static void files(FileIO io, Manifest manifest, ObjLongConsumer<String> consumer) {
-    if (manifest.liveFiles() == 0) {
-      return;
+    if (manifest.liveFiles() != 0) {
+      entries(
+          io,
+          manifest,
+          (path, size, deleted, snapshotId) -> {
+            if (!deleted) {
+              consumer.accept(path, size);
+            }
+          });
     }
+  }
+
+  /** Gives every entry, the DELETED ones too. */
+  public static void entries(FileIO io, Manifest manifest, EntryConsumer consumer) {
     AtomicLong live = new AtomicLong();
     try (SeekableInputStream in = open(io, manifest).newStream()) {
       ENTRY.read(
           in,
           row -> {
-            if (row.number(0, 0) != STATUS_DELETED) {
-              live.incrementAndGet();
-              consumer.accept(row.text(1), row.number(2, 0));
-            }
+            boolean deleted = row.number(0, 0) == STATUS_DELETED;
+            live.addAndGet(deleted ? 0 : 1);
+            consumer.accept(
+                row.text(1), row.number(2, 0), deleted, row.has(3) ? row.number(3, 0) : null);
           });
       // A file that is cut between two blocks is valid Avro.
-      boolean counted = manifest.liveFiles() > 0;
+      boolean counted = manifest.liveFiles() >= 0;
       if (counted ? live.get() < manifest.liveFiles() : in.getPos() < manifest.length()) {
         throw new AvroBlocks.Damaged("it holds less than its manifest list says");
       }
@@ -119,35 +154,20 @@ public final class ManifestIndex {
               consumer.accept(new Manifest(row.text(0), row.number(1, 0), deletes, live, null));
             }
           });
-      if (rows.get() == 0 && claimsFiles(snapshot)) {
+      if (rows.get() == 0
+          && Summaries.number(snapshot, SnapshotSummary.TOTAL_DATA_FILES_PROP) > 0) {
         throw new AvroBlocks.Damaged("it is empty, but its snapshot has files");
       }
       if (encrypted.get() > 0) {
-        snapshot.allManifests(io).forEach(manifest -> consumer.accept(of(manifest)));
+        snapshot.allManifests(io).forEach(manifest -> consumer.accept(Manifest.of(manifest)));
       }
       return in.getPos();
     }
   }
 
-  private static boolean claimsFiles(Snapshot snapshot) {
-    return snapshot.summary() != null
-        && NumberUtils.toLong(snapshot.summary().get(SnapshotSummary.TOTAL_DATA_FILES_PROP)) > 0;
-  }
-
   private static InputFile open(FileIO io, Manifest manifest) {
     ManifestFile encrypted = manifest.encrypted();
     return encrypted == null ? io.newInputFile(manifest.path()) : io.newInputFile(encrypted);
-  }
-
-  private static Manifest of(ManifestFile file) {
-    Integer added = file.addedFilesCount();
-    Integer existing = file.existingFilesCount();
-    return new Manifest(
-        file.path(),
-        file.length(),
-        file.content() == ManifestContent.DELETES,
-        added == null || existing == null ? -1 : (long) added + existing,
-        file.keyMetadata() == null ? null : file.copy());
   }
 
   private static UncheckedIOException unreadable(String what, Exception cause) {

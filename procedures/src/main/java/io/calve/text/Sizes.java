@@ -19,6 +19,11 @@ public final class Sizes {
   }
 
   /** Such as {@code 1 file} or {@code 1,200 files}. */
+  public static String files(long count) {
+    return count(count, "file");
+  }
+
+  /** The same for any noun whose plural ends in s. */
   public static String count(long count, String noun) {
     return String.format(Locale.ROOT, "%,d %s%s", count, noun, count == 1 ? "" : "s");
   }

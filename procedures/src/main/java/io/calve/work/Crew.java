@@ -1,5 +1,6 @@
 package io.calve.work;
 
+import io.calve.error.CalveException;
 import io.calve.error.CommonError;
 import java.util.concurrent.Executor;
 import java.util.concurrent.Semaphore;
@@ -83,11 +84,14 @@ final class Crew {
   }
 
   private void cancel() {
-    failure.compareAndSet(
-        null, CommonError.CANCELLED.exception("The call was cancelled. It is safe to call again."));
+    failure.compareAndSet(null, cancelled());
   }
 
-  private static void onNewThread(Runnable work) {
+  static CalveException cancelled() {
+    return CommonError.CANCELLED.exception("The call was cancelled. It is safe to call again.");
+  }
+
+  static void onNewThread(Runnable work) {
     Thread thread = new Thread(work, "calve-worker");
     thread.setDaemon(true);
     thread.start();

@@ -1,12 +1,18 @@
 package io.calve.work;
 
 import io.calve.error.CommonError;
+import java.time.ZoneId;
 import org.apache.commons.lang3.math.NumberUtils;
 import org.apache.spark.sql.SparkSession;
 
-/** Reads Calve's Spark settings. */
-final class Settings {
+/** Reads the settings of a Spark session. */
+public final class Settings {
   private Settings() {}
+
+  /** The zone of a timestamp that names none. */
+  public static ZoneId zone(SparkSession spark) {
+    return ZoneId.of(spark.conf().get("spark.sql.session.timeZone"), ZoneId.SHORT_IDS);
+  }
 
   static long number(SparkSession spark, String key, long least, long otherwise) {
     String text = spark.conf().get(key, Long.toString(otherwise));

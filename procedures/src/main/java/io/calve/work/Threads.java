@@ -1,15 +1,18 @@
 package io.calve.work;
 
-import io.calve.error.CommonError;
 import java.io.Serializable;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
 import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicReferenceArray;
 import java.util.function.Consumer;
 import java.util.function.Function;
+import java.util.function.Supplier;
+import org.apache.commons.lang3.exception.ExceptionUtils;
 import org.apache.spark.sql.SparkSession;
 import org.jspecify.annotations.Nullable;
 
@@ -76,6 +79,14 @@ public final class Threads implements Serializable {
     return results;
   }
 
+  /** Visits the roots, then the items that those gave, and so on until there are none. */
+  public <T> void descend(Collection<T> roots, Function<T, ? extends Collection<T>> visit) {
+    Collection<T> level = roots;
+    while (!level.isEmpty()) {
+      level = map(level, visit).stream().<T>flatMap(Collection::stream).toList();
+    }
+  }
+
   public <T> void forEach(Collection<T> items, Consumer<? super T> action) {
     map(
         items,
@@ -85,10 +96,58 @@ public final class Threads implements Serializable {
         });
   }
 
+  /**
+   * Does two things at once, and gives the result of the first. With a width of one they come in
+   * turn. If both fail, the first one's failure is thrown.
+   *
+   * @param first cannot be cancelled, so it should be the shorter
+   */
+  public <T> T alongside(Supplier<T> first, Runnable second) {
+    if (width == 1) {
+      T result = first.get();
+      second.run();
+      return result;
+    }
+    CompletableFuture<T> result = CompletableFuture.supplyAsync(first, Crew::onNewThread);
+    try {
+      second.run();
+    } catch (Throwable failure) {
+      await(result);
+      throw failure;
+    }
+    return await(result);
+  }
+
+  /** Like {@link #alongside}, with no result. */
+  public void both(Runnable first, Runnable second) {
+    alongside(
+        () -> {
+          first.run();
+          return Boolean.TRUE;
+        },
+        second);
+  }
+
+  /**
+   * Runs a clean-up to its end, even for a caller that was interrupted or a task that was killed.
+   */
+  public static void undisturbed(Runnable cleanUp) {
+    await(CompletableFuture.runAsync(cleanUp, Crew::onNewThread));
+  }
+
   /** Stops a long loop on the caller's thread once that thread was interrupted. */
   public static void checkCancelled() {
     if (Thread.currentThread().isInterrupted()) {
-      throw CommonError.CANCELLED.exception("The call was interrupted. It is safe to call again.");
+      throw Crew.cancelled();
+    }
+  }
+
+  private static <T> T await(CompletableFuture<T> work) {
+    try {
+      return work.join();
+    } catch (CompletionException e) {
+      ExceptionUtils.rethrow(e.getCause());
+      throw e;
     }
   }
 }

@@ -4,8 +4,12 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import java.util.List;
+import java.util.Queue;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.LockSupport;
 import java.util.stream.IntStream;
@@ -50,6 +54,56 @@ class ThreadsTest {
         .containsOnly("theirs");
     assertThat(executor.isShutdown()).isFalse();
     executor.shutdown();
+  }
+
+  @Test
+  void twoThingsAlongsideEachOtherRunAtOnce() {
+    CompletableFuture<String> handedOver =
+        new CompletableFuture<String>().orTimeout(1, TimeUnit.MINUTES);
+
+    assertThat(Threads.DEFAULT.alongside(handedOver::join, () -> handedOver.complete("met")))
+        .isEqualTo("met");
+  }
+
+  @Test
+  void ofTwoFailuresAlongsideEachOtherTheFirstIsThrownHoweverLate() {
+    assertThatThrownBy(
+            () ->
+                Threads.DEFAULT.alongside(
+                    () -> {
+                      LockSupport.parkNanos(20_000_000);
+                      throw new IllegalStateException("first");
+                    },
+                    () -> {
+                      throw new IllegalArgumentException("second");
+                    }))
+        .isInstanceOf(IllegalStateException.class)
+        .hasMessage("first");
+  }
+
+  @Test
+  void aDescentVisitsEveryItemOnce() {
+    Queue<Integer> visited = new ConcurrentLinkedQueue<>();
+
+    Threads.DEFAULT.descend(
+        List.of(1),
+        node -> {
+          visited.add(node);
+          return node < 64 ? List.of(2 * node, 2 * node + 1) : List.<Integer>of();
+        });
+
+    assertThat(visited).containsExactlyInAnyOrderElementsOf(ITEMS.subList(1, 128));
+  }
+
+  @Test
+  void aCleanUpRunsDespiteAnInterruptAndKeepsIt() {
+    AtomicInteger done = new AtomicInteger();
+    Thread.currentThread().interrupt();
+
+    Threads.undisturbed(() -> Threads.DEFAULT.forEach(ITEMS, item -> done.incrementAndGet()));
+
+    assertThat(Thread.interrupted()).isTrue();
+    assertThat(done).hasValue(ITEMS.size());
   }
 
   @Test

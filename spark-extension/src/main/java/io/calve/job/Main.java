@@ -19,7 +19,7 @@ public final class Main {
     int status;
     try (Sessions sessions = new Sessions()) {
       status =
-          new CommandTree(PROGRAM, List.of(), List.of())
+          commands()
               .run(
                   List.of(arguments),
                   flags -> sessions.start(new SparkConf(), flags.command()),
@@ -42,7 +42,10 @@ public final class Main {
       InputStream in,
       PrintStream out,
       PrintStream err) {
-    return new CommandTree(PROGRAM, List.of(), List.of())
-        .run(arguments, flags -> spark.get(), new Terminal(in, out, err, false));
+    return commands().run(arguments, flags -> spark.get(), new Terminal(in, out, err, false));
+  }
+
+  private static CommandTree commands() {
+    return new CommandTree(PROGRAM, List.of(), List.of());
   }
 }

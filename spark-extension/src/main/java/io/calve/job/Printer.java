@@ -4,9 +4,9 @@ import com.fasterxml.jackson.core.JsonGenerator;
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import io.calve.text.Sizes;
+import io.calve.work.Settings;
 import java.io.PrintStream;
 import java.io.UncheckedIOException;
-import java.time.ZoneId;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -28,8 +28,7 @@ record Printer(PrintStream out, Cells cells, boolean isJson) {
   private static final String NOTES = "notes";
 
   static Printer of(SparkSession spark, Flags flags, Terminal terminal) {
-    ZoneId zone = ZoneId.of(spark.conf().get("spark.sql.session.timeZone"), ZoneId.SHORT_IDS);
-    return new Printer(terminal.out(), new Cells(zone), flags.has(Flags.JSON));
+    return new Printer(terminal.out(), new Cells(Settings.zone(spark)), flags.has(Flags.JSON));
   }
 
   /** A query's result, with every value as it is. */

@@ -120,7 +120,7 @@ record Watcher(
       if (!folder.isUnchanged(sighting.file())) {
         return; // It was renamed or is growing. The next scan sees it afresh.
       }
-      boolean incomplete = error.code().equals(SinkError.FILE_INCOMPLETE.code());
+      boolean incomplete = SinkError.FILE_INCOMPLETE.isCodeOf(error);
       kind = incomplete ? folder.kindOf(sighting.file()) : LandingFolder.Kind.BAD;
     } catch (RuntimeException unreadable) {
       scan.fail(error);

@@ -12,40 +12,36 @@ import io.calve.format.Rewrite;
 import io.calve.format.Verdict;
 import io.calve.it.support.MeteredFileSystem;
 import io.calve.it.support.SharedSpark;
+import io.calve.work.Packed;
 import java.io.IOException;
 import java.io.RandomAccessFile;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.Collections;
-import java.util.List;
 import java.util.Map;
 import java.util.Random;
 import org.apache.iceberg.LocationProviders;
 import org.apache.iceberg.PartitionSpec;
 import org.apache.iceberg.Schema;
-import org.apache.iceberg.SortOrder;
+import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.exceptions.NotFoundException;
 import org.apache.iceberg.hadoop.HadoopFileIO;
 import org.apache.iceberg.io.FileIO;
 import org.apache.iceberg.types.Types;
 import org.apache.parquet.format.FieldRepetitionType;
 import org.apache.parquet.format.SchemaElement;
-import org.apache.spark.SparkConf;
-import org.apache.spark.serializer.JavaSerializer;
-import org.apache.spark.serializer.KryoSerializer;
-import org.apache.spark.serializer.Serializer;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
-import scala.reflect.ClassTag;
 
 class FileInspectorTest {
   private static final Schema SCHEMA =
       new Schema(Types.NestedField.optional(1, "id", Types.LongType.get()));
   private static final FileCheck CHECK =
-      FileCheck.against(SCHEMA, PartitionSpec.unpartitioned(), SortOrder.unsorted(), Map.of());
+      FileCheck.against(
+          TableMetadata.newTableMetadata(SCHEMA, PartitionSpec.unpartitioned(), "-", Map.of()));
 
   private final FileIO io =
       new HadoopFileIO(SharedSpark.plain().sparkContext().hadoopConfiguration());
@@ -119,7 +115,7 @@ class FileInspectorTest {
       sparse.writeInt(Integer.reverseBytes(1 << 29));
       sparse.writeBytes("PAR1");
     }
-    assertThat(problem(check(file)).found()).contains("limit of 64 MiB");
+    assertThat(problem(check(file)).finding()).contains("limit of 64 MiB");
   }
 
   @Test
@@ -128,15 +124,15 @@ class FileInspectorTest {
     SchemaElement group =
         new SchemaElement("g").setNum_children(1).setRepetition_type(FieldRepetitionType.OPTIONAL);
     ParquetFile.editFooter(file, f -> f.schema.addAll(1, Collections.nCopies(20_000, group)));
-    assertThat(problem(check(file)).found()).contains("limit of 100 levels");
+    assertThat(problem(check(file)).finding()).contains("limit of 100 levels");
     ParquetFile.editFooter(file, f -> f.schema.addAll(1, Collections.nCopies(200_000, group)));
-    assertThat(problem(check(file)).found()).contains("limit of 50000 fields");
+    assertThat(problem(check(file)).finding()).contains("limit of 50000 fields");
   }
 
   @Test
   void orcAndAvroSchemasPastTheLimitsAreRefused() {
     String deep = "struct<a:".repeat(150) + "int" + ">".repeat(150);
-    assertThat(problem(check(OtherFiles.orc(dir.resolve("o"), deep, 0, batch -> {}))).found())
+    assertThat(problem(check(OtherFiles.orc(dir.resolve("o"), deep, 0, batch -> {}))).finding())
         .contains("limit of 100 levels");
     // Each record holds the one before twice, so a short text stands for 2^40 fields.
     String type = "{'type':'record','name':'r0','fields':[{'name':'a','type':'int'}]}";
@@ -146,32 +142,27 @@ class FileInspectorTest {
               .formatted(i, type, i - 1);
     }
     Path avro = OtherFiles.avro(dir.resolve("a"), "{'name':'x','type':" + type + "}");
-    assertThat(problem(check(avro)).found()).contains("limit of 50000 fields");
+    assertThat(problem(check(avro)).finding()).contains("limit of 50000 fields");
   }
 
   @Test
-  void whatTasksNeedSurvivesJavaAndKryo() {
+  void whatTasksNeedSurvivesBeingSentToThem() {
     Path file = ids("parquet");
     long length = file.toFile().length();
     FileSchema schema = inspector.inspect(file.toString(), length).schema();
     Problem problem =
         problem(check(ParquetFile.of("required int32 x;").column(dir.resolve("x"), 1)));
     var locations = LocationProviders.locationsFor(dir.resolve("table").toString(), Map.of());
-    for (Serializer serializer :
-        List.of(new JavaSerializer(new SparkConf()), new KryoSerializer(new SparkConf()))) {
-      assertThat(copy(serializer, schema)).isEqualTo(schema);
-      assertThat(copy(serializer, problem)).isEqualTo(problem);
-      FileRewriter rewriter = new FileRewriter(copy(serializer, CHECK), io, locations, "r-");
-      assertThat(rewriter.rewrite(file.toString(), length, Map.of()))
-          .isInstanceOfSatisfying(Rewrite.Written.class, w -> assertThat(w.records()).isEqualTo(3));
-    }
+
+    assertThat(sent(schema)).isEqualTo(schema);
+    assertThat(sent(problem)).isEqualTo(problem);
+    FileRewriter rewriter = new FileRewriter(sent(CHECK), io, locations, "r-");
+    assertThat(rewriter.rewrite(file.toString(), length, Map.of()))
+        .isInstanceOfSatisfying(Rewrite.Written.class, w -> assertThat(w.records()).isEqualTo(3));
   }
 
-  private static <T> T copy(Serializer serializer, T value) {
-    ClassTag<T> tag = ClassTag.apply(value.getClass());
-    return serializer
-        .newInstance()
-        .deserialize(serializer.newInstance().serialize(value, tag), tag);
+  private static <T> T sent(T value) {
+    return Packed.unpack(Packed.pack(value));
   }
 
   private Path ids(String format) {

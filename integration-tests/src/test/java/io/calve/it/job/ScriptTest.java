@@ -3,8 +3,8 @@ package io.calve.it.job;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import io.calve.it.sink.Eventually;
 import io.calve.it.sink.Samples;
+import io.calve.it.support.Eventually;
 import io.calve.it.support.SharedSpark;
 import java.io.IOException;
 import java.nio.file.Files;

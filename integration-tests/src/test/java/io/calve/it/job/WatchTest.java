@@ -4,8 +4,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import io.calve.it.sink.Eventually;
 import io.calve.it.sink.Samples;
+import io.calve.it.support.Eventually;
 import io.calve.it.support.Lake;
 import java.io.IOException;
 import java.nio.file.Files;

@@ -3,9 +3,10 @@ package io.calve.it.register;
 import static io.calve.it.register.Landing.assertCounts;
 import static io.calve.it.register.Landing.call;
 import static io.calve.it.register.Landing.callOn;
-import static io.calve.it.register.Landing.notes;
+import static io.calve.it.support.Lake.notes;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.calve.it.support.Hooks;
 import io.calve.it.support.Lake;
 import io.calve.it.support.MeteredFileSystem;
 import io.calve.it.support.MeteredFileSystem.Request;

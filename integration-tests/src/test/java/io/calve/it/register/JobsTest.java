@@ -6,6 +6,7 @@ import static io.calve.it.register.Landing.call;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.calve.it.support.CatalogKind;
+import io.calve.it.support.Hooks;
 import io.calve.it.support.Lake;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
@@ -47,7 +48,7 @@ class JobsTest {
 
     assertThat(jobsOf(() -> in.registerOnly("small"))).isEmpty();
     assertThat(jobsOf(() -> in.registerOnly("large")))
-        .containsExactly("Calve: check and register 1001 files for " + lake.name("t"));
+        .containsExactly("Calve: check and register 1,001 files for " + lake.name("t"));
     assertThat(jobsOf(() -> in.register("on_incompatible => 'rewrite'")))
         .containsExactly("Calve: rewrite 1 file for " + lake.name("t"));
     assertThat(in.ids()).hasSize(1012);

@@ -135,10 +135,6 @@ record Landing(Lake lake) {
     }
   }
 
-  static String notes(Row result) {
-    return String.join("\n", Lake.texts(result, "notes"));
-  }
-
   private static Group group(MessageType type, Object[] values) {
     Group group = new SimpleGroup(type);
     for (int i = 0; i < values.length; i++) {

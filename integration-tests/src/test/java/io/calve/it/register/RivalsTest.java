@@ -5,6 +5,7 @@ import static io.calve.it.register.Landing.call;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.calve.it.support.CatalogKind;
+import io.calve.it.support.Hooks;
 import io.calve.it.support.Lake;
 import io.calve.work.Threads;
 import java.util.List;

@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.catchThrowable;
 
 import io.calve.error.CalveException;
 import io.calve.it.support.CatalogKind;
+import io.calve.it.support.Eventually;
 import io.calve.it.support.Lake;
 import io.calve.register.RegisterFiles.Result;
 import io.calve.sink.IcebergSink;

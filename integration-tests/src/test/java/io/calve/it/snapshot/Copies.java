@@ -14,7 +14,6 @@ import org.apache.iceberg.data.GenericRecord;
 import org.apache.iceberg.data.Record;
 import org.apache.iceberg.data.avro.DataWriter;
 import org.apache.iceberg.deletes.EqualityDeleteWriter;
-import org.apache.spark.sql.Row;
 
 /**
  * What the tests of copies have in common. The source is {@code src}, and its copy {@code copy}.
@@ -52,10 +51,6 @@ final class Copies {
 
   static List<String> pins(Lake lake, String table) {
     return Pin.all(lake.table(table).operations().current()).stream().map(Pin::name).toList();
-  }
-
-  static String notes(Row row) {
-    return String.join("\n", Lake.texts(row, "notes"));
   }
 
   static List<Path> files(Path folder, String suffix) {

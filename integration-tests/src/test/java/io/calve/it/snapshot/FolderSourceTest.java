@@ -7,9 +7,9 @@ import static io.calve.it.snapshot.Copies.FIVE;
 import static io.calve.it.snapshot.Copies.REPLACE;
 import static io.calve.it.snapshot.Copies.copyWith;
 import static io.calve.it.snapshot.Copies.files;
-import static io.calve.it.snapshot.Copies.notes;
 import static io.calve.it.snapshot.Copies.rows;
 import static io.calve.it.support.CatalogKind.SESSION;
+import static io.calve.it.support.Lake.notes;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.calve.CalveActions;

@@ -4,11 +4,11 @@ import static io.calve.it.snapshot.Copies.COPY;
 import static io.calve.it.snapshot.Copies.DROP;
 import static io.calve.it.snapshot.Copies.FIVE;
 import static io.calve.it.snapshot.Copies.LIST;
-import static io.calve.it.snapshot.Copies.notes;
 import static io.calve.it.snapshot.Copies.rows;
 import static io.calve.it.snapshot.Copies.withSource;
 import static io.calve.it.support.CatalogKind.HADOOP;
 import static io.calve.it.support.CatalogKind.JDBC;
+import static io.calve.it.support.Lake.notes;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.calve.it.support.CatalogKind;

@@ -8,15 +8,19 @@ import static io.calve.it.snapshot.Copies.LIST;
 import static io.calve.it.snapshot.Copies.REPLACE;
 import static io.calve.it.snapshot.Copies.copyWith;
 import static io.calve.it.snapshot.Copies.files;
-import static io.calve.it.snapshot.Copies.notes;
 import static io.calve.it.snapshot.Copies.pins;
 import static io.calve.it.snapshot.Copies.purge;
 import static io.calve.it.snapshot.Copies.rows;
 import static io.calve.it.snapshot.Copies.withSource;
+import static io.calve.it.support.Lake.notes;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.calve.it.support.CatalogKind;
+import io.calve.it.support.Eventually;
+import io.calve.it.support.Hooks;
 import io.calve.it.support.Lake;
+import java.nio.file.Path;
 import java.util.List;
 import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.TableOperations;
@@ -99,6 +103,29 @@ class InterruptionTest {
 
     assertThat(lake.exists("copy")).isFalse();
     assertThat(pins(lake, "src")).isEmpty();
+  }
+
+  @Test
+  void snapshotThatExpiresAfterItsManifestsWereCopiedButBeforeItsPinGivesNoCopy() {
+    Lake lake = withSource(Hooks.lake(CatalogKind.JDBC));
+    lake.run("INSERT OVERWRITE ${ns}.src VALUES (9, 'v')");
+    long old = lake.table("src").currentSnapshot().parentId();
+    Path folder = lake.folderOf("src").resolveSibling("copy");
+    // The pin's commit waits here, so the manifest and its list can only come beside it.
+    Hooks.beforeWrite(
+        ".metadata.json",
+        1,
+        () -> {
+          Eventually.holds(() -> files(folder, ".avro").size() == 2);
+          Copies.expire(lake, "src");
+        });
+
+    lake.refused(copyWith("snapshot_id => " + old), "CALVE_CANNOT_PIN", "expired");
+
+    assertThat(lake.exists("copy")).isFalse();
+    assertThat(pins(lake, "src")).isEmpty();
+    assertThat(Lake.files(folder)).isEmpty();
+    assertThat(rows(lake, "src")).containsExactly("9|v");
   }
 
   @Test

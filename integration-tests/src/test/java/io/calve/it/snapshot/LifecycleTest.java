@@ -10,7 +10,6 @@ import static io.calve.it.snapshot.Copies.copyWith;
 import static io.calve.it.snapshot.Copies.expire;
 import static io.calve.it.snapshot.Copies.files;
 import static io.calve.it.snapshot.Copies.identifier;
-import static io.calve.it.snapshot.Copies.notes;
 import static io.calve.it.snapshot.Copies.pins;
 import static io.calve.it.snapshot.Copies.purge;
 import static io.calve.it.snapshot.Copies.rename;
@@ -18,6 +17,7 @@ import static io.calve.it.snapshot.Copies.rows;
 import static io.calve.it.snapshot.Copies.withSource;
 import static io.calve.it.support.CatalogKind.HADOOP;
 import static io.calve.it.support.CatalogKind.JDBC;
+import static io.calve.it.support.Lake.notes;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 

@@ -6,12 +6,12 @@ import static io.calve.it.snapshot.Copies.FIVE;
 import static io.calve.it.snapshot.Copies.REPLACE;
 import static io.calve.it.snapshot.Copies.copyWith;
 import static io.calve.it.snapshot.Copies.files;
-import static io.calve.it.snapshot.Copies.notes;
 import static io.calve.it.snapshot.Copies.pins;
 import static io.calve.it.snapshot.Copies.rows;
 import static io.calve.it.snapshot.Copies.withSource;
 import static io.calve.it.support.CatalogKind.JDBC;
 import static io.calve.it.support.CatalogKind.REST;
+import static io.calve.it.support.Lake.notes;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 

@@ -8,12 +8,12 @@ import static io.calve.it.snapshot.Copies.copyWith;
 import static io.calve.it.snapshot.Copies.deleteByEquality;
 import static io.calve.it.snapshot.Copies.expire;
 import static io.calve.it.snapshot.Copies.files;
-import static io.calve.it.snapshot.Copies.notes;
 import static io.calve.it.snapshot.Copies.pins;
 import static io.calve.it.snapshot.Copies.purge;
 import static io.calve.it.snapshot.Copies.rows;
 import static io.calve.it.snapshot.Copies.withSource;
 import static io.calve.it.support.CatalogKind.JDBC;
+import static io.calve.it.support.Lake.notes;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.calve.CalveActions;
@@ -307,7 +307,8 @@ class SnapshotTableTest {
 
     assertThat(requests)
         .noneMatch(request -> request.path().endsWith(".parquet"))
-        .hasSizeLessThan(30);
+        .noneMatch(request -> request.verb() == MeteredFileSystem.Verb.STAT)
+        .hasSizeLessThan(20);
     assertThat(requests).filteredOn(request -> request.path().endsWith("-m0.avro")).hasSize(3);
     assertThat(lake.table("copy").currentSnapshot().allManifests(lake.table("copy").io()))
         .allMatch(manifest -> Lake.local(manifest.path()).startsWith(lake.folderOf("copy")));

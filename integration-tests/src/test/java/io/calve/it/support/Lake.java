@@ -206,6 +206,11 @@ public final class Lake {
     return row.getList(row.fieldIndex(column));
   }
 
+  /** The notes of a result, a line each. */
+  public static String notes(Row row) {
+    return String.join("\n", texts(row, "notes"));
+  }
+
   private Catalogs catalogs() {
     return Catalogs.of(spark, null);
   }

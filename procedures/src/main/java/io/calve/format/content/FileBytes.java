@@ -1,5 +1,6 @@
 package io.calve.format.content;
 
+import io.calve.storage.Ranges;
 import java.io.EOFException;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -7,8 +8,6 @@ import java.util.Arrays;
 import java.util.concurrent.Callable;
 import org.apache.hadoop.fs.ChecksumException;
 import org.apache.iceberg.io.FileIO;
-import org.apache.iceberg.io.IOUtil;
-import org.apache.iceberg.io.RangeReadable;
 import org.apache.iceberg.io.SeekableInputStream;
 import org.jspecify.annotations.Nullable;
 
@@ -84,21 +83,7 @@ public final class FileBytes {
   }
 
   private byte[] fetch(long position, int count) {
-    return storage(
-        () -> {
-          byte[] bytes = new byte[count];
-          try (SeekableInputStream in = io.newInputFile(path, length).newStream()) {
-            if (in instanceof RangeReadable ranged) {
-              ranged.readFully(position, bytes);
-            } else {
-              if (position > 0) {
-                in.seek(position);
-              }
-              IOUtil.readFully(in, bytes, 0, count);
-            }
-          }
-          return bytes;
-        });
+    return storage(() -> Ranges.read(io.newInputFile(path, length), position, count));
   }
 
   private <T> T storage(Request<T> request) {

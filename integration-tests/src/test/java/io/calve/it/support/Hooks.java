@@ -1,8 +1,5 @@
-package io.calve.it.register;
+package io.calve.it.support;
 
-import io.calve.it.support.CatalogKind;
-import io.calve.it.support.Lake;
-import io.calve.it.support.SharedSpark;
 import java.util.List;
 import java.util.Map;
 import java.util.Queue;
@@ -22,16 +19,16 @@ import org.apache.iceberg.io.OutputFile;
 import org.apache.iceberg.jdbc.JdbcCatalog;
 
 /** Real catalogs and storage, in which a test can act at a chosen request. */
-final class Hooks {
+public final class Hooks {
   private record Hook(String verb, String suffix, AtomicInteger times, Runnable action) {}
 
   private static final List<Hook> HOOKS = new CopyOnWriteArrayList<>();
   private static final Queue<Consumer<Runnable>> COMMITS = new ConcurrentLinkedQueue<>();
-  static final Queue<String> LISTED_PREFIXES = new ConcurrentLinkedQueue<>();
+  public static final Queue<String> LISTED_PREFIXES = new ConcurrentLinkedQueue<>();
 
   private Hooks() {}
 
-  static Lake lake(CatalogKind kind) {
+  public static Lake lake(CatalogKind kind) {
     Map<String, String> options = kind == CatalogKind.REST ? Lake.rest() : Lake.jdbc("hooked");
     options.put("io-impl", Io.class.getName());
     return Lake.in(
@@ -39,7 +36,7 @@ final class Hooks {
   }
 
   /** A lake whose commits go through {@link #aroundCommit}. */
-  static Lake unsureLake() {
+  public static Lake unsureLake() {
     Map<String, String> options = Lake.jdbc("unsure");
     options.remove("type");
     options.put("catalog-impl", Unsure.class.getName());
@@ -47,31 +44,31 @@ final class Hooks {
   }
 
   /** A lake whose FileIO, like that for S3, can list only by prefix. */
-  static Lake prefixLake() {
+  public static Lake prefixLake() {
     Map<String, String> options = Lake.jdbc("prefixes");
     options.put("io-impl", PrefixIo.class.getName());
     return Lake.in(SharedSpark.plain(), "prefixes", options);
   }
 
-  static void beforeRead(String suffix, int times, Runnable action) {
+  public static void beforeRead(String suffix, int times, Runnable action) {
     HOOKS.add(new Hook("read", suffix, new AtomicInteger(times), action));
   }
 
-  static void beforeWrite(String suffix, int times, Runnable action) {
+  public static void beforeWrite(String suffix, int times, Runnable action) {
     HOOKS.add(new Hook("write", suffix, new AtomicInteger(times), action));
   }
 
   /** The ledger's file is the last that a call writes before it commits. */
-  static void justBeforeCommit(Runnable rival) {
+  public static void justBeforeCommit(Runnable rival) {
     beforeWrite(".ledger", 1, rival);
   }
 
   /** The next commit is handed to {@code wrapper}, to run or not. */
-  static void aroundCommit(Consumer<Runnable> wrapper) {
+  public static void aroundCommit(Consumer<Runnable> wrapper) {
     COMMITS.add(wrapper);
   }
 
-  static void reset() {
+  public static void reset() {
     HOOKS.clear();
     COMMITS.clear();
     LISTED_PREFIXES.clear();

@@ -1,4 +1,4 @@
-package io.calve.it.sink;
+package io.calve.it.support;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -10,11 +10,15 @@ import java.util.concurrent.Callable;
 public final class Eventually {
   private Eventually() {}
 
-  public static void holds(Callable<Boolean> condition) throws Exception {
+  public static void holds(Callable<Boolean> condition) {
     Instant limit = Instant.now().plus(Duration.ofMinutes(3));
-    while (!condition.call()) {
-      assertThat(Instant.now()).as("the wait for a condition").isBefore(limit);
-      Thread.sleep(20);
+    try {
+      while (!condition.call()) {
+        assertThat(Instant.now()).as("the wait for a condition").isBefore(limit);
+        Thread.sleep(20);
+      }
+    } catch (Exception e) {
+      throw new AssertionError(e);
     }
   }
 }
