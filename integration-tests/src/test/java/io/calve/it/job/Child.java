@@ -2,7 +2,9 @@ package io.calve.it.job;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.calve.it.support.SharedSpark;
 import java.io.IOException;
+import java.io.InterruptedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
@@ -14,11 +16,11 @@ public record Child(Process process, Path out, Path err) implements AutoCloseabl
   /** Long enough for a first build on a slow machine. */
   private static final int PATIENCE_MINUTES = 10;
 
-  /** Starts a program in a folder, which also takes its output. Its input is empty. */
+  /** Starts a program in a folder. Its input is empty. */
   public static Child start(Path folder, Map<String, String> environment, List<String> command)
       throws IOException {
-    Path out = Files.createTempFile(folder, "out", ".txt");
-    Path err = Files.createTempFile(folder, "err", ".txt");
+    Path out = Files.createTempFile(SharedSpark.root(), "out", ".txt");
+    Path err = Files.createTempFile(SharedSpark.root(), "err", ".txt");
     ProcessBuilder builder =
         new ProcessBuilder(command)
             .directory(folder.toFile())
@@ -32,10 +34,17 @@ public record Child(Process process, Path out, Path err) implements AutoCloseabl
 
   /** Runs a program to its end. */
   public static Outcome run(Path folder, Map<String, String> environment, List<String> command)
-      throws IOException, InterruptedException {
+      throws IOException {
     try (Child child = start(folder, environment, command)) {
       return child.await();
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+      throw new InterruptedIOException(command.get(0));
     }
+  }
+
+  public static Outcome run(Path folder, String... command) throws IOException {
+    return run(folder, Map.of(), List.of(command));
   }
 
   public Outcome await() throws IOException, InterruptedException {

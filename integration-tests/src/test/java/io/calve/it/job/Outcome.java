@@ -15,6 +15,7 @@ import java.io.UncheckedIOException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Supplier;
+import org.apache.commons.lang3.StringUtils;
 import org.apache.spark.sql.SparkSession;
 
 /** How a command line ended, and what it printed. */
@@ -38,9 +39,18 @@ public record Outcome(int status, String out, String err) {
         arguments);
   }
 
+  /** A failure shows the end of what was printed, without Spark's chatter. */
+  public Outcome assertSucceeded() {
+    String loud = (out + err).replaceAll("(?m)^(\\S+ \\S+ INFO |\tat (?!io.calve)).*\\n", "");
+    assertThat(status)
+        .withFailMessage("Exit %d after:%n%s", status, StringUtils.right(loud, 12_000))
+        .isZero();
+    return this;
+  }
+
   /** The rows of a successful {@code --json} command. Every line of stdout must be one. */
   public List<JsonNode> rows() {
-    assertThat(status).as(err).isZero();
+    assertSucceeded();
     List<JsonNode> rows = new ArrayList<>();
     try {
       for (String line : out.lines().toList()) {

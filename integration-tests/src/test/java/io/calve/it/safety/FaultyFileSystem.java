@@ -1,11 +1,10 @@
 package io.calve.it.safety;
 
 import io.calve.it.safety.Step.Kind;
+import io.calve.it.support.SchemeOnDisk;
 import java.io.ByteArrayOutputStream;
-import java.io.File;
 import java.io.FileNotFoundException;
 import java.io.IOException;
-import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.util.Arrays;
@@ -15,19 +14,14 @@ import org.apache.hadoop.fs.FSDataOutputStream;
 import org.apache.hadoop.fs.FSInputStream;
 import org.apache.hadoop.fs.FileAlreadyExistsException;
 import org.apache.hadoop.fs.FileStatus;
-import org.apache.hadoop.fs.FileSystem;
 import org.apache.hadoop.fs.Path;
-import org.apache.hadoop.fs.permission.FsPermission;
-import org.apache.hadoop.util.Progressable;
 
 /**
  * The local disk under the scheme {@code faulty}, where each request is a {@link Step}. It lies
  * below the FileIO, because Calve goes around a HadoopFileIO to list and to delete.
  */
-public final class FaultyFileSystem extends FileSystem {
+public final class FaultyFileSystem extends SchemeOnDisk {
   static final String SETTING = "fs.faulty.impl";
-
-  private static final long BLOCK_SIZE = 1L << 27;
 
   private interface Request<T> {
     T run() throws IOException;
@@ -40,11 +34,6 @@ public final class FaultyFileSystem extends FileSystem {
   @Override
   public String getScheme() {
     return "faulty";
-  }
-
-  @Override
-  public URI getUri() {
-    return URI.create("faulty:///");
   }
 
   @Override
@@ -61,15 +50,7 @@ public final class FaultyFileSystem extends FileSystem {
   }
 
   @Override
-  public FSDataOutputStream create(
-      Path path,
-      FsPermission permission,
-      boolean overwrite,
-      int bufferSize,
-      short replication,
-      long blockSize,
-      Progressable progress)
-      throws IOException {
+  protected FSDataOutputStream createFile(Path path, boolean overwrite) throws IOException {
     request(
         Kind.CREATE,
         path,
@@ -81,11 +62,6 @@ public final class FaultyFileSystem extends FileSystem {
           return path;
         });
     return new FSDataOutputStream(new Upload(path), null);
-  }
-
-  @Override
-  public FSDataOutputStream append(Path path, int bufferSize, Progressable progress) {
-    throw new UnsupportedOperationException("Iceberg never appends");
   }
 
   @Override
@@ -103,58 +79,12 @@ public final class FaultyFileSystem extends FileSystem {
 
   @Override
   public FileStatus[] listStatus(Path path) throws IOException {
-    return request(
-        Kind.LIST,
-        path,
-        () -> {
-          File[] children = file(path).listFiles();
-          return children == null
-              ? new FileStatus[] {existing(path)}
-              : Arrays.stream(children).sorted().map(this::status).toArray(FileStatus[]::new);
-        });
+    return request(Kind.LIST, path, () -> children(path));
   }
 
   @Override
   public FileStatus getFileStatus(Path path) throws IOException {
-    return request(Kind.STAT, path, () -> existing(path));
-  }
-
-  @Override
-  public long getDefaultBlockSize(Path path) {
-    return BLOCK_SIZE;
-  }
-
-  @Override
-  public boolean mkdirs(Path path, FsPermission permission) {
-    return file(path).mkdirs() || file(path).isDirectory();
-  }
-
-  @Override
-  public void setWorkingDirectory(Path folder) {
-    throw new UnsupportedOperationException("Every path here is absolute");
-  }
-
-  @Override
-  public Path getWorkingDirectory() {
-    return new Path("faulty:///");
-  }
-
-  private FileStatus existing(Path path) throws FileNotFoundException {
-    if (!file(path).exists()) {
-      throw new FileNotFoundException(path.toString());
-    }
-    return status(file(path));
-  }
-
-  private FileStatus status(File file) {
-    boolean isFolder = file.isDirectory();
-    Path path = new Path("faulty", null, file.getPath());
-    return new FileStatus(
-        isFolder ? 0 : file.length(), isFolder, 1, BLOCK_SIZE, file.lastModified(), path);
-  }
-
-  private static File file(Path path) {
-    return new File(path.toUri().getPath());
+    return request(Kind.STAT, path, () -> status(path));
   }
 
   private static Step step(Kind kind, Path path) {

@@ -2,6 +2,7 @@ package io.calve.it.services;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.calve.it.job.Outcome;
 import java.io.IOException;
 import java.nio.file.Path;
 import org.junit.jupiter.api.Tag;
@@ -20,11 +21,11 @@ class IcebergVersionsTest {
 
   @Test
   void anOlderReleaseGetsAClearMessage(@TempDir Path folder) throws IOException {
-    Program.Outcome outcome =
+    Outcome outcome =
         new Submission(folder).jars(Installed.calve(), Installed.iceberg("1.9.2")).submit();
 
-    assertThat(outcome.exit()).isOne();
-    assertThat(outcome.output())
+    assertThat(outcome.status()).isOne();
+    assertThat(outcome.out() + outcome.err())
         .contains("[CALVE_UNSUPPORTED_ICEBERG_VERSION]", "1.10 or newer", "has 1.9.2");
   }
 }

@@ -2,6 +2,7 @@ package io.calve.it.services;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.calve.it.job.Child;
 import io.calve.it.support.SharedSpark;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -23,10 +24,9 @@ class InstallTest {
 
   @BeforeAll
   static void cloneAndInstall(@TempDir Path folder) throws IOException {
-    Program.run(folder, "git", "clone", "file://" + SharedSpark.project(), "calve")
-        .assertSucceeded();
+    Child.run(folder, "git", "clone", "file://" + SharedSpark.project(), "calve").assertSucceeded();
     Path clone = folder.resolve("calve");
-    Program.run(
+    Child.run(
             clone,
             "mvn",
             "-B",

@@ -4,6 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.calve.it.support.SharedSpark;
 import java.io.IOException;
+import java.net.InetAddress;
+import java.net.ServerSocket;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Map;
@@ -12,6 +14,13 @@ import java.util.stream.Stream;
 /** The programs that scripts/install-services installs, and the jars that the build collects. */
 final class Installed {
   private Installed() {}
+
+  /** A loopback port for a server that cannot choose its own. */
+  static int freePort() throws IOException {
+    try (ServerSocket socket = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
+      return socket.getLocalPort();
+    }
+  }
 
   static Path root() {
     String root = System.getenv("CALVE_SERVICES_ENV");

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
+import io.calve.it.job.Child;
 import io.calve.it.support.SharedSpark;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -36,7 +37,7 @@ class NotebookTest {
             "--output-dir=" + folder,
             NOTEBOOK.toString());
 
-    Program.run(folder, environment, command).assertSucceeded();
+    Child.run(folder, environment, command).assertSucceeded();
 
     JsonNode executed = read(folder.resolve(NOTEBOOK.getFileName()));
     assertThat(executed.findValues("image/png")).hasSize(1);

@@ -1,5 +1,6 @@
 package io.calve.it.services;
 
+import io.calve.it.job.Child;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -15,11 +16,11 @@ final class Postgres implements AutoCloseable {
   private static final boolean IS_ROOT = System.getProperty("user.name").equals("root");
 
   private final Path folder = Files.createTempDirectory("calve-postgres");
-  private final int port = Program.freePort();
+  private final int port = Installed.freePort();
 
   Postgres() throws IOException {
     if (IS_ROOT) {
-      Program.run(folder, "chown", "postgres", ".").assertSucceeded();
+      Child.run(folder, "chown", "postgres", ".").assertSucceeded();
     }
     run("initdb", "-D", "data", "-U", "calve", "-A", "trust", "-E", "UTF8", "--no-sync");
     String options = "-p " + port + " -h 127.0.0.1 -k " + folder + " -F";
@@ -44,6 +45,6 @@ final class Postgres implements AutoCloseable {
       command.add(versions.max(Comparator.naturalOrder()).orElseThrow() + "/bin/" + program);
     }
     command.addAll(List.of(arguments));
-    Program.run(folder, Map.of(), command).assertSucceeded();
+    Child.run(folder, Map.of(), command).assertSucceeded();
   }
 }

@@ -2,6 +2,7 @@ package io.calve.it.services;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.calve.it.job.Child;
 import io.calve.it.support.Lake;
 import java.io.IOException;
 import java.util.List;
@@ -56,12 +57,12 @@ class PyIcebergTest {
 
   private List<String> pyIceberg(String table) throws IOException {
     String metadata = lake.table(table).operations().current().metadataFileLocation();
-    return Program.run(
+    return Child.run(
             lake.dir(),
             Installed.environment(),
             List.of(Installed.root() + "/pyiceberg/bin/python", "-c", READER, metadata))
         .assertSucceeded()
-        .output()
+        .out()
         .lines()
         .filter(line -> line.startsWith("row|"))
         .sorted()

@@ -26,7 +26,7 @@ class S3Test {
   @BeforeAll
   static void startMinio(@TempDir Path folder) throws IOException {
     Files.createDirectories(folder.resolve("data/lake"));
-    String address = "127.0.0.1:" + Program.freePort();
+    String address = "127.0.0.1:" + Installed.freePort();
     endpoint = "http://" + address;
     ProcessBuilder builder =
         new ProcessBuilder(

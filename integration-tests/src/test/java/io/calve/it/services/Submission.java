@@ -2,6 +2,8 @@ package io.calve.it.services;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.calve.it.job.Child;
+import io.calve.it.job.Outcome;
 import io.calve.it.support.Lake;
 import io.calve.it.support.SharedSpark;
 import java.io.IOException;
@@ -54,10 +56,10 @@ final class Submission {
   }
 
   void assertTourPasses() throws IOException {
-    assertThat(submit().assertSucceeded().output()).contains(Tour.PASSED);
+    assertThat(submit().assertSucceeded().out()).contains(Tour.PASSED);
   }
 
-  Program.Outcome submit() throws IOException {
+  Outcome submit() throws IOException {
     Map<String, String> catalog = Lake.jdbc("unused");
     catalog.put(
         "uri",
@@ -79,7 +81,7 @@ final class Submission {
     command.addAll(options);
     command.addAll(
         List.of(tourJar().toString(), "lake.tour", storage + "/landing", folder + "/scratch"));
-    return Program.run(folder, Installed.environment(), command);
+    return Child.run(folder, Installed.environment(), command);
   }
 
   private Path tourJar() throws IOException {

@@ -1,15 +1,9 @@
 package io.calve.it.support;
 
-import java.io.File;
-import java.io.FileNotFoundException;
 import java.io.IOException;
 import java.io.InterruptedIOException;
 import java.net.URI;
-import java.nio.file.Files;
-import java.nio.file.NoSuchFileException;
-import java.nio.file.attribute.BasicFileAttributes;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.List;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
@@ -22,15 +16,13 @@ import org.apache.hadoop.fs.FileSystem;
 import org.apache.hadoop.fs.LocatedFileStatus;
 import org.apache.hadoop.fs.Path;
 import org.apache.hadoop.fs.RemoteIterator;
-import org.apache.hadoop.fs.permission.FsPermission;
-import org.apache.hadoop.util.Progressable;
 import org.apache.hadoop.util.functional.RemoteIterators;
 
 /**
  * The local disk under the scheme {@code metered}, as a simulated object store. Each open, status,
  * create, rename, delete and page of 1,000 listed names is one request, which is counted and waits.
  */
-public final class MeteredFileSystem extends FileSystem {
+public final class MeteredFileSystem extends SchemeOnDisk {
   /** What a request does. */
   public enum Verb {
     OPEN,
@@ -93,31 +85,13 @@ public final class MeteredFileSystem extends FileSystem {
   }
 
   @Override
-  public URI getUri() {
-    return URI.create("metered:///");
-  }
-
-  @Override
   public FSDataInputStream open(Path path, int bufferSize) throws IOException {
     return disk.open(request(Verb.OPEN, path), bufferSize);
   }
 
   @Override
-  public FSDataOutputStream create(
-      Path path,
-      FsPermission permission,
-      boolean overwrite,
-      int bufferSize,
-      short replication,
-      long blockSize,
-      Progressable progress)
-      throws IOException {
-    return disk.create(request(Verb.CREATE, path), overwrite, bufferSize);
-  }
-
-  @Override
-  public FSDataOutputStream append(Path path, int bufferSize, Progressable progress) {
-    throw new UnsupportedOperationException("An object store cannot append");
+  protected FSDataOutputStream createFile(Path path, boolean overwrite) throws IOException {
+    return disk.create(request(Verb.CREATE, path), overwrite);
   }
 
   @Override
@@ -132,24 +106,12 @@ public final class MeteredFileSystem extends FileSystem {
 
   @Override
   public FileStatus[] listStatus(Path path) throws IOException {
-    File file = new File(request(Verb.LIST, path).toUri().getPath());
-    String[] names = file.list();
-    if (names == null) {
-      return new FileStatus[] {status(path)};
-    }
-    for (int listed = PAGE; listed < names.length; listed += PAGE) {
+    request(Verb.LIST, path);
+    FileStatus[] children = children(path);
+    for (int listed = PAGE; listed < children.length; listed += PAGE) {
       request(Verb.LIST, path);
     }
-    Arrays.sort(names);
-    List<FileStatus> statuses = new ArrayList<>();
-    for (String name : names) {
-      try {
-        statuses.add(status(new Path(path, new Path(null, null, name))));
-      } catch (FileNotFoundException deletedMeanwhile) {
-        continue;
-      }
-    }
-    return statuses.toArray(FileStatus[]::new);
+    return children;
   }
 
   /** As on an object store, a recursive listing costs by the page and not by the folder. */
@@ -175,44 +137,6 @@ public final class MeteredFileSystem extends FileSystem {
   public FileStatus getFileStatus(Path path) throws IOException {
     request(Verb.STAT, path);
     return status(path);
-  }
-
-  /** An object store has no blocks to ask about. */
-  @Override
-  public long getDefaultBlockSize(Path path) {
-    return 1L << 27;
-  }
-
-  @Override
-  public boolean mkdirs(Path path, FsPermission permission) throws IOException {
-    return disk.mkdirs(local(path));
-  }
-
-  @Override
-  public void setWorkingDirectory(Path folder) {
-    throw new UnsupportedOperationException("Every path here is absolute");
-  }
-
-  @Override
-  public Path getWorkingDirectory() {
-    return new Path("metered:///");
-  }
-
-  private FileStatus status(Path path) throws IOException {
-    try {
-      BasicFileAttributes file =
-          Files.readAttributes(
-              java.nio.file.Path.of(path.toUri().getPath()), BasicFileAttributes.class);
-      return new FileStatus(
-          file.isDirectory() ? 0 : file.size(),
-          file.isDirectory(),
-          1,
-          getDefaultBlockSize(path),
-          file.lastModifiedTime().toMillis(),
-          makeQualified(path));
-    } catch (NoSuchFileException e) {
-      throw new FileNotFoundException(path.toString());
-    }
   }
 
   private static Path local(Path path) {
