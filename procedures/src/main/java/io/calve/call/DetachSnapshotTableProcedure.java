@@ -8,7 +8,7 @@ import java.util.List;
 /** {@code detach_snapshot_table}. */
 final class DetachSnapshotTableProcedure extends Procedure<Result> {
   private static final Parameter<String> TABLE =
-      Parameter.required("table", ValueType.TEXT, "The copy.");
+      Parameter.required("table", ParameterType.TEXT, "The copy.");
 
   DetachSnapshotTableProcedure() {
     super(
@@ -16,13 +16,13 @@ final class DetachSnapshotTableProcedure extends Procedure<Result> {
         "Gives a copy its own data files and releases its pin: a real backup.",
         List.of(TABLE),
         List.of(
-            Column.text("table", "The table, which is no copy any more.", Result::table),
-            Column.bigint(
+            ResultColumn.text("table", "The table, which is no copy any more.", Result::table),
+            ResultColumn.bigint(
                 "copied_files_count",
                 "The data and delete files written.",
                 Result::copiedFilesCount),
-            Column.bigint("copied_bytes", "Their size.", Result::copiedBytes),
-            Column.notes(Result::notes)));
+            ResultColumn.bigint("copied_bytes", "Their size.", Result::copiedBytes),
+            ResultColumn.notes(Result::notes)));
   }
 
   @Override

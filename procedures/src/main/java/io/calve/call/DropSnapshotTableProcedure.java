@@ -8,7 +8,7 @@ import java.util.List;
 /** {@code drop_snapshot_table}. */
 final class DropSnapshotTableProcedure extends Procedure<Result> {
   private static final Parameter<String> TABLE =
-      Parameter.required("table", ValueType.TEXT, "The copy.");
+      Parameter.required("table", ParameterType.TEXT, "The copy.");
 
   DropSnapshotTableProcedure() {
     super(
@@ -16,13 +16,13 @@ final class DropSnapshotTableProcedure extends Procedure<Result> {
         "Drops a copy, deletes the files it owns, and releases its pin.",
         List.of(TABLE),
         List.of(
-            Column.text("table", "The copy.", Result::table),
-            Column.bigint(
+            ResultColumn.text("table", "The copy.", Result::table),
+            ResultColumn.bigint(
                 "deleted_files_count",
                 "Its own data, delete and metadata files.",
                 Result::deletedFilesCount),
-            Column.bigint("freed_bytes", "Their size.", Result::freedBytes),
-            Column.notes(Result::notes)));
+            ResultColumn.bigint("freed_bytes", "Their size.", Result::freedBytes),
+            ResultColumn.notes(Result::notes)));
   }
 
   @Override

@@ -13,28 +13,28 @@ final class ExpireByPolicyProcedure extends Procedure<Result> {
   static final Parameter<Map<String, String>> POLICY =
       Parameter.optional(
           "policy",
-          ValueType.TEXT_MAP,
+          ParameterType.TEXT_MAP,
           "the stored policy",
           "Keys for this call: " + String.join(", ", PolicyKey.keys()) + ".");
 
   private static final Parameter<String> TABLE =
-      Parameter.required("table", ValueType.TEXT, "A table, or `ns.*`.");
+      Parameter.required("table", ParameterType.TEXT, "A table, or `ns.*`.");
   private static final Parameter<Boolean> DRY_RUN =
       Parameter.optional(
           "dry_run",
-          ValueType.BOOLEAN,
+          ParameterType.BOOLEAN,
           "false",
           "Give the same counts and bytes, and change nothing.");
   private static final Parameter<Boolean> FORCE =
       Parameter.optional(
           "force",
-          ValueType.BOOLEAN,
+          ParameterType.BOOLEAN,
           "false",
           "Allow a `max-age` under one day, and keeping less than the stored policy. It lifts no hold.");
   private static final Parameter<Boolean> REMOVE_ORPHANS =
       Parameter.optional(
           "remove_orphans",
-          ValueType.BOOLEAN,
+          ParameterType.BOOLEAN,
           "false",
           "After an incident: also list the table's folder, and delete unreferenced files older than"
               + " `orphan-min-age`.");
@@ -45,36 +45,37 @@ final class ExpireByPolicyProcedure extends Procedure<Result> {
         "Expires snapshots by a retention policy, and deletes the table's own files that only they reached.",
         List.of(TABLE, POLICY, DRY_RUN, FORCE, REMOVE_ORPHANS),
         List.of(
-            Column.text("table", "The table's full name.", Result::table),
-            Column.text(
+            ResultColumn.text("table", "The table's full name.", Result::table),
+            ResultColumn.text(
                 "status",
                 "`expired` (something changed), `unchanged`, `held`, `skipped` or `dropped`.",
                 result -> Keywords.normalize(result.status().name())),
-            Column.bigint(
+            ResultColumn.bigint(
                 "expired_snapshots_count", "Snapshots removed.", Result::expiredSnapshotsCount),
-            Column.bigint(
+            ResultColumn.bigint(
                 "retained_snapshots_count", "Snapshots left.", Result::retainedSnapshotsCount),
-            Column.bigint(
+            ResultColumn.bigint(
                 "deleted_data_files_count", "Data files deleted.", Result::deletedDataFilesCount),
-            Column.bigint(
+            ResultColumn.bigint(
                 "deleted_delete_files_count",
                 "Delete files deleted. A Puffin file of deletion vectors counts once.",
                 Result::deletedDeleteFilesCount),
-            Column.bigint(
+            ResultColumn.bigint(
                 "deleted_metadata_files_count",
                 "Manifests, manifest lists and statistics files deleted.",
                 Result::deletedMetadataFilesCount),
-            Column.bigint(
+            ResultColumn.bigint(
                 "deleted_orphan_files_count",
                 "Files deleted by `remove_orphans`.",
                 Result::deletedOrphanFilesCount),
-            Column.bigint(
+            ResultColumn.bigint(
                 "spared_files_count",
                 "Files that are now unreferenced, but not the table's to delete.",
                 Result::sparedFilesCount),
-            Column.bigint("freed_bytes", "The size of all deleted files.", Result::freedBytes),
-            Column.bool("dry_run", "Whether nothing was changed.", Result::dryRun),
-            Column.notes(Result::notes)));
+            ResultColumn.bigint(
+                "freed_bytes", "The size of all deleted files.", Result::freedBytes),
+            ResultColumn.bool("dry_run", "Whether nothing was changed.", Result::dryRun),
+            ResultColumn.notes(Result::notes)));
   }
 
   @Override

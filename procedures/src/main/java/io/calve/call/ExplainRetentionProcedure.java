@@ -8,10 +8,10 @@ import java.util.List;
 /** {@code explain_retention}. */
 final class ExplainRetentionProcedure extends Procedure<Result> {
   private static final Parameter<String> TABLE =
-      Parameter.required("table", ValueType.TEXT, "The table to explain.");
+      Parameter.required("table", ParameterType.TEXT, "The table to explain.");
   private static final Parameter<Boolean> FORCE =
       Parameter.optional(
-          "force", ValueType.BOOLEAN, "false", "Explain what a call with `force` would do.");
+          "force", ParameterType.BOOLEAN, "false", "Explain what a call with `force` would do.");
 
   ExplainRetentionProcedure() {
     super(
@@ -19,16 +19,16 @@ final class ExplainRetentionProcedure extends Procedure<Result> {
         "Tells for each snapshot whether a policy keeps it, and why. It changes nothing.",
         List.of(TABLE, ExpireByPolicyProcedure.POLICY, FORCE),
         List.of(
-            Column.bigint("snapshot_id", "The snapshot; oldest first.", Result::snapshotId),
-            Column.timestamp("committed_at", "When it was made.", Result::committedAt),
-            Column.text(
+            ResultColumn.bigint("snapshot_id", "The snapshot; oldest first.", Result::snapshotId),
+            ResultColumn.timestamp("committed_at", "When it was made.", Result::committedAt),
+            ResultColumn.text(
                 "decision", "`keep` or `expire`.", result -> result.kept() ? "keep" : "expire"),
-            Column.texts("reasons", "All that apply.", Result::reasons),
-            Column.bigint(
+            ResultColumn.texts("reasons", "All that apply.", Result::reasons),
+            ResultColumn.bigint(
                 "exclusive_bytes",
                 "The table's own files, metadata too, that no other snapshot reaches.",
                 Result::exclusiveBytes),
-            Column.notes(Result::notes)));
+            ResultColumn.notes(Result::notes)));
   }
 
   @Override

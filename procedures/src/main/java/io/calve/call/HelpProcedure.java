@@ -11,7 +11,7 @@ import org.jspecify.annotations.Nullable;
 final class HelpProcedure extends Procedure<HelpProcedure.Line> {
   private static final Parameter<String> PROCEDURE =
       Parameter.optional(
-          "procedure", ValueType.TEXT, "all", "The procedure whose arguments to list.");
+          "procedure", ParameterType.TEXT, "all", "The procedure whose arguments to list.");
 
   record Line(
       String name,
@@ -26,11 +26,13 @@ final class HelpProcedure extends Procedure<HelpProcedure.Line> {
         "Lists the procedures, or the arguments of one.",
         List.of(PROCEDURE),
         List.of(
-            Column.text("name", "A procedure, or an argument in positional order.", Line::name),
-            Column.text("type", "The argument's type, or `procedure`.", Line::type),
-            Column.text("default", "What holds if the argument is not given.", Line::byDefault),
-            Column.text("description", "What it does or means.", Line::description),
-            Column.notes(Line::notes)));
+            ResultColumn.text(
+                "name", "A procedure, or an argument in positional order.", Line::name),
+            ResultColumn.text("type", "The argument's type, or `procedure`.", Line::type),
+            ResultColumn.text(
+                "default", "What holds if the argument is not given.", Line::byDefault),
+            ResultColumn.text("description", "What it does or means.", Line::description),
+            ResultColumn.notes(Line::notes)));
   }
 
   @Override

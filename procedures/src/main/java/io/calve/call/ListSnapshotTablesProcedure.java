@@ -9,7 +9,7 @@ import java.util.List;
 /** {@code list_snapshot_tables}. */
 final class ListSnapshotTablesProcedure extends Procedure<Result> {
   private static final Parameter<String> SOURCE_TABLE =
-      Parameter.required("source_table", ValueType.TEXT, "An Iceberg table, or `ns.*`.");
+      Parameter.required("source_table", ParameterType.TEXT, "An Iceberg table, or `ns.*`.");
 
   ListSnapshotTablesProcedure() {
     super(
@@ -17,24 +17,26 @@ final class ListSnapshotTablesProcedure extends Procedure<Result> {
         "Lists the copies that pin a table, and what each pin costs.",
         List.of(SOURCE_TABLE),
         List.of(
-            Column.text("source_table", "The pinned table.", Result::sourceTable),
-            Column.text(
+            ResultColumn.text("source_table", "The pinned table.", Result::sourceTable),
+            ResultColumn.text(
                 "table", "The copy, by the name it was made or refreshed under.", Result::table),
-            Column.bigint("source_snapshot_id", "The pinned snapshot.", Result::sourceSnapshotId),
-            Column.timestamp(
+            ResultColumn.bigint(
+                "source_snapshot_id", "The pinned snapshot.", Result::sourceSnapshotId),
+            ResultColumn.timestamp(
                 "created_at", "When the copy was made or refreshed.", Result::createdAt),
-            Column.timestamp("expires_at", "When it is due. NULL for never.", Result::expiresAt),
-            Column.text(
+            ResultColumn.timestamp(
+                "expires_at", "When it is due. NULL for never.", Result::expiresAt),
+            ResultColumn.text(
                 "status",
                 "`live`; `missing` (dropped, renamed or hidden); or `unreachable` (its catalog is"
                     + " not configured or fails).",
                 result -> Keywords.normalize(result.status().name())),
-            Column.text("pin", "The pin's tag.", Result::pin),
-            Column.bigint(
+            ResultColumn.text("pin", "The pin's tag.", Result::pin),
+            ResultColumn.bigint(
                 "pinned_bytes",
                 "What the pin alone keeps: files that no branch's head and no other tag has.",
                 Result::pinnedBytes),
-            Column.notes(Result::notes)));
+            ResultColumn.notes(Result::notes)));
   }
 
   @Override

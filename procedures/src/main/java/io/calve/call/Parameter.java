@@ -8,13 +8,13 @@ import org.jspecify.annotations.Nullable;
  * @param byDefault in words, what holds if it is not given; null if it is required
  */
 public record Parameter<T>(
-    String name, ValueType<T> type, @Nullable String byDefault, String description) {
-  static <T> Parameter<T> required(String name, ValueType<T> type, String description) {
+    String name, ParameterType<T> type, @Nullable String byDefault, String description) {
+  static <T> Parameter<T> required(String name, ParameterType<T> type, String description) {
     return new Parameter<>(name, type, null, description);
   }
 
   static <T> Parameter<T> optional(
-      String name, ValueType<T> type, String byDefault, String description) {
+      String name, ParameterType<T> type, String byDefault, String description) {
     return new Parameter<>(name, type, byDefault, description);
   }
 

@@ -19,10 +19,13 @@ public abstract class Procedure<R> {
   private final String name;
   private final String description;
   private final List<Parameter<?>> parameters;
-  private final List<Column<R>> columns;
+  private final List<ResultColumn<R>> columns;
 
   Procedure(
-      String name, String description, List<Parameter<?>> parameters, List<Column<R>> columns) {
+      String name,
+      String description,
+      List<Parameter<?>> parameters,
+      List<ResultColumn<R>> columns) {
     this.name = name;
     this.description = description;
     this.parameters = parameters;
@@ -45,13 +48,13 @@ public abstract class Procedure<R> {
     return parameters;
   }
 
-  public final List<Column<R>> columns() {
+  public final List<ResultColumn<R>> columns() {
     return columns;
   }
 
   public final StructType schema() {
     StructType schema = new StructType();
-    for (Column<R> column : columns) {
+    for (ResultColumn<R> column : columns) {
       schema = schema.add(column.name(), column.type());
     }
     return schema;

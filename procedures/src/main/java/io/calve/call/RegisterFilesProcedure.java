@@ -18,108 +18,115 @@ import org.apache.spark.sql.types.StructType;
 final class RegisterFilesProcedure extends Procedure<Result> {
   private static final Parameter<String> TABLE =
       Parameter.required(
-          "table", ValueType.TEXT, "The table. Created if missing, in the same commit.");
+          "table", ParameterType.TEXT, "The table. Created if missing, in the same commit.");
   private static final Parameter<List<String>> SOURCE =
       Parameter.required(
           "source",
-          ValueType.TEXTS,
+          ParameterType.TEXTS,
           "A file, a folder with all below it, or a glob; or an array of them. Also add_files'"
               + " `` `parquet`.`path` ``.");
   private static final Parameter<SourceFormat> FORMAT =
       Parameter.optional(
           "format",
-          ValueType.keyword(SourceFormat.class),
+          ParameterType.keyword(SourceFormat.class),
           "by content",
           "The format that every data file must have.");
   private static final Parameter<String> SCHEMA =
       Parameter.optional(
           "schema",
-          ValueType.TEXT,
+          ParameterType.TEXT,
           "from the files",
           "DDL or Iceberg schema JSON, for a new table. It must agree with an existing one.");
   private static final Parameter<String> PARTITIONED_BY =
       Parameter.optional(
           "partitioned_by",
-          new ValueType<>(
-              ValueType.TEXT.label(),
-              ValueType.Shape.SINGLE,
+          new ParameterType<>(
+              ParameterType.TEXT.label(),
+              ParameterType.Shape.SINGLE,
               (name, v, zone) -> v instanceof String text ? text : Values.text(name, v)),
           "the `key=value` folders, else none",
           "For a new table: `'days(ts), bucket(16, id)'`, or `'()'` for none. It must agree with an"
               + " existing one.");
   private static final Parameter<Map<String, String>> PROPERTIES =
-      Parameter.optional("properties", ValueType.TEXT_MAP, "none", "Properties for a new table.");
+      Parameter.optional(
+          "properties", ParameterType.TEXT_MAP, "none", "Properties for a new table.");
   private static final Parameter<String> LOCATION =
-      Parameter.optional("location", ValueType.TEXT, "the catalog's", "The folder of a new table.");
+      Parameter.optional(
+          "location", ParameterType.TEXT, "the catalog's", "The folder of a new table.");
   private static final Parameter<Map<String, String>> PARTITION_FILTER =
       Parameter.optional(
           "partition_filter",
-          ValueType.textMap(PartitionFilter.NULL_VALUE),
+          ParameterType.textMap(PartitionFilter.NULL_VALUE),
           "none",
           "Takes only files below these `key=value` folders. Other partition folders are not listed.");
   private static final Parameter<OnIncompatible> ON_INCOMPATIBLE =
       Parameter.optional(
           "on_incompatible",
-          ValueType.keyword(OnIncompatible.class),
+          ParameterType.keyword(OnIncompatible.class),
           "'fail'",
           "For a file that Iceberg would not read back exactly in place: skip it, or rewrite its"
               + " rows into new files of the table. A rewrite never loses a value.");
   private static final Parameter<ExtraColumns> EXTRA_COLUMNS =
       Parameter.optional(
           "extra_columns",
-          ValueType.keyword(ExtraColumns.class),
+          ParameterType.keyword(ExtraColumns.class),
           "'fail'",
           "For columns that the table lacks: ignore them, or add them to it. A pandas index column"
               + " is always ignored.");
   private static final Parameter<String> BRANCH =
       Parameter.optional(
-          "branch", ValueType.TEXT, "main", "The branch to commit to. A new one starts from main.");
+          "branch",
+          ParameterType.TEXT,
+          "main",
+          "The branch to commit to. A new one starts from main.");
   private static final Parameter<Integer> RETRY_COUNT =
       Parameter.optional(
           "retry_count",
-          ValueType.COUNT,
+          ParameterType.COUNT,
           "3",
           "Further attempts after a lost commit race or a passing storage error.");
   private static final Parameter<Boolean> DRY_RUN =
       Parameter.optional(
           "dry_run",
-          ValueType.BOOLEAN,
+          ParameterType.BOOLEAN,
           "false",
           "The same result, with nothing changed. Reports incompatible files instead of failing.");
   private static final Parameter<Boolean> FORCE =
       Parameter.optional(
           "force",
-          ValueType.BOOLEAN,
+          ParameterType.BOOLEAN,
           "false",
           "Registers again a file that was registered before and is no longer in the table.");
 
-  private static final List<Column<Result>> COLUMNS =
+  private static final List<ResultColumn<Result>> COLUMNS =
       List.of(
-          Column.bigint("added_files_count", "Files added as they are.", Result::addedFilesCount),
-          Column.bigint(
+          ResultColumn.bigint(
+              "added_files_count", "Files added as they are.", Result::addedFilesCount),
+          ResultColumn.bigint(
               "added_records_count",
               "Rows of the added files and of the rewritten ones.",
               Result::addedRecordsCount),
-          Column.bigint("added_bytes", "Size of the files added as they are.", Result::addedBytes),
-          Column.bigint(
+          ResultColumn.bigint(
+              "added_bytes", "Size of the files added as they are.", Result::addedBytes),
+          ResultColumn.bigint(
               "rewritten_files_count",
               "Source files whose rows went into new files. Not counted as added files.",
               Result::rewrittenFilesCount),
-          Column.bigint(
+          ResultColumn.bigint(
               "already_registered_count",
               "Files that the table holds, or has held.",
               Result::alreadyRegisteredCount),
-          Column.bigint(
+          ResultColumn.bigint(
               "ignored_files_count",
               "Markers, empty files and other things that are not data.",
               Result::ignoredFilesCount),
-          Column.bigint(
+          ResultColumn.bigint(
               "rejected_files_count",
               "Files that were skipped, or that a dry run found fault with.",
               Result::rejectedFilesCount),
-          Column.bigint(
+          ResultColumn.bigint(
               "snapshot_id", "The new snapshot; NULL if there is none.", Result::snapshotId),
-          new Column<>(
+          new ResultColumn<>(
               "rejected",
               DataTypes.createArrayType(
                   new StructType()
@@ -130,7 +137,7 @@ final class RegisterFilesProcedure extends Procedure<Result> {
                   result.rejected().stream()
                       .map(file -> RowFactory.create(Secrets.redact(file.path()), file.reason()))
                       .toList()),
-          Column.notes(Result::notes));
+          ResultColumn.notes(Result::notes));
 
   RegisterFilesProcedure() {
     super(

@@ -8,12 +8,15 @@ import java.util.List;
 /** {@code release_snapshot_pin}. */
 final class ReleaseSnapshotPinProcedure extends Procedure<Result> {
   private static final Parameter<String> SOURCE_TABLE =
-      Parameter.required("source_table", ValueType.TEXT, "The pinned table.");
+      Parameter.required("source_table", ParameterType.TEXT, "The pinned table.");
   private static final Parameter<String> PIN =
-      Parameter.required("pin", ValueType.TEXT, "The pin, as `list_snapshot_tables` gives it.");
+      Parameter.required("pin", ParameterType.TEXT, "The pin, as `list_snapshot_tables` gives it.");
   private static final Parameter<Boolean> FORCE =
       Parameter.optional(
-          "force", ValueType.BOOLEAN, "false", "Needed unless the copy's metadata files are gone.");
+          "force",
+          ParameterType.BOOLEAN,
+          "false",
+          "Needed unless the copy's metadata files are gone.");
 
   ReleaseSnapshotPinProcedure() {
     super(
@@ -21,9 +24,9 @@ final class ReleaseSnapshotPinProcedure extends Procedure<Result> {
         "Releases the pin of a copy that was dropped some other way.",
         List.of(SOURCE_TABLE, PIN, FORCE),
         List.of(
-            Column.text("source_table", "The table that was pinned.", Result::sourceTable),
-            Column.text("pin", "The pin that was released.", Result::pin),
-            Column.notes(Result::notes)));
+            ResultColumn.text("source_table", "The table that was pinned.", Result::sourceTable),
+            ResultColumn.text("pin", "The pin that was released.", Result::pin),
+            ResultColumn.notes(Result::notes)));
   }
 
   @Override

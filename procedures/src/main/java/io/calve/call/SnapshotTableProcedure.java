@@ -14,54 +14,54 @@ final class SnapshotTableProcedure extends Procedure<Result> {
   private static final Parameter<String> SOURCE_TABLE =
       Parameter.required(
           "source_table",
-          ValueType.TEXT,
+          ParameterType.TEXT,
           "An Iceberg table in any catalog, or a Hive or Spark table of Parquet, ORC or Avro files."
               + " Or `ns.*`.");
   private static final Parameter<String> TABLE =
-      Parameter.required("table", ValueType.TEXT, "The copy. Or `ns.*`.");
+      Parameter.required("table", ParameterType.TEXT, "The copy. Or `ns.*`.");
   private static final Parameter<String> LOCATION =
       Parameter.optional(
           "location",
-          ValueType.TEXT,
+          ParameterType.TEXT,
           "the catalog's",
           "Where the copy keeps its metadata and new files. With `ns.*`, each gets a folder in it.");
   private static final Parameter<Map<String, String>> PROPERTIES =
       Parameter.optional(
           "properties",
-          ValueType.TEXT_MAP,
+          ParameterType.TEXT_MAP,
           "none",
           "Set on the copy, over those it inherits. `gc.enabled=true` and `calve.*` are refused.");
   private static final Parameter<Long> SNAPSHOT_ID =
       Parameter.optional(
           "snapshot_id",
-          ValueType.BIGINT,
+          ParameterType.BIGINT,
           "current state",
           "The snapshot to copy. At most one of `snapshot_id`, `ref` and `as_of`.");
   private static final Parameter<String> REF =
-      Parameter.optional("ref", ValueType.TEXT, "current state", "The branch or tag to copy.");
+      Parameter.optional("ref", ParameterType.TEXT, "current state", "The branch or tag to copy.");
   private static final Parameter<Instant> AS_OF =
       Parameter.optional(
           "as_of",
-          ValueType.TIMESTAMP,
+          ParameterType.TIMESTAMP,
           "current state",
           "The time whose state to copy. With `ns.*` all tables are copied as of one instant.");
   private static final Parameter<Boolean> PIN =
       Parameter.optional(
           "pin",
-          ValueType.BOOLEAN,
+          ParameterType.BOOLEAN,
           "true",
           "Protect the shared files from expiry on the source. False needs no write access to the"
               + " source, and gives no protection.");
   private static final Parameter<Duration> EXPIRES_IN =
       Parameter.optional(
           "expires_in",
-          ValueType.DURATION,
+          ParameterType.DURATION,
           "never",
           "After this long `expire_by_policy` on the copy drops it and releases the pin.");
   private static final Parameter<IfExists> IF_EXISTS =
       Parameter.optional(
           "if_exists",
-          ValueType.keyword(IfExists.class),
+          ParameterType.keyword(IfExists.class),
           "'fail'",
           "`'skip'`, or `'replace'`: refresh an earlier copy. A table that is not a copy is never"
               + " replaced.");
@@ -82,25 +82,26 @@ final class SnapshotTableProcedure extends Procedure<Result> {
             EXPIRES_IN,
             IF_EXISTS),
         List.of(
-            Column.text("table", "The copy.", Result::table),
-            Column.bigint(
+            ResultColumn.text("table", "The copy.", Result::table),
+            ResultColumn.bigint(
                 "source_snapshot_id",
                 "The snapshot that was copied. NULL if there is none, or after a skip.",
                 Result::sourceSnapshotId),
-            Column.bigint(
+            ResultColumn.bigint(
                 "imported_files_count",
                 "The data files it starts with.",
                 Result::importedDataFilesCount),
-            Column.bigint(
+            ResultColumn.bigint(
                 "imported_delete_files_count",
                 "The delete files and deletion vectors it starts with.",
                 Result::importedDeleteFilesCount),
-            Column.bigint(
+            ResultColumn.bigint(
                 "shared_bytes",
                 "The size of the shared files. NULL if the source's snapshot does not record it.",
                 Result::sharedBytes),
-            Column.text("pin", "The pin's tag on the source. NULL if there is none.", Result::pin),
-            Column.notes(Result::notes)));
+            ResultColumn.text(
+                "pin", "The pin's tag on the source. NULL if there is none.", Result::pin),
+            ResultColumn.notes(Result::notes)));
   }
 
   @Override

@@ -76,23 +76,23 @@ final class ExpiryPlan implements AutoCloseable {
     TableHandle table = standing.table();
     TableMetadata metadata = standing.metadata();
     Threads threads = Threads.of(table.catalogs().spark());
-    Survey survey =
-        Survey.of(table.io(), threads, metadata, metadata.snapshots(), holders::claimOf);
+    Inventory inventory =
+        Inventory.of(table.io(), threads, metadata, metadata.snapshots(), holders::claimOf);
     keptManifests =
-        survey.manifests().stream()
+        inventory.manifests().stream()
             .filter(listed -> listed.claim() != Claim.NOBODY)
             .map(listed -> listed.manifest().path())
             .collect(Collectors.toSet());
     boolean hasCandidates =
-        survey.manifests().stream()
+        inventory.manifests().stream()
             .anyMatch(
                 listed -> listed.claim() == Claim.NOBODY && listed.manifest().liveFiles() != 0);
     if (hasCandidates) {
-      Trace.run(table, survey, this::sort);
+      Trace.run(table, inventory, this::sort);
     }
-    survey.forEachMetadataFile(
+    inventory.forEachMetadataFile(
         (file, claim) -> {
-          if (claim != Claim.LIVE && !survey.missing().contains(file.path())) {
+          if (claim != Claim.LIVE && !inventory.missing().contains(file.path())) {
             sort(file, claim);
           }
         });
@@ -100,13 +100,13 @@ final class ExpiryPlan implements AutoCloseable {
     if (firstSpared != null) {
       notes.add(sparedNote(firstSpared));
     }
-    if (!survey.missing().isEmpty()) {
+    if (!inventory.missing().isEmpty()) {
       notes.add(
           ("%s of expired snapshots had already gone, such as %s. Files that only they named stay"
                   + " until a run with remove_orphans.")
               .formatted(
-                  Sizes.count(survey.missing().size(), "metadata file"),
-                  survey.missing().iterator().next()));
+                  Sizes.count(inventory.missing().size(), "metadata file"),
+                  inventory.missing().iterator().next()));
     }
   }
 

@@ -142,16 +142,16 @@ public final class ExplainRetention {
           }
         };
     TableHandle table = standing.table();
-    Survey survey =
-        Survey.of(
+    Inventory inventory =
+        Inventory.of(
             table.io(),
             Threads.of(table.catalogs().spark()),
             standing.metadata(),
             snapshots,
             id -> positions.getOrDefault(id, Claim.LIVE));
-    survey.forEachMetadataFile(count);
-    survey.treatSharedAsLive();
-    Trace.run(table, survey, count);
+    inventory.forEachMetadataFile(count);
+    inventory.treatSharedAsLive();
+    Trace.run(table, inventory, count);
     return bytes;
   }
 }

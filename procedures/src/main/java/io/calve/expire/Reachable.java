@@ -16,7 +16,7 @@ final class Reachable {
   private final FileIO io;
   private final Threads threads;
   private final List<String> metadataFiles = new ArrayList<>();
-  private final List<Survey.Listed> manifests;
+  private final List<Inventory.ClaimedManifest> manifests;
 
   private Reachable(
       TableHandle table, TableMetadata state, Set<Long> skipped, Set<String> skippedManifests) {
@@ -24,12 +24,12 @@ final class Reachable {
     threads = Threads.of(table.catalogs().spark());
     List<Snapshot> snapshots =
         state.snapshots().stream().filter(s -> !skipped.contains(s.snapshotId())).toList();
-    Survey survey = Survey.of(io, threads, state, snapshots, id -> Claim.LIVE);
+    Inventory inventory = Inventory.of(io, threads, state, snapshots, id -> Claim.LIVE);
     manifests =
-        survey.manifests().stream()
+        inventory.manifests().stream()
             .filter(listed -> !skippedManifests.contains(listed.manifest().path()))
             .toList();
-    survey.forEachMetadataFile((file, claim) -> metadataFiles.add(file.path()));
+    inventory.forEachMetadataFile((file, claim) -> metadataFiles.add(file.path()));
     state.previousFiles().forEach(previous -> metadataFiles.add(previous.file()));
     if (state.metadataFileLocation() != null) {
       metadataFiles.add(state.metadataFileLocation());

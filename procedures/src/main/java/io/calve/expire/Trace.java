@@ -1,7 +1,7 @@
 package io.calve.expire;
 
 import io.calve.catalog.TableHandle;
-import io.calve.expire.Survey.Listed;
+import io.calve.expire.Inventory.ClaimedManifest;
 import io.calve.storage.Location;
 import io.calve.work.Jobs;
 import io.calve.work.Threads;
@@ -29,34 +29,34 @@ final class Trace {
    * Gives, once and in a fixed order, each file whose claim is not {@link Claim#LIVE}. Live
    * manifests are read only as long as there is a file that they might name.
    */
-  static void run(TableHandle table, Survey survey, ObjIntConsumer<TableFile> consumer) {
+  static void run(TableHandle table, Inventory inventory, ObjIntConsumer<TableFile> consumer) {
     Jobs jobs = Jobs.of(table.catalogs().spark());
     long limit = Math.min(jobs.threshold(MOST_FILES_ON_DRIVER), Integer.MAX_VALUE);
-    List<Listed> manifests = survey.manifests();
-    long entries = manifests.stream().mapToLong(Listed::entries).sum();
-    if (entries > limit * ENTRIES_PER_FILE_HELD || !onThreads(table, survey, limit, consumer)) {
-      TraceJob.run(table, survey, consumer);
+    List<ClaimedManifest> manifests = inventory.manifests();
+    long entries = manifests.stream().mapToLong(ClaimedManifest::entries).sum();
+    if (entries > limit * ENTRIES_PER_FILE_HELD || !onThreads(table, inventory, limit, consumer)) {
+      TraceJob.run(table, inventory, consumer);
     }
   }
 
   /** False, with nothing given, once there prove to be more files than the limit. */
   private static boolean onThreads(
-      TableHandle table, Survey survey, long limit, ObjIntConsumer<TableFile> consumer) {
+      TableHandle table, Inventory inventory, long limit, ObjIntConsumer<TableFile> consumer) {
     Threads threads = Threads.of(table.catalogs().spark());
     FileIO io = table.io();
-    Map<String, Claimed> files = new ConcurrentHashMap<>();
+    Map<String, ClaimedFile> files = new ConcurrentHashMap<>();
     threads.forEach(
-        survey.manifests().stream().filter(listed -> listed.claim() != Claim.LIVE).toList(),
+        inventory.manifests().stream().filter(listed -> listed.claim() != Claim.LIVE).toList(),
         listed -> {
           if (files.size() <= limit && !collect(io, listed, files, limit)) {
-            survey.missing().add(listed.manifest().path());
+            inventory.missing().add(listed.manifest().path());
           }
         });
     if (files.size() > limit) {
       return false;
     }
     threads.forEach(
-        survey.manifests().stream().filter(listed -> listed.claim() == Claim.LIVE).toList(),
+        inventory.manifests().stream().filter(listed -> listed.claim() == Claim.LIVE).toList(),
         listed -> {
           if (!files.isEmpty()) {
             listed.read(io, (path, size) -> files.remove(Location.key(path)));
@@ -66,13 +66,15 @@ final class Trace {
     return true;
   }
 
-  private static boolean collect(FileIO io, Listed listed, Map<String, Claimed> files, long limit) {
+  private static boolean collect(
+      FileIO io, ClaimedManifest listed, Map<String, ClaimedFile> files, long limit) {
     return listed.read(
         io,
         (path, size) -> {
           if (files.size() <= limit) {
-            Claimed file = new Claimed(new TableFile(listed.content(), path, size), listed.claim());
-            files.merge(Location.key(path), file, Claimed::merge);
+            ClaimedFile file =
+                new ClaimedFile(new TableFile(listed.content(), path, size), listed.claim());
+            files.merge(Location.key(path), file, ClaimedFile::merge);
           }
         });
   }

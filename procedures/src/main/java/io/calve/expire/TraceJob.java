@@ -6,7 +6,7 @@ import static org.apache.spark.sql.functions.min;
 
 import io.calve.catalog.TableHandle;
 import io.calve.error.Failures;
-import io.calve.expire.Survey.Listed;
+import io.calve.expire.Inventory.ClaimedManifest;
 import io.calve.expire.TableFile.Kind;
 import io.calve.storage.Location;
 import io.calve.work.Jobs;
@@ -46,15 +46,17 @@ final class TraceJob {
 
   private TraceJob() {}
 
-  static void run(TableHandle table, Survey survey, ObjIntConsumer<TableFile> consumer) {
+  static void run(TableHandle table, Inventory inventory, ObjIntConsumer<TableFile> consumer) {
     SparkSession spark = table.catalogs().spark();
     Jobs jobs = Jobs.of(spark);
-    List<Listed> manifests =
-        survey.manifests().stream().filter(listed -> listed.manifest().liveFiles() != 0).toList();
+    List<ClaimedManifest> manifests =
+        inventory.manifests().stream()
+            .filter(listed -> listed.manifest().liveFiles() != 0)
+            .toList();
     if (manifests.stream().allMatch(listed -> listed.claim() == Claim.LIVE)) {
       return;
     }
-    long entries = manifests.stream().mapToLong(Listed::entries).sum();
+    long entries = manifests.stream().mapToLong(ClaimedManifest::entries).sum();
     List<byte[]> slices =
         slices(manifests, Math.min(ENTRIES_PER_TASK, entries / jobs.parallelism()));
     FileIO io = table.serializableIo();
@@ -62,7 +64,7 @@ final class TraceJob {
     JavaRDD<Row> mentions =
         jobs.context()
             .parallelize(slices, slices.size())
-            .flatMap(slice -> mentions(io, threads, Packed.<List<Listed>>unpack(slice)));
+            .flatMap(slice -> mentions(io, threads, Packed.<List<ClaimedManifest>>unpack(slice)));
 
     // NOBODY is NULL, which min and max pass over; LIVE is the least of the others.
     Dataset<Row> files =
@@ -76,15 +78,15 @@ final class TraceJob {
     String what = "trace the files of " + table.name();
     Supplier<Boolean> job =
         () -> {
-          files.toLocalIterator().forEachRemaining(row -> give(row, survey, consumer));
+          files.toLocalIterator().forEachRemaining(row -> give(row, inventory, consumer));
           return Boolean.TRUE;
         };
     Failures.coded(what, () -> jobs.described(what, job));
   }
 
-  private static void give(Row row, Survey survey, ObjIntConsumer<TableFile> consumer) {
+  private static void give(Row row, Inventory inventory, ObjIntConsumer<TableFile> consumer) {
     if (row.getInt(5) == MISSING) {
-      survey.missing().add(row.getString(3));
+      inventory.missing().add(row.getString(3));
       return;
     }
     consumer.accept(
@@ -92,11 +94,11 @@ final class TraceJob {
         row.isNullAt(1) ? Claim.NOBODY : Claim.merge(row.getInt(1), row.getInt(2)));
   }
 
-  private static List<byte[]> slices(List<Listed> manifests, long entriesPerSlice) {
+  private static List<byte[]> slices(List<ClaimedManifest> manifests, long entriesPerSlice) {
     List<byte[]> slices = new ArrayList<>();
-    List<Listed> slice = new ArrayList<>();
+    List<ClaimedManifest> slice = new ArrayList<>();
     long entries = 0;
-    for (Listed listed : manifests) {
+    for (ClaimedManifest listed : manifests) {
       if (!slice.isEmpty() && entries + listed.entries() > entriesPerSlice) {
         slices.add(Packed.pack(slice));
         slice.clear();
@@ -109,8 +111,8 @@ final class TraceJob {
     return slices;
   }
 
-  private static Iterator<Row> mentions(FileIO io, Threads threads, List<Listed> slice) {
-    Map<String, Claimed> files = new ConcurrentHashMap<>();
+  private static Iterator<Row> mentions(FileIO io, Threads threads, List<ClaimedManifest> slice) {
+    Map<String, ClaimedFile> files = new ConcurrentHashMap<>();
     List<Boolean> found =
         threads.map(
             slice,
@@ -122,7 +124,9 @@ final class TraceJob {
                       String kept = listed.claim() == Claim.LIVE ? "" : path;
                       TableFile file = new TableFile(listed.content(), kept, size);
                       files.merge(
-                          Location.key(path), new Claimed(file, listed.claim()), Claimed::merge);
+                          Location.key(path),
+                          new ClaimedFile(file, listed.claim()),
+                          ClaimedFile::merge);
                     }));
     List<Row> rows = new ArrayList<>(files.size());
     files.forEach(

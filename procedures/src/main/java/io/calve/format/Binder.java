@@ -2,7 +2,7 @@ package io.calve.format;
 
 import io.calve.format.Problem.Kind;
 import io.calve.format.content.Column;
-import io.calve.format.content.Layout;
+import io.calve.format.content.FileLayout;
 import io.calve.format.content.ValueType;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -22,20 +22,20 @@ import org.jspecify.annotations.Nullable;
 
 /** Matches a file's columns to the table's by name, and asks whether Iceberg would do the same. */
 final class Binder {
-  private final Target target;
-  private final Layout layout;
+  private final TableRules rules;
+  private final FileLayout layout;
   private final Map<Integer, Match> byId = new LinkedHashMap<>();
   private final List<Problem> problems = new ArrayList<>();
   private final Set<Alias> aliases = new HashSet<>();
   private boolean complete = true;
 
-  Binder(Target target, Layout layout) {
-    this.target = target;
+  Binder(TableRules rules, FileLayout layout) {
+    this.rules = rules;
     this.layout = layout;
   }
 
   Binding bind() {
-    List<Match> columns = struct(target.schema().asStruct(), layout.columns(), null, "");
+    List<Match> columns = struct(rules.schema().asStruct(), layout.columns(), null, "");
     if (problems.isEmpty() && columns.stream().allMatch(match -> match.column() == null)) {
       problems.add(new Problem(Kind.NO_COMMON_COLUMN, null, "the file has no column of the table"));
     }
@@ -53,7 +53,7 @@ final class Binder {
       Types.StructType struct, List<Column> columns, Match.@Nullable Place parent, String prefix) {
     int[] positions = new int[struct.fields().size()];
     Arrays.fill(positions, -1);
-    Names.Scope scope = target.names().in(struct);
+    Names.Scope scope = rules.names().in(struct);
     for (int i = 0; i < columns.size(); i++) {
       Column column = columns.get(i);
       int field = scope.find(parent == null ? topLevelName(column) : column.name());
@@ -85,7 +85,7 @@ final class Binder {
   }
 
   private String topLevelName(Column column) {
-    List<String> names = target.options().orcPositions();
+    List<String> names = rules.options().orcPositions();
     if (layout.format() == FileFormat.ORC && column.name().matches("_col\\d{1,9}")) {
       int position = Integer.parseInt(column.name().substring("_col".length()));
       return position < names.size() ? names.get(position) : column.name();
@@ -96,7 +96,7 @@ final class Binder {
   private void extra(Column column, Match.@Nullable Place parent, String prefix) {
     complete = false;
     String name = parent == null ? column.name() : parent.name() + "." + column.name();
-    if (!target.options().ignoreExtraColumns() && !Names.isPandasIndex(name)) {
+    if (!rules.options().ignoreExtraColumns() && !Names.isPandasIndex(name)) {
       problems.add(
           InferredField.of(column) == null
               ? unsupported(name, column)
@@ -108,10 +108,10 @@ final class Binder {
   }
 
   private boolean wouldBeRead(Column column, String path) {
-    MappedField mapped = target.names().mapping().find(path);
+    MappedField mapped = rules.names().mapping().find(path);
     Integer id = layout.hasFieldIds() || mapped == null ? column.fieldId() : mapped.id();
     return (id != null
-            && (target.schema().findField(id) != null || MetadataColumns.isMetadataColumn(id)))
+            && (rules.schema().findField(id) != null || MetadataColumns.isMetadataColumn(id)))
         || column.children().stream().anyMatch(c -> wouldBeRead(c, path + "." + c.name()));
   }
 
@@ -155,7 +155,7 @@ final class Binder {
       List<Match> children = children(type.asNestedType(), column, place, place.name() + ".");
       return match(field, place, column, position, children, value -> value);
     }
-    Fit fit = Fit.of(column.type(), type, place.name(), target.options().driverZone());
+    Fit fit = Fit.of(column.type(), type, place.name(), rules.options().driverZone());
     if (fit.problem() != null) {
       problems.add(fit.problem());
     }
@@ -195,7 +195,7 @@ final class Binder {
                 + " in the table, and Iceberg reads this file by ids";
       }
     } else {
-      MappedField mapped = target.names().mapping().find(prefix + name);
+      MappedField mapped = rules.names().mapping().find(prefix + name);
       if (mapped == null) {
         aliases.add(new Alias(field.fieldId(), name));
       } else if (!Objects.equals(mapped.id(), field.fieldId())) {
@@ -216,7 +216,7 @@ final class Binder {
       UnaryOperator<Object> conversion) {
     int id = field.fieldId();
     Match match =
-        new Match(field, place, column, position, children, conversion, target.metricsMode(id));
+        new Match(field, place, column, position, children, conversion, rules.metricsMode(id));
     byId.put(id, match);
     return match;
   }

@@ -11,7 +11,7 @@ import org.jspecify.annotations.Nullable;
 
 /** One file on its way into the table: its schema bound, and what its folders say about it. */
 final class Candidate {
-  private final Target target;
+  private final TableRules rules;
   private final SourceFile file;
   private final Footer footer;
   private final Binding binding;
@@ -20,11 +20,14 @@ final class Candidate {
   private final List<Problem> problems = new ArrayList<>();
 
   Candidate(
-      Target target, SourceFile file, Footer footer, Map<String, @Nullable String> folderValues) {
-    this.target = target;
+      TableRules rules,
+      SourceFile file,
+      Footer footer,
+      Map<String, @Nullable String> folderValues) {
+    this.rules = rules;
     this.file = file;
     this.footer = footer;
-    this.binding = target.bind(footer.layout());
+    this.binding = rules.bind(footer.layout());
     folderValues.forEach((key, text) -> folders.put(Names.fold(key), text));
     for (Problem problem : binding.problems()) {
       if (problem.kind() != Kind.EXTRA_COLUMN
@@ -51,8 +54,8 @@ final class Candidate {
     return null;
   }
 
-  Target target() {
-    return target;
+  TableRules rules() {
+    return rules;
   }
 
   SourceFile file() {
@@ -78,12 +81,12 @@ final class Candidate {
     return constants.containsKey(id) ? constants.get(id) : match.defaultValue();
   }
 
-  boolean hasFolder(Partitioning.Field field) {
+  boolean hasFolder(Partitioner.Field field) {
     return folderKey(field) != null;
   }
 
   /** Refuses the file if a folder names another value for this partition field. */
-  void checkFolder(Partitioning.Field field, @Nullable Object value) {
+  void checkFolder(Partitioner.Field field, @Nullable Object value) {
     String key = folderKey(field);
     String text = key == null ? null : folders.get(key);
     if (key != null && !(text == null ? value == null : means(field, text, value))) {
@@ -91,30 +94,30 @@ final class Candidate {
     }
   }
 
-  RefusalException disagreement(Partitioning.Field field, String example) {
-    String column = target.schema().findColumnName(field.declared().sourceId());
+  RefusalException disagreement(Partitioner.Field field, String example) {
+    String column = rules.schema().findColumnName(field.declared().sourceId());
     String found = "has values other than that of the file's partition folder";
     return new RefusalException(new Problem(Kind.FOLDER, column, found).suchAs(example));
   }
 
   /** Hive's spelling of the value, or Iceberg's, which writes a space as a plus. */
-  private boolean means(Partitioning.Field field, String text, @Nullable Object value) {
+  private boolean means(Partitioner.Field field, String text, @Nullable Object value) {
     String written = field.text(value);
     if (text.equals(written) || text.equals(written.replace(' ', '+'))) {
       return true;
     }
     var type = field.declared().transform().getResultType(field.sourceType());
     return value != null
-        && value.equals(FolderValue.parse(type, text, target.options().sessionZone()));
+        && value.equals(FolderValue.parse(type, text, rules.options().sessionZone()));
   }
 
-  private @Nullable String folderKey(Partitioning.Field field) {
+  private @Nullable String folderKey(Partitioner.Field field) {
     if (folders.isEmpty()) {
       return null;
     }
     String key = Names.fold(field.declared().name());
     if (!folders.containsKey(key) && field.declared().transform().isIdentity()) {
-      key = Names.fold(target.schema().findColumnName(field.declared().sourceId()));
+      key = Names.fold(rules.schema().findColumnName(field.declared().sourceId()));
     }
     return folders.containsKey(key) ? key : null;
   }
@@ -124,7 +127,7 @@ final class Candidate {
     String key = Names.fold(match.field().name());
     boolean source = false;
     boolean identity = false;
-    for (Partitioning.Field field : target.partitioning().fields()) {
+    for (Partitioner.Field field : rules.partitioner().fields()) {
       if (field.declared().sourceId() == match.field().fieldId()) {
         source = true;
         if (field.declared().transform().isIdentity()) {
@@ -148,7 +151,7 @@ final class Candidate {
   private @Nullable Problem fillFromFolder(Match match, @Nullable String text, boolean identity) {
     var type = match.field().type();
     Object value =
-        text == null ? null : FolderValue.parse(type, text, target.options().sessionZone());
+        text == null ? null : FolderValue.parse(type, text, rules.options().sessionZone());
     constants.put(match.field().fieldId(), value);
     if (text != null && value == null) {
       String found = "is " + ValueType.label(type) + ", which its folder's value is not";

@@ -20,13 +20,13 @@ final class Examination {
   private final List<Problem> problems;
   private final Record partition;
   private final BitSet columnsToScan = new BitSet();
-  private final List<Partitioning.Field> fieldsToScan = new ArrayList<>();
+  private final List<Partitioner.Field> fieldsToScan = new ArrayList<>();
 
   Examination(Candidate candidate) {
     this.candidate = candidate;
     this.footer = candidate.footer();
     this.problems = new ArrayList<>(candidate.problems());
-    this.partition = candidate.target().partitioning().newTuple();
+    this.partition = candidate.rules().partitioner().newTuple();
   }
 
   Verdict verdict() {
@@ -55,7 +55,7 @@ final class Examination {
         examineColumn(match, match.column());
       }
     }
-    for (Partitioning.Field field : candidate.target().partitioning().fields()) {
+    for (Partitioner.Field field : candidate.rules().partitioner().fields()) {
       Match source = candidate.binding().byId().get(field.declared().sourceId());
       if (source == null || source.column() == null) {
         place(field, field.apply(source == null ? null : candidate.constant(source)));
@@ -83,7 +83,7 @@ final class Examination {
   }
 
   /** Returns false if the statistics leave the partition open. */
-  private boolean placeByStats(Partitioning.Field field, Match source, Column column) {
+  private boolean placeByStats(Partitioner.Field field, Match source, Column column) {
     ColumnStats stats = footer.stats(column);
     if (stats.nulls() == footer.rowCount()) {
       place(field, null);
@@ -121,12 +121,12 @@ final class Examination {
     return problems.stream().anyMatch(problem -> source.place().name().equals(problem.column()));
   }
 
-  private void place(Partitioning.Field field, @Nullable Object value) {
+  private void place(Partitioner.Field field, @Nullable Object value) {
     candidate.checkFolder(field, value);
     partition.set(field.position(), value);
   }
 
-  private void spans(Partitioning.Field field, Match source, String example) {
+  private void spans(Partitioner.Field field, Match source, String example) {
     if (candidate.hasFolder(field)) {
       throw candidate.disagreement(field, example);
     }
@@ -144,7 +144,7 @@ final class Examination {
           String found = "holds dates of the old Julian calendar, which Iceberg would shift";
           problems.add(rebased.problem(Kind.NEEDS_CONVERSION, found));
         }
-        for (Partitioning.Field field : fieldsToScan) {
+        for (Partitioner.Field field : fieldsToScan) {
           scanValue(field, field.of(row), first);
         }
         first = false;
@@ -152,7 +152,7 @@ final class Examination {
     }
   }
 
-  private void scanValue(Partitioning.Field field, @Nullable Object value, boolean first) {
+  private void scanValue(Partitioner.Field field, @Nullable Object value, boolean first) {
     Object known = partition.get(field.position());
     if (first) {
       place(field, value);
@@ -165,12 +165,12 @@ final class Examination {
 
   private DataFile dataFile() {
     DataFiles.Builder builder =
-        DataFiles.builder(candidate.target().spec())
+        DataFiles.builder(candidate.rules().spec())
             .withPath(candidate.file().path())
             .withFormat(footer.layout().format())
             .withFileSizeInBytes(candidate.file().length())
             .withMetrics(FileMetrics.of(candidate));
-    if (candidate.target().spec().isPartitioned()) {
+    if (candidate.rules().spec().isPartitioned()) {
       builder.withPartition(partition);
     }
     List<Long> offsets = footer.splitOffsets();

@@ -34,7 +34,7 @@ public final class FileCheck implements Serializable {
   private String sessionZone = "UTC";
   private String driverZone = ZoneId.systemDefault().getId();
   private String[] orcPositions = {};
-  private transient volatile @Nullable Target target;
+  private transient volatile @Nullable TableRules rules;
 
   private FileCheck(String schema, String spec, String sortOrder, Map<String, String> properties) {
     this.schemaJson = schema;
@@ -86,7 +86,7 @@ public final class FileCheck implements Serializable {
       return new Verdict.Ignored();
     }
     try {
-      return new Examination(new Candidate(target(), file, footer, folderValues)).verdict();
+      return new Examination(new Candidate(rules(), file, footer, folderValues)).verdict();
     } catch (RefusalException e) {
       return new Verdict.Refused(List.of(e.problem()));
     } catch (BadContentException e) {
@@ -96,7 +96,7 @@ public final class FileCheck implements Serializable {
 
   /** The name mapping that the table needs for files that were accepted with these aliases. */
   public NameMapping nameMapping(Collection<Alias> aliases) {
-    return target().names().completed(target().schema(), aliases);
+    return rules().names().completed(rules().schema(), aliases);
   }
 
   @Nullable Problem unusable(SourceFile file) {
@@ -107,26 +107,26 @@ public final class FileCheck implements Serializable {
     return new Problem(Problem.Kind.OTHER_FORMAT, null, found);
   }
 
-  Target target() {
-    Target parsed = target;
+  TableRules rules() {
+    TableRules parsed = rules;
     return parsed == null ? parse() : parsed;
   }
 
-  private synchronized Target parse() {
-    Target parsed = target;
+  private synchronized TableRules parse() {
+    TableRules parsed = rules;
     if (parsed == null) {
       Schema schema = SchemaParser.fromJson(schemaJson);
       parsed =
-          Target.of(
+          TableRules.of(
               PartitionSpecParser.fromJson(schema, specJson),
               SortOrderParser.fromJson(schema, sortOrderJson),
               properties,
-              new Target.Options(
+              new TableRules.Options(
                   ignoreExtraColumns,
                   ZoneId.of(sessionZone),
                   ZoneId.of(driverZone),
                   List.of(orcPositions)));
-      target = parsed;
+      rules = parsed;
     }
     return parsed;
   }

@@ -3,8 +3,8 @@ package io.calve.format;
 import io.calve.format.avro.AvroFooters;
 import io.calve.format.content.BadContentException;
 import io.calve.format.content.FileBytes;
+import io.calve.format.content.FileLayout;
 import io.calve.format.content.Footer;
-import io.calve.format.content.Layout;
 import io.calve.format.content.Memo;
 import io.calve.format.orc.OrcFooters;
 import io.calve.format.parquet.ParquetFooters;
@@ -27,7 +27,7 @@ public final class FileInspector {
   private final ParquetFooters parquet = new ParquetFooters();
   private final OrcFooters orc = new OrcFooters();
   private final AvroFooters avro = new AvroFooters();
-  private final Memo<Layout, FileSchema> schemas = new Memo<>();
+  private final Memo<FileLayout, FileSchema> schemas = new Memo<>();
   // Files of one batch are alike: after one long footer, the next is fetched in a single request.
   private volatile int usualTail = MIN_TAIL;
 

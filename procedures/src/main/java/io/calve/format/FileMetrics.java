@@ -53,7 +53,7 @@ final class FileMetrics {
    * Drops the bounds of a new file that Iceberg 1.10 would take for its MIN or MAX though they are
    * not: one that leaves NaN out, and shortened bytes.
    */
-  static DataFile withoutMisleadingBounds(DataFile file, Target target) {
+  static DataFile withoutMisleadingBounds(DataFile file, TableRules rules) {
     if (file.lowerBounds() == null || file.upperBounds() == null) {
       return file;
     }
@@ -62,7 +62,7 @@ final class FileMetrics {
     Map<Integer, Long> nans = file.nanValueCounts() == null ? Map.of() : file.nanValueCounts();
     upper.keySet().removeIf(id -> nans.getOrDefault(id, 0L) > 0);
     for (Map<Integer, ByteBuffer> bounds : List.of(lower, upper)) {
-      bounds.entrySet().removeIf(bound -> mayBeShortened(target, bound.getKey(), bound.getValue()));
+      bounds.entrySet().removeIf(bound -> mayBeShortened(rules, bound.getKey(), bound.getValue()));
     }
     Metrics metrics =
         new Metrics(
@@ -73,14 +73,14 @@ final class FileMetrics {
             file.nanValueCounts(),
             lower,
             upper);
-    return DataFiles.builder(target.spec()).copy(file).withMetrics(metrics).build();
+    return DataFiles.builder(rules.spec()).copy(file).withMetrics(metrics).build();
   }
 
-  private static boolean mayBeShortened(Target target, int id, ByteBuffer bound) {
-    Type type = target.schema().findType(id);
+  private static boolean mayBeShortened(TableRules rules, int id, ByteBuffer bound) {
+    Type type = rules.schema().findType(id);
     return type != null
         && (type.typeId() == TypeID.BINARY || type.typeId() == TypeID.FIXED)
-        && target.metricsMode(id) instanceof MetricsModes.Truncate truncate
+        && rules.metricsMode(id) instanceof MetricsModes.Truncate truncate
         && bound.remaining() >= truncate.length();
   }
 

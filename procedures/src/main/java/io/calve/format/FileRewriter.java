@@ -55,12 +55,12 @@ public final class FileRewriter {
     } else if (footer == null || footer.rowCount() == 0) {
       return new Rewrite.Written(List.of(), 0);
     }
-    Candidate candidate = new Candidate(check.target(), file, footer, folderValues);
+    Candidate candidate = new Candidate(check.rules(), file, footer, folderValues);
     List<Problem> refusals = candidate.problems().stream().filter(p -> !p.isRewritable()).toList();
     if (!refusals.isEmpty()) {
       return new Rewrite.Refused(refusals);
     }
-    try (NewFiles output = new NewFiles(check.target(), io, locations, namePrefix)) {
+    try (NewFiles output = new NewFiles(check.rules(), io, locations, namePrefix)) {
       Set<Record> done = new HashSet<>();
       boolean more = true;
       while (more) {
@@ -76,19 +76,19 @@ public final class FileRewriter {
 
   /** Reads the file once, for partitions that are not done yet. Returns whether others remain. */
   private static boolean copy(Candidate candidate, @Nullable NewFiles output, Set<Record> done) {
-    Partitioning partitioning = candidate.target().partitioning();
+    Partitioner partitioner = candidate.rules().partitioner();
     BitSet all = new BitSet();
     all.set(0, candidate.binding().columns().size());
     Set<Record> open = new HashSet<>();
     boolean more = false;
     try (TableRows rows = new TableRows(candidate, all)) {
       for (Record row = rows.next(); row != null; row = rows.next()) {
-        Record partition = partitioning.newTuple();
-        for (Partitioning.Field field : partitioning.fields()) {
+        Record partition = partitioner.newTuple();
+        for (Partitioner.Field field : partitioner.fields()) {
           partition.set(field.position(), field.of(row));
         }
         if (!open.contains(partition) && !done.contains(partition)) {
-          partitioning.fields().forEach(f -> candidate.checkFolder(f, partition.get(f.position())));
+          partitioner.fields().forEach(f -> candidate.checkFolder(f, partition.get(f.position())));
           if (open.size() < MAX_OPEN_PARTITIONS) {
             open.add(partition);
           } else {

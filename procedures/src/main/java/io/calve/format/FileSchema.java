@@ -1,6 +1,6 @@
 package io.calve.format;
 
-import io.calve.format.content.Layout;
+import io.calve.format.content.FileLayout;
 import java.io.Serializable;
 import java.util.ArrayList;
 import java.util.List;
@@ -27,7 +27,7 @@ public final class FileSchema implements Serializable {
     this.root = root;
   }
 
-  static FileSchema of(Layout layout) {
+  static FileSchema of(FileLayout layout) {
     return new FileSchema(
         InferredField.struct(
             "", layout.columns().stream().filter(c -> !Names.isPandasIndex(c.name())).toList()));

@@ -31,7 +31,7 @@ final class NewFiles implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(NewFiles.class);
   private static final int ROWS_BETWEEN_SIZE_CHECKS = 1000;
 
-  private final Target target;
+  private final TableRules rules;
   private final FileIO io;
   private final LocationProvider locations;
   private final String name;
@@ -42,13 +42,13 @@ final class NewFiles implements AutoCloseable {
   private final List<DataFile> finished = new ArrayList<>();
   private long rows;
 
-  NewFiles(Target target, FileIO io, LocationProvider locations, String namePrefix) {
-    this.target = target;
+  NewFiles(TableRules rules, FileIO io, LocationProvider locations, String namePrefix) {
+    this.rules = rules;
     this.io = io;
     this.locations = locations;
     // Unique to this attempt: Spark may run the same task twice at once.
     this.name = namePrefix + UUID.randomUUID();
-    Map<String, String> properties = target.properties();
+    Map<String, String> properties = rules.properties();
     this.format =
         FileFormat.fromString(
             properties.getOrDefault(
@@ -112,14 +112,14 @@ final class NewFiles implements AutoCloseable {
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }
-    finished.add(FileMetrics.withoutMisleadingBounds(writer.toDataFile(), target));
+    finished.add(FileMetrics.withoutMisleadingBounds(writer.toDataFile(), rules));
   }
 
   private DataWriter<Record> create(Record partition) {
     String fileName = format.addExtension(name + "-" + paths.size());
     String path =
-        target.spec().isPartitioned()
-            ? locations.newDataLocation(target.spec(), partition, fileName)
+        rules.spec().isPartitioned()
+            ? locations.newDataLocation(rules.spec(), partition, fileName)
             : locations.newDataLocation(fileName);
     paths.add(path);
     try {
@@ -133,29 +133,29 @@ final class NewFiles implements AutoCloseable {
     return switch (format) {
       case ORC ->
           ORC.writeData(file)
-              .schema(target.schema())
-              .setAll(target.properties())
-              .metricsConfig(target.metrics())
+              .schema(rules.schema())
+              .setAll(rules.properties())
+              .metricsConfig(rules.metrics())
               .createWriterFunc(GenericOrcWriter::buildWriter)
-              .withSpec(target.spec())
+              .withSpec(rules.spec())
               .withPartition(partition)
               .build();
       case AVRO ->
           Avro.writeData(file)
-              .schema(target.schema())
-              .setAll(target.properties())
-              .metricsConfig(target.metrics())
+              .schema(rules.schema())
+              .setAll(rules.properties())
+              .metricsConfig(rules.metrics())
               .createWriterFunc(org.apache.iceberg.avro.InternalWriter::create)
-              .withSpec(target.spec())
+              .withSpec(rules.spec())
               .withPartition(partition)
               .build();
       default ->
           Parquet.writeData(file)
-              .schema(target.schema())
-              .setAll(target.properties())
-              .metricsConfig(target.metrics())
+              .schema(rules.schema())
+              .setAll(rules.properties())
+              .metricsConfig(rules.metrics())
               .createWriterFunc((schema, type) -> InternalWriter.createWriter(schema, type))
-              .withSpec(target.spec())
+              .withSpec(rules.spec())
               .withPartition(partition)
               .build();
     };

@@ -43,7 +43,7 @@ final class TableRows implements AutoCloseable {
     this.candidate = candidate;
     this.bytes = candidate.file().bytes();
     this.columns = columns.stream().toArray();
-    this.emptyRow = GenericRecord.create(candidate.target().schema());
+    this.emptyRow = GenericRecord.create(candidate.rules().schema());
     BitSet stored = new BitSet();
     for (Match match : candidate.binding().byId().values()) {
       Column column = match.column();

@@ -214,7 +214,7 @@ public final class IcebergSink implements AutoCloseable {
       }
       TableName name = table.apply(catalog);
       Catalogs.of(spark, null).iceberg(name.catalog());
-      Batches batches = new Batches(spark, name, schema, partitioning, retry.count);
+      BatchCommit batches = new BatchCommit(spark, name, schema, partitioning, retry.count);
       return new IcebergSink(name, new Writer(name.toString(), capacity, batches, handler));
     }
 

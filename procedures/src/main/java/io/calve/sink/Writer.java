@@ -22,7 +22,7 @@ final class Writer {
 
   private final String table;
   private final int capacity;
-  private final Batches batches;
+  private final BatchCommit batches;
   private final Consumer<? super CalveException> handler;
   private final @Nullable ClassLoader loader = Thread.currentThread().getContextClassLoader();
 
@@ -33,7 +33,8 @@ final class Writer {
   private long settled;
   private boolean closed;
 
-  Writer(String table, int capacity, Batches batches, Consumer<? super CalveException> handler) {
+  Writer(
+      String table, int capacity, BatchCommit batches, Consumer<? super CalveException> handler) {
     this.table = table;
     this.capacity = capacity;
     this.batches = batches;

@@ -51,9 +51,9 @@ final class CopyCall {
 
   private Result run() {
     Optional<TableHandle> iceberg = catalogs.find(request.source());
-    Supplier<Source> opener =
+    Supplier<CopySource> opener =
         iceberg
-            .<Supplier<Source>>map(table -> () -> new IcebergSource(request, table))
+            .<Supplier<CopySource>>map(table -> () -> new IcebergSource(request, table))
             .orElseGet(this::otherSource);
     catalogs.iceberg(name.catalog());
     Optional<TableHandle> existing = findExisting();
@@ -65,12 +65,12 @@ final class CopyCall {
     } else if (iceberg.filter(this::hasPinForName).isPresent()) {
       CopyDrop.resume(catalogs, name).ifPresent(drop -> notes.addAll(drop.notes()));
     }
-    Source source = opener.get();
+    CopySource source = opener.get();
     Layout layout = source.layout();
     Instant now = Instant.now().truncatedTo(ChronoUnit.MILLIS);
     Map<String, String> properties = CopyProperties.of(request, source, layout.schema(), now);
     try {
-      Destination destination =
+      CopyDestination destination =
           existing.isPresent()
               ? Refresh.of(request, existing.get(), layout, properties)
               : new NewTable(
@@ -81,7 +81,7 @@ final class CopyCall {
     }
   }
 
-  private Supplier<Source> otherSource() {
+  private Supplier<CopySource> otherSource() {
     TableName source = request.source();
     TableKind kind = catalogs.kindOf(source);
     if (kind == TableKind.MISSING || kind == TableKind.ICEBERG) {

@@ -38,8 +38,8 @@ import org.jspecify.annotations.Nullable;
 final class CopyCommit {
   private final Request request;
   private final Catalogs catalogs;
-  private final Source source;
-  private final Destination destination;
+  private final CopySource source;
+  private final CopyDestination destination;
   private final Instant createdAt;
   private final List<String> notes;
   private final Workspace workspace;
@@ -52,8 +52,8 @@ final class CopyCommit {
 
   CopyCommit(
       Request request,
-      Source source,
-      Destination destination,
+      CopySource source,
+      CopyDestination destination,
       Instant createdAt,
       List<String> notes) {
     this.request = request;
@@ -85,7 +85,7 @@ final class CopyCommit {
             });
     Intent intent = intent();
     intents.add(intent);
-    Source.Content content;
+    CopySource.Content content;
     TableMetadata copy = destination.empty();
     try {
       intent.store(workspace.storage());
@@ -120,7 +120,7 @@ final class CopyCommit {
    * Gives the copy with its snapshot. Manifests never change, so they may be read before the pin
    * stands: if their snapshot expires meanwhile, the pin fails.
    */
-  private TableMetadata pinAndFill(TableMetadata copy, Source.Content content) {
+  private TableMetadata pinAndFill(TableMetadata copy, CopySource.Content content) {
     TableMetadata filled =
         threads.alongside(
             () -> withSnapshot(copy, content),
@@ -217,7 +217,7 @@ final class CopyCommit {
                     .isPresent());
   }
 
-  private TableMetadata withProperties(TableMetadata empty, Source.Content content) {
+  private TableMetadata withProperties(TableMetadata empty, CopySource.Content content) {
     CopyMark mark =
         new CopyMark(
             empty.uuid(), workspace.id(), Folders.ancestors(source), pins(), expiresAt, false);
@@ -226,7 +226,7 @@ final class CopyCommit {
     return TableMetadata.buildFrom(empty).setProperties(properties).build();
   }
 
-  private TableMetadata withSnapshot(TableMetadata copy, Source.Content content) {
+  private TableMetadata withSnapshot(TableMetadata copy, CopySource.Content content) {
     long after =
         Math.max(
             content.lastSequenceNumber(),

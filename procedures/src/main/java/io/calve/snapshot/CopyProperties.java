@@ -60,7 +60,8 @@ final class CopyProperties {
   }
 
   /** The inherited properties, those that describe the copy, and over both the user's. */
-  static Map<String, String> of(Request request, Source source, Schema schema, Instant createdAt) {
+  static Map<String, String> of(
+      Request request, CopySource source, Schema schema, Instant createdAt) {
     Map<String, String> properties = new HashMap<>(source.properties());
     properties.keySet().removeIf(key -> isPrivate(Keywords.normalize(key)) || isStale(key, schema));
     properties.put("snapshot.source-table", request.source().toString());

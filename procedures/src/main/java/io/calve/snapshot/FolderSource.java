@@ -25,7 +25,7 @@ import org.apache.iceberg.spark.SparkSchemaUtil;
 import org.jspecify.annotations.Nullable;
 
 /** A Hive or Spark table, whose files go through the checks of {@code register_files}. */
-final class FolderSource implements Source {
+final class FolderSource implements CopySource {
   private static final int DEFAULT_FORMAT = 2;
 
   /** What the metastore and Spark keep about the source itself. */

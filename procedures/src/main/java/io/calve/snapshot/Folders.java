@@ -15,10 +15,10 @@ final class Folders {
   private static final int MOST_RECORDED = 200;
 
   private final Request request;
-  private final Source source;
+  private final CopySource source;
   private final List<String> own;
 
-  Folders(Request request, Source source, TableMetadata copy) {
+  Folders(Request request, CopySource source, TableMetadata copy) {
     this.request = request;
     this.source = source;
     this.own = new ArrayList<>(List.of(copy.location()));
@@ -32,7 +32,7 @@ final class Folders {
    * partitions in places of their own only some are named, as the record is a table property. The
    * rest are outside the copy's folders all the same.
    */
-  static List<String> ancestors(Source source) {
+  static List<String> ancestors(CopySource source) {
     List<String> recorded = new ArrayList<>();
     List<Location> seen = new ArrayList<>();
     for (String folder : source.folders()) {

@@ -31,7 +31,7 @@ import org.apache.iceberg.util.SnapshotUtil;
 import org.jspecify.annotations.Nullable;
 
 /** A snapshot of an Iceberg table, whose manifests are copied byte for byte. */
-final class IcebergSource implements Source {
+final class IcebergSource implements CopySource {
   private final Request request;
   private final TableHandle table;
   private final TableMetadata metadata;

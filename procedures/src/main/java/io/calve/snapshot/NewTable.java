@@ -29,7 +29,7 @@ import org.apache.iceberg.io.OutputFile;
 import org.jspecify.annotations.Nullable;
 
 /** Registers a copy under a free name. A create transaction would assign new field and spec ids. */
-final class NewTable implements Destination {
+final class NewTable implements CopyDestination {
   private final Catalog catalog;
   private final TableName name;
   private final Layout layout;

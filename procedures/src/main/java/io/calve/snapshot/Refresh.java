@@ -18,10 +18,11 @@ import org.apache.iceberg.hadoop.HadoopTableOperations;
 import org.apache.iceberg.io.FileIO;
 
 /** Replaces all that a copy holds in one commit, under its UUID. */
-record Refresh(TableHandle table, TableMetadata base, TableMetadata empty) implements Destination {
+record Refresh(TableHandle table, TableMetadata base, TableMetadata empty)
+    implements CopyDestination {
 
   /** A refresh in place, or a {@link Swap} where the catalog cannot take one. */
-  static Destination of(
+  static CopyDestination of(
       Request request, TableHandle table, Layout layout, Map<String, String> given) {
     TableMetadata base = table.metadata();
     String location = request.location() == null ? base.location() : request.location();

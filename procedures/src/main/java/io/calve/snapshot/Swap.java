@@ -15,7 +15,7 @@ import org.apache.iceberg.io.FileIO;
  * Replaces a copy by registering the new one under a temporary name and renaming both. This is for
  * a REST catalog, when updates cannot give the copy the ids that its source now has.
  */
-record Swap(TableHandle old, NewTable fresh) implements Destination {
+record Swap(TableHandle old, NewTable fresh) implements CopyDestination {
 
   static TableName incoming(TableName name) {
     return name.namespace().table(name.name() + "__calve_new");

@@ -2,8 +2,8 @@ package io.calve.job;
 
 import io.calve.call.CallError;
 import io.calve.call.Parameter;
+import io.calve.call.ParameterType.Shape;
 import io.calve.call.Procedure;
-import io.calve.call.ValueType.Shape;
 import io.calve.catalog.Catalogs;
 import io.calve.text.Durations;
 import java.time.Duration;

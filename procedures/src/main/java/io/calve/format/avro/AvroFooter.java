@@ -3,9 +3,9 @@ package io.calve.format.avro;
 import io.calve.format.content.Column;
 import io.calve.format.content.ColumnStats;
 import io.calve.format.content.FileBytes;
+import io.calve.format.content.FileLayout;
 import io.calve.format.content.Footer;
 import io.calve.format.content.HybridCalendar;
-import io.calve.format.content.Layout;
 import io.calve.format.content.Rows;
 import java.io.IOException;
 import java.io.InputStream;
@@ -25,7 +25,7 @@ record AvroFooter(FileBytes file, AvroSchema schema, long rowCount, Map<String, 
     implements Footer {
 
   @Override
-  public Layout layout() {
+  public FileLayout layout() {
     return schema.layout();
   }
 

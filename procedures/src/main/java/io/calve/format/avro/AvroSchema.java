@@ -2,7 +2,7 @@ package io.calve.format.avro;
 
 import io.calve.format.content.BadContentException;
 import io.calve.format.content.Column;
-import io.calve.format.content.Layout;
+import io.calve.format.content.FileLayout;
 import io.calve.format.content.Limits;
 import io.calve.format.content.ValueType;
 import java.io.IOException;
@@ -23,7 +23,7 @@ import org.jspecify.annotations.Nullable;
 final class AvroSchema {
   private final List<String> obstacles = new ArrayList<>();
   private final Deque<String> enclosing = new ArrayDeque<>();
-  private final Layout layout;
+  private final FileLayout layout;
   private final Shape root;
   private int fields;
 
@@ -35,10 +35,10 @@ final class AvroSchema {
     if (obstacles.isEmpty()) {
       tryNameMapping(schema);
     }
-    layout = new Layout(FileFormat.AVRO, root.children(), obstacles);
+    layout = new FileLayout(FileFormat.AVRO, root.children(), obstacles);
   }
 
-  Layout layout() {
+  FileLayout layout() {
     return layout;
   }
 

@@ -7,7 +7,7 @@ import org.jspecify.annotations.Nullable;
 
 /** What one data file says about itself, and the way to its rows. */
 public interface Footer {
-  Layout layout();
+  FileLayout layout();
 
   long rowCount();
 

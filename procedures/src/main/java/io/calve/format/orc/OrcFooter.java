@@ -3,8 +3,8 @@ package io.calve.format.orc;
 import io.calve.format.content.Column;
 import io.calve.format.content.ColumnStats;
 import io.calve.format.content.FileBytes;
+import io.calve.format.content.FileLayout;
 import io.calve.format.content.Footer;
-import io.calve.format.content.Layout;
 import io.calve.format.content.Rows;
 import io.calve.format.content.ValueType;
 import java.time.ZoneId;
@@ -18,7 +18,7 @@ import org.jspecify.annotations.Nullable;
 
 /** The decoded footer of one ORC file. */
 record OrcFooter(
-    FileBytes file, Layout layout, OrcProto.Footer footer, OrcFile.WriterVersion writer)
+    FileBytes file, FileLayout layout, OrcProto.Footer footer, OrcFile.WriterVersion writer)
     implements Footer {
 
   @Override

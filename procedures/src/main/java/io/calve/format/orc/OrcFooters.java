@@ -2,8 +2,8 @@ package io.calve.format.orc;
 
 import io.calve.format.content.BadContentException;
 import io.calve.format.content.FileBytes;
+import io.calve.format.content.FileLayout;
 import io.calve.format.content.Footer;
-import io.calve.format.content.Layout;
 import io.calve.format.content.Limits;
 import io.calve.format.content.Memo;
 import java.io.IOException;
@@ -26,7 +26,7 @@ public final class OrcFooters {
   private static final int MAX_POSTSCRIPT = 255;
   private static final int MAX_BLOCK = 1 << 23;
 
-  private final Memo<List<OrcProto.Type>, Layout> layouts = new Memo<>();
+  private final Memo<List<OrcProto.Type>, FileLayout> layouts = new Memo<>();
 
   /** Reads the footer of a file that starts or ends with ORC's magic. */
   public Footer read(FileBytes file) throws IOException {
@@ -48,7 +48,7 @@ public final class OrcFooters {
     } else if (footer.hasEncryption()) {
       throw BadContentException.unsupported("the file has encrypted columns");
     }
-    Layout layout = layouts.get(footer.getTypesList(), OrcSchema::layout);
+    FileLayout layout = layouts.get(footer.getTypesList(), OrcSchema::layout);
     checkStripes(footer, dataEnd);
     OrcFile.WriterVersion writer =
         OrcFile.WriterVersion.from(

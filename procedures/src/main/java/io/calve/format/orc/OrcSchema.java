@@ -2,7 +2,7 @@ package io.calve.format.orc;
 
 import io.calve.format.content.BadContentException;
 import io.calve.format.content.Column;
-import io.calve.format.content.Layout;
+import io.calve.format.content.FileLayout;
 import io.calve.format.content.Limits;
 import io.calve.format.content.ValueType;
 import java.io.IOException;
@@ -32,7 +32,7 @@ final class OrcSchema {
 
   private OrcSchema() {}
 
-  static Layout layout(List<OrcProto.Type> types) {
+  static FileLayout layout(List<OrcProto.Type> types) {
     TypeDescription root = parse(types);
     if (root.getCategory() != TypeDescription.Category.STRUCT) {
       throw BadContentException.unsupported("the file holds single values, not rows of columns");
@@ -46,7 +46,7 @@ final class OrcSchema {
       // ORC then gives a query the first columns of the file, whichever ones it asked for.
       schema.obstacles.add("the file's columns have only Hive's positional names (_col0, _col1)");
     }
-    return new Layout(FileFormat.ORC, columns, schema.obstacles);
+    return new FileLayout(FileFormat.ORC, columns, schema.obstacles);
   }
 
   private static TypeDescription parse(List<OrcProto.Type> types) {

@@ -25,7 +25,7 @@ final class Encodings {
   private Encodings() {}
 
   /** Refuses a chunk that not even a rewrite can read. */
-  static void checkReadable(Chunk chunk, Writer writer) {
+  static void checkReadable(Chunk chunk, CreatedBy writer) {
     CompressionCodec codec = CompressionCodec.findByValue(chunk.codec);
     if (codec == null || codec == CompressionCodec.BROTLI || codec == CompressionCodec.LZO) {
       throw BadContentException.unsupported(

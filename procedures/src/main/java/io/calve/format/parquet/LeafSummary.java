@@ -21,7 +21,7 @@ final class LeafSummary {
       "has bounds that are out of order, so filters would skip rows that match";
 
   private final Leaf leaf;
-  private final Writer writer;
+  private final CreatedBy writer;
   private final boolean floating;
   private long bytes;
   private long nulls;
@@ -35,7 +35,7 @@ final class LeafSummary {
   /**
    * @param ordered whether the footer defines the order of this column's bounds as its type's
    */
-  LeafSummary(Leaf leaf, Writer writer, boolean ordered) {
+  LeafSummary(Leaf leaf, CreatedBy writer, boolean ordered) {
     this.leaf = leaf;
     this.writer = writer;
     this.floating = leaf.type().is(TypeID.FLOAT) || leaf.type().is(TypeID.DOUBLE);

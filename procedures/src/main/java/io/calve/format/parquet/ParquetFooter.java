@@ -3,9 +3,9 @@ package io.calve.format.parquet;
 import io.calve.format.content.Column;
 import io.calve.format.content.ColumnStats;
 import io.calve.format.content.FileBytes;
+import io.calve.format.content.FileLayout;
 import io.calve.format.content.Footer;
 import io.calve.format.content.HybridCalendar;
-import io.calve.format.content.Layout;
 import io.calve.format.content.Rows;
 import io.calve.format.content.ValueType;
 import java.time.ZoneId;
@@ -32,7 +32,7 @@ record ParquetFooter(
   }
 
   @Override
-  public Layout layout() {
+  public FileLayout layout() {
     return schema.layout();
   }
 

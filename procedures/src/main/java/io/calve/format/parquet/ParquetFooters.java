@@ -34,7 +34,7 @@ public final class ParquetFooters {
   private static final byte[] AFTER_SCHEMA = {0x16, 0x00, 0x19, 0x0C, 0x00};
 
   private final Memo<ByteBuffer, ParquetSchema> schemas = new Memo<>();
-  private final Memo<String, Writer> writers = new Memo<>();
+  private final Memo<String, CreatedBy> writers = new Memo<>();
 
   /** Reads the footer of a file that ends in Parquet's magic. */
   public Footer read(FileBytes file) {
@@ -54,7 +54,7 @@ public final class ParquetFooters {
       throw Thrift.malformed();
     }
     ParquetSchema schema = schemas.get(sections.schema, ParquetFooters::parseSchema);
-    Writer writer = writers.get(sections.createdBy, Writer::of);
+    CreatedBy writer = writers.get(sections.createdBy, CreatedBy::of);
     List<LeafSummary> leaves = new ArrayList<>(schema.leaves().size());
     for (Leaf leaf : schema.leaves()) {
       leaves.add(new LeafSummary(leaf, writer, !sections.otherOrders.get(leaves.size())));

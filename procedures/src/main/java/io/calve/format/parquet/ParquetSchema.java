@@ -1,7 +1,7 @@
 package io.calve.format.parquet;
 
 import io.calve.format.content.Column;
-import io.calve.format.content.Layout;
+import io.calve.format.content.FileLayout;
 import io.calve.format.content.Limits;
 import io.calve.format.content.ValueType;
 import java.util.ArrayList;
@@ -22,7 +22,7 @@ final class ParquetSchema {
   private final List<Leaf> leaves = new ArrayList<>();
   private final List<String> obstacles = new ArrayList<>();
   private final List<Node> nodes = new ArrayList<>();
-  private final Layout layout;
+  private final FileLayout layout;
 
   /** A column, and how its logical value is made from what {@link ParquetRows} assembles. */
   private record Node(Column column, UnaryOperator<Object> reshape) {
@@ -36,14 +36,14 @@ final class ParquetSchema {
     for (Type field : message.getFields()) {
       nodes.add(field(field, 1));
     }
-    this.layout = new Layout(FileFormat.PARQUET, columns(nodes), obstacles);
+    this.layout = new FileLayout(FileFormat.PARQUET, columns(nodes), obstacles);
   }
 
   MessageType message() {
     return message;
   }
 
-  Layout layout() {
+  FileLayout layout() {
     return layout;
   }
 

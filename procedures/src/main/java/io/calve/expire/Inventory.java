@@ -25,9 +25,9 @@ import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.io.FileIO;
 
 /** The manifest lists, manifests and statistics of some snapshots, and who claims each. */
-final class Survey {
+final class Inventory {
   /** A manifest, whose claim is also one on each of its live files. */
-  record Listed(Manifest manifest, int claim) implements Serializable {
+  record ClaimedManifest(Manifest manifest, int claim) implements Serializable {
     Kind content() {
       return manifest.holdsDeletes() ? Kind.DELETES : Kind.DATA;
     }
@@ -53,51 +53,53 @@ final class Survey {
       }
     }
 
-    private Listed merge(Listed other) {
+    private ClaimedManifest merge(ClaimedManifest other) {
       int merged = Claim.merge(claim, other.claim);
-      return merged == claim ? this : new Listed(manifest, merged);
+      return merged == claim ? this : new ClaimedManifest(manifest, merged);
     }
   }
 
-  private final Map<String, Listed> manifests = new TreeMap<>();
-  private final Map<String, Claimed> files = new ConcurrentHashMap<>();
+  private final Map<String, ClaimedManifest> manifests = new TreeMap<>();
+  private final Map<String, ClaimedFile> files = new ConcurrentHashMap<>();
   private final Set<String> missing = new ConcurrentSkipListSet<>();
 
-  private Survey() {}
+  private Inventory() {}
 
   /**
    * Reads each snapshot's manifest list once. One that nobody claims may be missing.
    *
    * @param claims gives the claim of a snapshot id
    */
-  static Survey of(
+  static Inventory of(
       FileIO io,
       Threads threads,
       TableMetadata table,
       Collection<Snapshot> snapshots,
       LongToIntFunction claims) {
-    Survey survey = new Survey();
-    Map<String, Listed> bySpelling = new ConcurrentHashMap<>();
+    Inventory inventory = new Inventory();
+    Map<String, ClaimedManifest> bySpelling = new ConcurrentHashMap<>();
     threads.forEach(
         snapshots,
         snapshot ->
-            survey.read(io, snapshot, claims.applyAsInt(snapshot.snapshotId()), bySpelling));
+            inventory.read(io, snapshot, claims.applyAsInt(snapshot.snapshotId()), bySpelling));
     new TreeMap<>(bySpelling)
         .forEach(
             (path, listed) -> {
-              survey.manifests.merge(Location.key(path), listed, Listed::merge);
-              survey.add(path, listed.manifest().length(), listed.claim());
+              inventory.manifests.merge(Location.key(path), listed, ClaimedManifest::merge);
+              inventory.add(path, listed.manifest().length(), listed.claim());
             });
     table
         .statisticsFiles()
-        .forEach(f -> survey.add(f.path(), f.fileSizeInBytes(), claims.applyAsInt(f.snapshotId())));
+        .forEach(
+            f -> inventory.add(f.path(), f.fileSizeInBytes(), claims.applyAsInt(f.snapshotId())));
     table
         .partitionStatisticsFiles()
-        .forEach(f -> survey.add(f.path(), f.fileSizeInBytes(), claims.applyAsInt(f.snapshotId())));
-    return survey;
+        .forEach(
+            f -> inventory.add(f.path(), f.fileSizeInBytes(), claims.applyAsInt(f.snapshotId())));
+    return inventory;
   }
 
-  List<Listed> manifests() {
+  List<ClaimedManifest> manifests() {
     return List.copyOf(manifests.values());
   }
 
@@ -110,7 +112,9 @@ final class Survey {
   void treatSharedAsLive() {
     manifests.replaceAll(
         (key, listed) ->
-            listed.claim() == Claim.SEVERAL ? new Listed(listed.manifest(), Claim.LIVE) : listed);
+            listed.claim() == Claim.SEVERAL
+                ? new ClaimedManifest(listed.manifest(), Claim.LIVE)
+                : listed);
   }
 
   /** The files of expiring snapshots that turned out not to exist. Readers may add to it. */
@@ -118,16 +122,19 @@ final class Survey {
     return missing;
   }
 
-  private void read(FileIO io, Snapshot snapshot, int claim, Map<String, Listed> found) {
+  private void read(FileIO io, Snapshot snapshot, int claim, Map<String, ClaimedManifest> found) {
     try {
       long length =
           ManifestIndex.manifests(
               io,
               snapshot,
               manifest -> {
-                Listed known = found.get(manifest.path());
+                ClaimedManifest known = found.get(manifest.path());
                 if (known == null || Claim.merge(known.claim(), claim) != known.claim()) {
-                  found.merge(manifest.path(), new Listed(manifest, claim), Listed::merge);
+                  found.merge(
+                      manifest.path(),
+                      new ClaimedManifest(manifest, claim),
+                      ClaimedManifest::merge);
                 }
               });
       if (snapshot.manifestListLocation() != null) {
@@ -150,7 +157,7 @@ final class Survey {
   }
 
   private void add(String path, long size, int claim) {
-    Claimed file = new Claimed(new TableFile(Kind.METADATA, path, size), claim);
-    files.merge(Location.key(path), file, Claimed::merge);
+    ClaimedFile file = new ClaimedFile(new TableFile(Kind.METADATA, path, size), claim);
+    files.merge(Location.key(path), file, ClaimedFile::merge);
   }
 }

@@ -7,7 +7,7 @@ import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.io.FileIO;
 
 /** The way in which a copy gets into its catalog. */
-sealed interface Destination permits NewTable, Refresh, Swap {
+sealed interface CopyDestination permits NewTable, Refresh, Swap {
   /** The copy's metadata before it has a snapshot: its UUID, location, layout and properties. */
   TableMetadata empty();
 

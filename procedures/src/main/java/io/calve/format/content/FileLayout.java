@@ -4,13 +4,13 @@ import java.util.List;
 import org.apache.iceberg.FileFormat;
 
 /** A file's schema. Files with the same schema share one instance, so its identity keys caches. */
-public final class Layout {
+public final class FileLayout {
   private final FileFormat format;
   private final List<Column> columns;
   private final List<String> obstacles;
   private final boolean hasFieldIds;
 
-  public Layout(FileFormat format, List<Column> columns, List<String> obstacles) {
+  public FileLayout(FileFormat format, List<Column> columns, List<String> obstacles) {
     this.format = format;
     this.columns = List.copyOf(columns);
     this.obstacles = List.copyOf(obstacles);

@@ -13,7 +13,7 @@ import org.apache.iceberg.types.Type;
 import org.jspecify.annotations.Nullable;
 
 /** A partition spec, bound once to its sources' types. */
-final class Partitioning {
+final class Partitioner {
   private final List<Field> fields = new ArrayList<>();
   private final GenericRecord emptyTuple;
 
@@ -39,7 +39,7 @@ final class Partitioning {
     }
   }
 
-  Partitioning(PartitionSpec spec) {
+  Partitioner(PartitionSpec spec) {
     this.emptyTuple = GenericRecord.create(spec.partitionType());
     for (int i = 0; i < spec.fields().size(); i++) {
       PartitionField field = spec.fields().get(i);

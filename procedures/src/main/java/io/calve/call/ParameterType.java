@@ -13,7 +13,7 @@ import java.util.Map;
  *
  * @param label how the reference names it
  */
-public record ValueType<T>(String label, Shape shape, Reader<T> reader) {
+public record ParameterType<T>(String label, Shape shape, Reader<T> reader) {
   /** How many values a flag for it takes. */
   public enum Shape {
     SINGLE,
@@ -27,37 +27,40 @@ public record ValueType<T>(String label, Shape shape, Reader<T> reader) {
     T read(String argument, Object value, ZoneId zone);
   }
 
-  static final ValueType<String> TEXT = single("STRING", (name, v, zone) -> Values.text(name, v));
-  static final ValueType<Long> BIGINT = single("BIGINT", (name, v, zone) -> Values.whole(name, v));
-  static final ValueType<Integer> COUNT = single("INT", (name, v, zone) -> Values.count(name, v));
-  static final ValueType<Instant> TIMESTAMP = single("TIMESTAMP", Values::instant);
-  static final ValueType<Duration> DURATION =
+  static final ParameterType<String> TEXT =
+      single("STRING", (name, v, zone) -> Values.text(name, v));
+  static final ParameterType<Long> BIGINT =
+      single("BIGINT", (name, v, zone) -> Values.whole(name, v));
+  static final ParameterType<Integer> COUNT =
+      single("INT", (name, v, zone) -> Values.count(name, v));
+  static final ParameterType<Instant> TIMESTAMP = single("TIMESTAMP", Values::instant);
+  static final ParameterType<Duration> DURATION =
       single("INTERVAL or STRING", (name, v, zone) -> Values.duration(name, v));
-  static final ValueType<Boolean> BOOLEAN =
-      new ValueType<>("BOOLEAN", Shape.SWITCH, (name, v, zone) -> Values.truth(name, v));
-  static final ValueType<List<String>> TEXTS =
-      new ValueType<>(
+  static final ParameterType<Boolean> BOOLEAN =
+      new ParameterType<>("BOOLEAN", Shape.SWITCH, (name, v, zone) -> Values.truth(name, v));
+  static final ParameterType<List<String>> TEXTS =
+      new ParameterType<>(
           "STRING or ARRAY<STRING>", Shape.LIST, (name, v, zone) -> Values.texts(name, v));
 
   /** Keys and values become text. A NULL value is refused. */
-  static final ValueType<Map<String, String>> TEXT_MAP =
-      new ValueType<>(
+  static final ParameterType<Map<String, String>> TEXT_MAP =
+      new ParameterType<>(
           "MAP<STRING, STRING>", Shape.MAP, (name, v, zone) -> Values.map(name, v, null));
 
   /** A map in which a NULL value stands for {@code nullText}. */
-  static ValueType<Map<String, String>> textMap(String nullText) {
-    return new ValueType<>(
+  static ParameterType<Map<String, String>> textMap(String nullText) {
+    return new ParameterType<>(
         TEXT_MAP.label(), Shape.MAP, (name, v, zone) -> Values.map(name, v, nullText));
   }
 
   /** One of an enum's constants, in any letter case. */
-  static <E extends Enum<E>> ValueType<E> keyword(Class<E> type) {
+  static <E extends Enum<E>> ParameterType<E> keyword(Class<E> type) {
     return single(
         "'" + String.join("', '", Keywords.of(type)) + "'",
         (name, v, zone) -> Keywords.parse(type, name, Values.text(name, v)));
   }
 
-  private static <T> ValueType<T> single(String label, Reader<T> reader) {
-    return new ValueType<>(label, Shape.SINGLE, reader);
+  private static <T> ParameterType<T> single(String label, Reader<T> reader) {
+    return new ParameterType<>(label, Shape.SINGLE, reader);
   }
 }

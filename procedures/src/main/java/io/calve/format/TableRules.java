@@ -1,6 +1,6 @@
 package io.calve.format;
 
-import io.calve.format.content.Layout;
+import io.calve.format.content.FileLayout;
 import io.calve.format.content.Memo;
 import java.lang.reflect.Proxy;
 import java.time.ZoneId;
@@ -17,14 +17,14 @@ import org.apache.iceberg.mapping.NameMapping;
 import org.apache.iceberg.mapping.NameMappingParser;
 
 /** The table that files are checked against, and what is already known of each file schema. */
-record Target(
+record TableRules(
     PartitionSpec spec,
     Map<String, String> properties,
-    Target.Options options,
+    TableRules.Options options,
     Names names,
     MetricsConfig metrics,
-    Partitioning partitioning,
-    Memo<Layout, Binding> bindings) {
+    Partitioner partitioner,
+    Memo<FileLayout, Binding> bindings) {
 
   /**
    * @param sessionZone for timestamps in folder names
@@ -36,17 +36,17 @@ record Target(
       ZoneId driverZone,
       List<String> orcPositions) {}
 
-  static Target of(
+  static TableRules of(
       PartitionSpec spec, SortOrder sortOrder, Map<String, String> properties, Options options) {
     String json = properties.get(TableProperties.DEFAULT_NAME_MAPPING);
     Names stored = new Names(json == null ? NameMapping.empty() : NameMappingParser.fromJson(json));
-    return new Target(
+    return new TableRules(
         spec,
         properties,
         options,
         new Names(stored.completed(spec.schema(), List.of())),
         metrics(spec.schema(), sortOrder, properties),
-        new Partitioning(spec),
+        new Partitioner(spec),
         new Memo<>());
   }
 
@@ -54,7 +54,7 @@ record Target(
     return spec.schema();
   }
 
-  Binding bind(Layout layout) {
+  Binding bind(FileLayout layout) {
     return bindings.get(layout, unseen -> new Binder(this, unseen).bind());
   }
 

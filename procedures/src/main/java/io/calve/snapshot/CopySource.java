@@ -10,7 +10,7 @@ import org.apache.iceberg.io.FileIO;
 import org.jspecify.annotations.Nullable;
 
 /** One state of a table that is to be copied. Opening it changes nothing. */
-sealed interface Source permits IcebergSource, FolderSource {
+sealed interface CopySource permits IcebergSource, FolderSource {
   /**
    * The source's files, as the copy's first snapshot will list them.
    *

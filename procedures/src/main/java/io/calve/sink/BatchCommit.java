@@ -24,7 +24,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param partitioning null if the user gave none
  */
-record Batches(
+record BatchCommit(
     SparkSession spark,
     TableName table,
     Consumer<RegisterFiles> schema,
