@@ -7,7 +7,6 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
 import java.io.UncheckedIOException;
-import java.util.Map;
 import org.apache.iceberg.ManifestFile;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.io.FileIO;
@@ -28,7 +27,7 @@ final class CopyRace {
   }
 
   void run() {
-    SyntheticTable table = new SyntheticTable(lake, storage, "t", Map.of());
+    SyntheticTable table = new SyntheticTable(lake, storage, "t");
     // One snapshot, because rewrite_table_path copies the whole history.
     var append = table.table().newFastAppend();
     for (int day = 0; day < MANIFESTS; day++) {

@@ -36,7 +36,7 @@ final class ExpireRaces {
 
   void history() {
     SyntheticTable table =
-        new SyntheticTable(lake, storage, "t", Map.of()).withHistory(SNAPSHOTS, 250).publish();
+        new SyntheticTable(lake, storage, "t").withHistory(SNAPSHOTS, 250).publish();
     Supplier<Object> result =
         () ->
             table.deleted()
@@ -70,7 +70,7 @@ final class ExpireRaces {
   }
 
   void orphans() {
-    SyntheticTable table = new SyntheticTable(lake, storage, "t", Map.of());
+    SyntheticTable table = new SyntheticTable(lake, storage, "t");
     List<DataFile> files = new ArrayList<>();
     for (int day = 0; day < 1000; day++) {
       files.addAll(table.newFiles(day, 10, true));

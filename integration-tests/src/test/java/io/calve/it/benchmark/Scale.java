@@ -6,7 +6,6 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
-import java.util.Map;
 import java.util.concurrent.atomic.AtomicInteger;
 
 /** How Calve's own cost grows. */
@@ -100,8 +99,7 @@ final class Scale {
 
   static void historyInSmallHeap() {
     Lake lake = Lake.fresh();
-    Map<String, String> unmerged = Map.of("commit.manifest-merge.enabled", "false");
-    new SyntheticTable(lake, Storage.LOCAL, "t", unmerged).withHistory(1000, 2230, 9).publish();
+    history(lake, "t", 10_000, 223);
     once(
         lake,
         "Copy a table of 10,000 snapshots",
@@ -155,7 +153,7 @@ final class Scale {
   }
 
   private static SyntheticTable history(Lake lake, String name, int snapshots, int filesEach) {
-    return new SyntheticTable(lake, Storage.LOCAL, name, Map.of())
+    return new SyntheticTable(lake, Storage.LOCAL, name)
         .withHistory(snapshots, filesEach)
         .publish();
   }

@@ -4,6 +4,7 @@ import static org.apache.iceberg.types.Types.NestedField.optional;
 
 import io.calve.it.support.Lake;
 import io.calve.it.support.PlainFileSystem;
+import io.calve.it.support.SameThread;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;
@@ -26,13 +27,12 @@ import org.apache.iceberg.ManifestFiles;
 import org.apache.iceberg.Metrics;
 import org.apache.iceberg.PartitionSpec;
 import org.apache.iceberg.Schema;
-import org.apache.iceberg.Snapshot;
-import org.apache.iceberg.SnapshotParser;
-import org.apache.iceberg.SnapshotRef;
+import org.apache.iceberg.SnapshotUpdate;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.TableMetadataParser;
 import org.apache.iceberg.TableOperations;
+import org.apache.iceberg.TableProperties;
 import org.apache.iceberg.catalog.TableIdentifier;
 import org.apache.iceberg.hadoop.HadoopFileIO;
 import org.apache.iceberg.io.FileIO;
@@ -50,6 +50,9 @@ final class SyntheticTable implements TableOperations {
           optional(1, "id", Types.LongType.get()),
           optional(2, "day", Types.IntegerType.get()),
           optional(3, "amount", Types.LongType.get()));
+  // These entries compress so well that the default would merge a million into one manifest.
+  private static final Map<String, String> PROPERTIES =
+      Map.of(TableProperties.MANIFEST_TARGET_SIZE_BYTES, Integer.toString(512 << 10));
   private static final FileTime LONG_AGO = FileTime.from(Instant.now().minus(Duration.ofDays(30)));
 
   private final Lake lake;
@@ -60,7 +63,7 @@ final class SyntheticTable implements TableOperations {
   private Set<Path> saved;
   private long files;
 
-  SyntheticTable(Lake lake, Storage storage, String name, Map<String, String> properties) {
+  SyntheticTable(Lake lake, Storage storage, String name) {
     this.lake = lake;
     this.name = name;
     this.folder = lake.dir().resolve(name);
@@ -69,7 +72,7 @@ final class SyntheticTable implements TableOperations {
     conf.setBoolean("fs.file.impl.disable.cache", true);
     io = new HadoopFileIO(conf);
     PartitionSpec spec = PartitionSpec.builderFor(SCHEMA).identity("day").build();
-    metadata = TableMetadata.newTableMetadata(SCHEMA, spec, storage.location(folder), properties);
+    metadata = TableMetadata.newTableMetadata(SCHEMA, spec, storage.location(folder), PROPERTIES);
   }
 
   /**
@@ -77,16 +80,12 @@ final class SyntheticTable implements TableOperations {
    * files become obsolete.
    */
   SyntheticTable withHistory(int snapshots, int filesEach) {
-    return withHistory(snapshots, filesEach, 0);
-  }
 
-  /** The same, with some snapshots that change nothing after each commit. */
-  SyntheticTable withHistory(int snapshots, int filesEach, int idleAfterEach) {
     List<DataFile> replaced = List.of();
     for (int day = 0; day < snapshots; day++) {
       List<DataFile> added = newFiles(day, filesEach, day % 10 == 4);
       if (day % 10 == 9) {
-        var overwrite = table().newOverwrite();
+        var overwrite = onThisThread(table().newOverwrite());
         replaced.forEach(overwrite::deleteFile);
         added.forEach(overwrite::addFile);
         overwrite.commit();
@@ -94,13 +93,16 @@ final class SyntheticTable implements TableOperations {
         append(added);
         replaced = day % 10 == 4 ? added : replaced;
       }
-      addIdleSnapshots(idleAfterEach);
+      if (day % 500 == 499) {
+        // Lets go of the manifests that its snapshots have cached.
+        metadata = TableMetadataParser.fromJson(TableMetadataParser.toJson(metadata));
+      }
     }
     return this;
   }
 
   void append(List<DataFile> added) {
-    var append = table().newAppend();
+    var append = onThisThread(table().newAppend());
     added.forEach(append::appendFile);
     append.commit();
   }
@@ -200,29 +202,8 @@ final class SyntheticTable implements TableOperations {
     }
   }
 
-  /** Each has a manifest list of its own, copied: Iceberg would take minutes to write them all. */
-  private void addIdleSnapshots(int count) {
-    TableMetadata.Builder builder = TableMetadata.buildFrom(metadata);
-    Snapshot parent = metadata.currentSnapshot();
-    for (int i = 0; i < count; i++) {
-      long id = newSnapshotId();
-      String list = metadataFileLocation("snap-" + id + ".avro");
-      link(Lake.local(parent.manifestListLocation()), Lake.local(list));
-      parent =
-          SnapshotParser.fromJson(
-              """
-              {"snapshot-id": %d, "parent-snapshot-id": %d, "sequence-number": %d, "timestamp-ms": %d,
-               "summary": {"operation": "append"}, "manifest-list": "%s", "schema-id": 0}
-              """
-                  .formatted(
-                      id,
-                      parent.snapshotId(),
-                      parent.sequenceNumber() + 1,
-                      System.currentTimeMillis(),
-                      list));
-      builder.setBranchSnapshot(parent, SnapshotRef.MAIN_BRANCH);
-    }
-    commit(metadata, builder.build());
+  private static <T extends SnapshotUpdate<T>> T onThisThread(T update) {
+    return update.scanManifestsWith(SameThread.EXECUTOR).writeManifestsWith(SameThread.EXECUTOR, 1);
   }
 
   private Path backup(Path file) {

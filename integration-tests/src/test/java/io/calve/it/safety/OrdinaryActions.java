@@ -1,6 +1,7 @@
 package io.calve.it.safety;
 
 import io.calve.it.safety.Episode.Action;
+import io.calve.it.support.SameThread;
 import java.util.List;
 import java.util.Map;
 import java.util.function.LongPredicate;

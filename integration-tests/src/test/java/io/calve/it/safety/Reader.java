@@ -3,6 +3,7 @@ package io.calve.it.safety;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.calve.it.support.Lake;
+import io.calve.it.support.SameThread;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;

@@ -1,4 +1,4 @@
-package io.calve.it.safety;
+package io.calve.it.support;
 
 import java.util.List;
 import java.util.concurrent.AbstractExecutorService;
@@ -6,8 +6,8 @@ import java.util.concurrent.ExecutorService;
 import java.util.concurrent.TimeUnit;
 
 /** Runs each task at once. Iceberg polls any other executor, with a sleep of 10 ms. */
-final class SameThread extends AbstractExecutorService {
-  static final ExecutorService EXECUTOR = new SameThread();
+public final class SameThread extends AbstractExecutorService {
+  public static final ExecutorService EXECUTOR = new SameThread();
 
   private SameThread() {}
 
