@@ -84,9 +84,7 @@ final class ExpiryPlan implements AutoCloseable {
             .map(listed -> listed.manifest().path())
             .collect(Collectors.toSet());
     boolean hasCandidates =
-        inventory.manifests().stream()
-            .anyMatch(
-                listed -> listed.claim() == Claim.NOBODY && listed.manifest().liveFiles() != 0);
+        inventory.notLive().stream().anyMatch(listed -> listed.claim() == Claim.NOBODY);
     if (hasCandidates) {
       Trace.run(table, inventory, this::sort);
     }

@@ -20,6 +20,7 @@ import java.util.concurrent.ConcurrentSkipListSet;
 import java.util.function.LongToIntFunction;
 import java.util.function.ObjIntConsumer;
 import java.util.function.ObjLongConsumer;
+import java.util.stream.Stream;
 import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.io.FileIO;
@@ -30,10 +31,6 @@ final class Inventory {
   record ClaimedManifest(Manifest manifest, int claim) implements Serializable {
     Kind content() {
       return manifest.holdsDeletes() ? Kind.DELETES : Kind.DATA;
-    }
-
-    long entries() {
-      return manifest.entries();
     }
 
     /**
@@ -103,6 +100,20 @@ final class Inventory {
     return List.copyOf(manifests.values());
   }
 
+  /** The manifests with files in them that are claimed as {@link Claim#LIVE}. */
+  List<ClaimedManifest> live() {
+    return withFiles().filter(listed -> listed.claim() == Claim.LIVE).toList();
+  }
+
+  /** The other manifests with files in them. */
+  List<ClaimedManifest> notLive() {
+    return withFiles().filter(listed -> listed.claim() != Claim.LIVE).toList();
+  }
+
+  static long entries(List<ClaimedManifest> some) {
+    return some.stream().mapToLong(listed -> listed.manifest().entries()).sum();
+  }
+
   /** Gives each metadata file once, with its claim, in a fixed order. */
   void forEachMetadataFile(ObjIntConsumer<TableFile> consumer) {
     new TreeMap<>(files).values().forEach(file -> consumer.accept(file.file(), file.claim()));
@@ -120,6 +131,10 @@ final class Inventory {
   /** The files of expiring snapshots that turned out not to exist. Readers may add to it. */
   Set<String> missing() {
     return missing;
+  }
+
+  private Stream<ClaimedManifest> withFiles() {
+    return manifests.values().stream().filter(listed -> listed.manifest().liveFiles() != 0);
   }
 
   private void read(FileIO io, Snapshot snapshot, int claim, Map<String, ClaimedManifest> found) {

@@ -5,11 +5,11 @@ import io.calve.expire.Inventory.ClaimedManifest;
 import io.calve.storage.Location;
 import io.calve.work.Jobs;
 import io.calve.work.Threads;
-import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.ObjIntConsumer;
+import java.util.function.Predicate;
 import org.apache.iceberg.io.FileIO;
 
 /**
@@ -20,62 +20,99 @@ final class Trace {
   /** The files that the driver may hold in memory, at about 400 bytes each. */
   private static final long MOST_FILES_ON_DRIVER = 300_000;
 
-  /** An entry that is only looked up costs no memory, so the driver may read many more. */
-  private static final long ENTRIES_PER_FILE_HELD = 30;
-
-  private Trace() {}
+  /** The fingerprints that fit in the memory of one such file. */
+  private static final long FINGERPRINTS_PER_FILE = 30;
 
   /**
-   * Gives, once and in a fixed order, each file whose claim is not {@link Claim#LIVE}. Live
-   * manifests are read only as long as there is a file that they might name.
+   * How many times the threads' processor time a job needs. docs/performance.md has the figures.
    */
+  private static final int COST_OF_JOB = 4;
+
+  private final FileIO io;
+  private final Threads threads;
+  private final Inventory inventory;
+  private final long limit;
+  private final Map<String, ClaimedFile> files = new ConcurrentHashMap<>();
+
+  private Trace(TableHandle table, Inventory inventory, long limit) {
+    this.io = table.io();
+    this.threads = Threads.of(table.catalogs().spark());
+    this.inventory = inventory;
+    this.limit = limit;
+  }
+
+  /** Gives, once and in a fixed order, each file whose claim is not {@link Claim#LIVE}. */
   static void run(TableHandle table, Inventory inventory, ObjIntConsumer<TableFile> consumer) {
+    if (inventory.notLive().isEmpty()) {
+      return;
+    }
     Jobs jobs = Jobs.of(table.catalogs().spark());
     long limit = Math.min(jobs.threshold(MOST_FILES_ON_DRIVER), Integer.MAX_VALUE);
-    List<ClaimedManifest> manifests = inventory.manifests();
-    long entries = manifests.stream().mapToLong(ClaimedManifest::entries).sum();
-    if (entries > limit * ENTRIES_PER_FILE_HELD || !onThreads(table, inventory, limit, consumer)) {
+    boolean jobIsFaster =
+        Inventory.entries(inventory.manifests()) > limit * FINGERPRINTS_PER_FILE
+            && jobs.parallelism() > COST_OF_JOB * Runtime.getRuntime().availableProcessors();
+    if (limit == 0 || jobIsFaster || !new Trace(table, inventory, limit).onThreads(consumer)) {
       TraceJob.run(table, inventory, consumer);
     }
   }
 
-  /** False, with nothing given, once there prove to be more files than the limit. */
-  private static boolean onThreads(
-      TableHandle table, Inventory inventory, long limit, ObjIntConsumer<TableFile> consumer) {
-    Threads threads = Threads.of(table.catalogs().spark());
-    FileIO io = table.io();
-    Map<String, ClaimedFile> files = new ConcurrentHashMap<>();
-    threads.forEach(
-        inventory.manifests().stream().filter(listed -> listed.claim() != Claim.LIVE).toList(),
-        listed -> {
-          if (files.size() <= limit && !collect(io, listed, files, limit)) {
-            inventory.missing().add(listed.manifest().path());
-          }
-        });
-    if (files.size() > limit) {
+  /** False, with nothing given, once there prove to be more files than the driver may hold. */
+  private boolean onThreads(ObjIntConsumer<TableFile> consumer) {
+    boolean fits =
+        Inventory.entries(inventory.notLive()) <= limit ? candidatesFirst() : liveFilesFirst();
+    if (fits) {
+      new TreeMap<>(files).values().forEach(file -> consumer.accept(file.file(), file.claim()));
+    }
+    return fits;
+  }
+
+  /** Needs no memory for the live files, and reads them only while a candidate is left. */
+  private boolean candidatesFirst() {
+    if (!collect(path -> false)) {
       return false;
     }
     threads.forEach(
-        inventory.manifests().stream().filter(listed -> listed.claim() == Claim.LIVE).toList(),
-        listed -> {
+        inventory.live(),
+        manifest -> {
           if (!files.isEmpty()) {
-            listed.read(io, (path, size) -> files.remove(Location.key(path)));
+            manifest.read(io, (path, size) -> files.remove(Location.key(path)));
           }
         });
-    new TreeMap<>(files).values().forEach(file -> consumer.accept(file.file(), file.claim()));
     return true;
   }
 
-  private static boolean collect(
-      FileIO io, ClaimedManifest listed, Map<String, ClaimedFile> files, long limit) {
-    return listed.read(
-        io,
-        (path, size) -> {
-          if (files.size() <= limit) {
-            ClaimedFile file =
-                new ClaimedFile(new TableFile(listed.content(), path, size), listed.claim());
-            files.merge(Location.key(path), file, ClaimedFile::merge);
+  /**
+   * After merges, most files in an expiring manifest live on in a later one, and need not be held.
+   */
+  private boolean liveFilesFirst() {
+    Fingerprints live = new Fingerprints();
+    long most = limit * FINGERPRINTS_PER_FILE;
+    threads.forEach(
+        inventory.live(),
+        manifest -> {
+          if (live.size() <= most) {
+            manifest.read(io, (path, size) -> live.add(path));
           }
         });
+    return live.size() <= most && collect(live::mayContain);
+  }
+
+  private boolean collect(Predicate<String> isLive) {
+    threads.forEach(
+        inventory.notLive(),
+        manifest -> {
+          if (files.size() <= limit
+              && !manifest.read(io, (path, size) -> add(manifest, path, size, isLive))) {
+            inventory.missing().add(manifest.manifest().path());
+          }
+        });
+    return files.size() <= limit;
+  }
+
+  private void add(ClaimedManifest manifest, String path, long size, Predicate<String> isLive) {
+    if (!isLive.test(path) && files.size() <= limit) {
+      TableFile file = new TableFile(manifest.content(), path, size);
+      files.merge(file.key(), new ClaimedFile(file, manifest.claim()), ClaimedFile::merge);
+    }
   }
 }

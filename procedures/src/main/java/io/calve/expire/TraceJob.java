@@ -15,29 +15,38 @@ import io.calve.work.Threads;
 import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
-import java.util.Map;
-import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Consumer;
+import java.util.function.Function;
 import java.util.function.ObjIntConsumer;
 import java.util.function.Supplier;
 import org.apache.iceberg.io.FileIO;
 import org.apache.spark.api.java.JavaRDD;
 import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Encoders;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.RowFactory;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.types.DataTypes;
 import org.apache.spark.sql.types.StructType;
+import org.apache.spark.storage.StorageLevel;
+import org.jspecify.annotations.Nullable;
 
-/** {@link Trace} as a Spark job. The driver holds one partition of the result at a time. */
+/**
+ * {@link Trace} as Spark jobs. A live file is shuffled as its fingerprint alone, and the driver
+ * holds one partition of the result at a time.
+ */
 final class TraceJob {
   private static final long ENTRIES_PER_TASK = 100_000;
-  private static final long ENTRIES_PER_PARTITION = 100_000;
+  private static final long ENTRIES_PER_JOIN = 1_000_000;
+  private static final long FILES_PER_FETCH = 100_000;
 
   /** In place of a kind: the row is about a manifest that does not exist. */
   private static final int MISSING = -1;
 
+  private static final String PRINT = "fingerprint";
   private static final StructType MENTION =
       new StructType()
+          .add(PRINT, DataTypes.LongType, false)
           .add("key", DataTypes.StringType)
           .add("claim", DataTypes.IntegerType)
           .add("path", DataTypes.StringType)
@@ -47,41 +56,58 @@ final class TraceJob {
   private TraceJob() {}
 
   static void run(TableHandle table, Inventory inventory, ObjIntConsumer<TableFile> consumer) {
-    SparkSession spark = table.catalogs().spark();
-    Jobs jobs = Jobs.of(spark);
-    List<ClaimedManifest> manifests =
-        inventory.manifests().stream()
-            .filter(listed -> listed.manifest().liveFiles() != 0)
-            .toList();
-    if (manifests.stream().allMatch(listed -> listed.claim() == Claim.LIVE)) {
-      return;
-    }
-    long entries = manifests.stream().mapToLong(ClaimedManifest::entries).sum();
-    List<byte[]> slices =
-        slices(manifests, Math.min(ENTRIES_PER_TASK, entries / jobs.parallelism()));
-    FileIO io = table.serializableIo();
-    Threads threads = Threads.of(spark);
-    JavaRDD<Row> mentions =
-        jobs.context()
-            .parallelize(slices, slices.size())
-            .flatMap(slice -> mentions(io, threads, Packed.<List<ClaimedManifest>>unpack(slice)));
-
-    // NOBODY is NULL, which min and max pass over; LIVE is the least of the others.
-    Dataset<Row> files =
-        spark
-            .createDataFrame(mentions, MENTION)
-            .repartition((int) (1 + entries / ENTRIES_PER_PARTITION), col("key"))
-            .groupBy("key")
-            .agg(min("claim").as("least"), max("claim"), min("path"), max("size"), max("kind"))
-            .filter(col("least").isNull().or(col("least").notEqual(Claim.LIVE)))
-            .sortWithinPartitions("key");
+    Jobs jobs = Jobs.of(table.catalogs().spark());
     String what = "trace the files of " + table.name();
     Supplier<Boolean> job =
         () -> {
-          files.toLocalIterator().forEachRemaining(row -> give(row, inventory, consumer));
+          fetch(notLive(table, jobs, inventory), row -> give(row, inventory, consumer));
           return Boolean.TRUE;
         };
     Failures.coded(what, () -> jobs.described(what, job));
+  }
+
+  /** A row for each file: its key, its least and greatest claim, its path, size and kind. */
+  private static Dataset<Row> notLive(TableHandle table, Jobs jobs, Inventory inventory) {
+    SparkSession spark = table.catalogs().spark();
+    FileIO io = table.serializableIo();
+    Threads threads = Threads.of(spark);
+    long entries = Inventory.entries(inventory.manifests());
+    long perTask = Math.min(ENTRIES_PER_TASK, entries / jobs.parallelism());
+    int joins = (int) Math.max(jobs.parallelism(), entries / ENTRIES_PER_JOIN);
+    JavaRDD<Long> live =
+        jobs.distribute(slices(inventory.live(), perTask))
+            .flatMap(slice -> readAll(threads, slice, manifest -> fingerprints(io, manifest)));
+    JavaRDD<Row> mentions =
+        jobs.distribute(slices(inventory.notLive(), perTask))
+            .flatMap(slice -> readAll(threads, slice, manifest -> mentions(io, manifest)));
+    // NOBODY is NULL, which min and max pass over.
+    return spark
+        .createDataFrame(mentions, MENTION)
+        .repartition(joins, col(PRINT))
+        .join(
+            spark
+                .createDataset(live.rdd(), Encoders.LONG())
+                .toDF(PRINT)
+                .repartition(joins, col(PRINT)),
+            PRINT,
+            "left_anti")
+        .groupBy(PRINT, "key")
+        .agg(min("claim"), max("claim"), min("path"), max("size"), max("kind"))
+        .drop(PRINT);
+  }
+
+  // Fetching runs one task at a time, so the rows are first worked out by all of them and kept.
+  private static void fetch(Dataset<Row> files, Consumer<Row> consumer) {
+    files.persist(StorageLevel.DISK_ONLY());
+    try {
+      files
+          .repartition((int) (1 + files.count() / FILES_PER_FETCH), col("key"))
+          .sortWithinPartitions("key")
+          .toLocalIterator()
+          .forEachRemaining(consumer);
+    } finally {
+      Threads.undisturbed(files::unpersist);
+    }
   }
 
   private static void give(Row row, Inventory inventory, ObjIntConsumer<TableFile> consumer) {
@@ -94,53 +120,34 @@ final class TraceJob {
         row.isNullAt(1) ? Claim.NOBODY : Claim.merge(row.getInt(1), row.getInt(2)));
   }
 
-  private static List<byte[]> slices(List<ClaimedManifest> manifests, long entriesPerSlice) {
-    List<byte[]> slices = new ArrayList<>();
-    List<ClaimedManifest> slice = new ArrayList<>();
-    long entries = 0;
-    for (ClaimedManifest listed : manifests) {
-      if (!slice.isEmpty() && entries + listed.entries() > entriesPerSlice) {
-        slices.add(Packed.pack(slice));
-        slice.clear();
-        entries = 0;
-      }
-      slice.add(listed);
-      entries += listed.entries();
-    }
-    slices.add(Packed.pack(slice));
-    return slices;
+  private static List<List<ClaimedManifest>> slices(List<ClaimedManifest> manifests, long entries) {
+    return Jobs.slices(manifests, listed -> listed.manifest().entries(), entries);
   }
 
-  private static Iterator<Row> mentions(FileIO io, Threads threads, List<ClaimedManifest> slice) {
-    Map<String, ClaimedFile> files = new ConcurrentHashMap<>();
-    List<Boolean> found =
-        threads.map(
-            slice,
-            listed ->
-                listed.read(
-                    io,
-                    (path, size) -> {
-                      // The shuffle need not carry the path of a file that stays.
-                      String kept = listed.claim() == Claim.LIVE ? "" : path;
-                      TableFile file = new TableFile(listed.content(), kept, size);
-                      files.merge(
-                          Location.key(path),
-                          new ClaimedFile(file, listed.claim()),
-                          ClaimedFile::merge);
-                    }));
-    List<Row> rows = new ArrayList<>(files.size());
-    files.forEach(
-        (key, claimed) -> {
-          TableFile file = claimed.file();
-          Integer claim = claimed.claim() == Claim.NOBODY ? null : claimed.claim();
-          rows.add(RowFactory.create(key, claim, file.path(), file.size(), file.kind().ordinal()));
-        });
-    for (int index = 0; index < slice.size(); index++) {
-      if (!found.get(index)) {
-        String path = slice.get(index).manifest().path();
-        rows.add(RowFactory.create(Location.key(path), null, path, 0L, MISSING));
-      }
+  private static <T> Iterator<T> readAll(
+      Threads threads, byte[] slice, Function<ClaimedManifest, List<T>> read) {
+    List<T> all = new ArrayList<>();
+    threads.map(Packed.<List<ClaimedManifest>>unpack(slice), read).forEach(all::addAll);
+    return all.iterator();
+  }
+
+  private static List<Long> fingerprints(FileIO io, ClaimedManifest manifest) {
+    List<Long> prints = new ArrayList<>();
+    manifest.read(io, (path, size) -> prints.add(Fingerprints.of(path)));
+    return prints;
+  }
+
+  private static List<Row> mentions(FileIO io, ClaimedManifest manifest) {
+    List<Row> rows = new ArrayList<>();
+    Integer claim = manifest.claim() == Claim.NOBODY ? null : manifest.claim();
+    int kind = manifest.content().ordinal();
+    if (!manifest.read(io, (path, size) -> rows.add(mention(path, claim, size, kind)))) {
+      rows.add(mention(manifest.manifest().path(), null, 0, MISSING));
     }
-    return rows.iterator();
+    return rows;
+  }
+
+  private static Row mention(String path, @Nullable Integer claim, long size, int kind) {
+    return RowFactory.create(Fingerprints.of(path), Location.key(path), claim, path, size, kind);
   }
 }

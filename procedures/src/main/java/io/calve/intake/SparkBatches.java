@@ -209,8 +209,6 @@ final class SparkBatches implements Batches {
 
   /** One packed list in each partition. There must be an item. */
   private static JavaRDD<byte[]> distribute(Jobs jobs, List<?> items, int tasks) {
-    List<byte[]> slices = new ArrayList<>();
-    Jobs.slices(items, (items.size() + tasks - 1) / tasks).forEach(s -> slices.add(Packed.pack(s)));
-    return jobs.context().parallelize(slices, slices.size());
+    return jobs.distribute(Jobs.slices(items, (items.size() + tasks - 1) / tasks));
   }
 }

@@ -3,6 +3,7 @@ package io.calve.ledger;
 import io.calve.storage.ManifestIndex;
 import io.calve.storage.ManifestIndex.Manifest;
 import io.calve.storage.ManifestLists;
+import io.calve.work.Jobs;
 import io.calve.work.Threads;
 import java.util.ArrayList;
 import java.util.List;
@@ -58,7 +59,7 @@ final class ManifestPaths {
   }
 
   private List<Segment> segments(List<Part> parts, List<Segment> except, boolean withSources) {
-    List<List<Part>> groups = groups(parts);
+    List<List<Part>> groups = Jobs.slices(parts, Part::entries, ENTRIES_IN_MEMORY);
     List<Segment> segments = new ArrayList<>();
     for (List<Part> group : groups) {
       List<Registration> entries = new ArrayList<>();
@@ -72,20 +73,6 @@ final class ManifestPaths {
       }
     }
     return segments;
-  }
-
-  private static List<List<Part>> groups(List<Part> parts) {
-    List<List<Part>> groups = new ArrayList<>();
-    long entries = 0;
-    for (Part part : parts) {
-      if (groups.isEmpty() || entries + part.entries() > ENTRIES_IN_MEMORY) {
-        groups.add(new ArrayList<>());
-        entries = 0;
-      }
-      groups.get(groups.size() - 1).add(part);
-      entries += part.entries();
-    }
-    return groups;
   }
 
   private List<Registration> read(Part part, boolean withSources) {

@@ -39,14 +39,13 @@ final class FileCopyJob {
     long files = manifests.stream().map(Manifest::of).mapToLong(Manifest::entries).sum();
     int busy = jobs.parallelism() * TASKS_PER_CORE;
     int tasks = (int) Math.max(Math.max(1, Math.min(files, busy)), files / FILES_PER_TASK);
-    List<byte[]> packed = new ArrayList<>();
-    manifests.forEach(manifest -> packed.add(Packed.pack(manifest)));
+
     List<byte[]> results =
         jobs.described(
             description,
             () ->
-                jobs.context()
-                    .parallelize(packed, Math.min(packed.size(), busy))
+                jobs.distribute(manifests)
+                    .coalesce(busy)
                     .flatMap(manifest -> shared(relocation, Packed.unpack(manifest)).iterator())
                     .distinct(tasks)
                     .mapPartitions(some -> List.of(Packed.pack(copy(relocation, some))).iterator())

@@ -4,7 +4,9 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.UUID;
 import java.util.function.Supplier;
+import java.util.function.ToLongFunction;
 import org.apache.iceberg.util.SerializableFunction;
+import org.apache.spark.api.java.JavaRDD;
 import org.apache.spark.api.java.JavaSparkContext;
 import org.apache.spark.sql.SparkSession;
 
@@ -54,17 +56,21 @@ public final class Jobs {
     if (slices.isEmpty()) {
       return List.of();
     }
-    List<byte[]> packed = new ArrayList<>(slices.size());
-    slices.forEach(slice -> packed.add(Packed.pack(slice)));
     List<byte[]> results =
         described(
             description,
             () ->
-                context()
-                    .parallelize(packed, packed.size())
+                distribute(slices)
                     .map(slice -> Packed.pack(task.apply(Packed.<T>unpack(slice))))
                     .collect());
     return results.stream().map(Packed::<R>unpack).toList();
+  }
+
+  /** A partition for each slice, which it holds {@link Packed packed}. */
+  public JavaRDD<byte[]> distribute(List<?> slices) {
+    List<byte[]> packed = new ArrayList<>(slices.size());
+    slices.forEach(slice -> packed.add(Packed.pack(slice)));
+    return context().parallelize(packed, Math.max(1, packed.size()));
   }
 
   /** Gives a description to the jobs that {@code body} starts. */
@@ -91,9 +97,21 @@ public final class Jobs {
 
   /** Cuts items into consecutive serializable slices of at most {@code size}. */
   public static <T> List<List<T>> slices(List<T> items, int size) {
+    return slices(items, item -> 1, size);
+  }
+
+  /** The same by weight. An item that is too heavy gets a slice of its own. */
+  public static <T> List<List<T>> slices(List<T> items, ToLongFunction<T> weight, long most) {
     List<List<T>> slices = new ArrayList<>();
-    for (int from = 0; from < items.size(); from += size) {
-      slices.add(new ArrayList<>(items.subList(from, from + Math.min(size, items.size() - from))));
+    long total = 0;
+    for (T item : items) {
+      long more = weight.applyAsLong(item);
+      if (slices.isEmpty() || total + more > most) {
+        slices.add(new ArrayList<>());
+        total = 0;
+      }
+      slices.get(slices.size() - 1).add(item);
+      total += more;
     }
     return slices;
   }

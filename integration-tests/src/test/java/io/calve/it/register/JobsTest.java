@@ -9,7 +9,6 @@ import io.calve.it.support.CatalogKind;
 import io.calve.it.support.Hooks;
 import io.calve.it.support.Lake;
 import java.util.List;
-import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
@@ -18,7 +17,6 @@ import java.util.concurrent.atomic.AtomicInteger;
 import org.apache.spark.SparkContext;
 import org.apache.spark.scheduler.SparkListener;
 import org.apache.spark.scheduler.SparkListenerJobEnd;
-import org.apache.spark.scheduler.SparkListenerJobStart;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -46,10 +44,10 @@ class JobsTest {
     in.copies("large/%d.parquet", 1001);
     in.row("old/f.parquet", "optional int32 id (INTEGER(32,false));", 1);
 
-    assertThat(jobsOf(() -> in.registerOnly("small"))).isEmpty();
-    assertThat(jobsOf(() -> in.registerOnly("large")))
+    assertThat(lake.jobsOf(() -> in.registerOnly("small"))).isEmpty();
+    assertThat(lake.jobsOf(() -> in.registerOnly("large")))
         .containsExactly("Calve: check and register 1,001 files for " + lake.name("t"));
-    assertThat(jobsOf(() -> in.register("on_incompatible => 'rewrite'")))
+    assertThat(lake.jobsOf(() -> in.register("on_incompatible => 'rewrite'")))
         .containsExactly("Calve: rewrite 1 file for " + lake.name("t"));
     assertThat(in.ids()).hasSize(1012);
   }
@@ -69,7 +67,7 @@ class JobsTest {
             "properties => map('format-version', '" + format + "')");
 
     List<String> jobs =
-        jobsOf(() -> assertCounts(lake.one(first), "added=2 rewritten=1 ignored=1"));
+        lake.jobsOf(() -> assertCounts(lake.one(first), "added=2 rewritten=1 ignored=1"));
     in.file("k=1/d.parquet", 4);
     in.text("k=2/cut.parquet", "PAR1 and no more");
 
@@ -184,25 +182,5 @@ class JobsTest {
       released.release();
       context.removeSparkListener(listener);
     }
-  }
-
-  private List<String> jobsOf(Runnable work) throws TimeoutException {
-    List<String> descriptions = new CopyOnWriteArrayList<>();
-    SparkListener listener =
-        new SparkListener() {
-          @Override
-          public void onJobStart(SparkListenerJobStart job) {
-            descriptions.add(job.properties().getProperty("spark.job.description", "none"));
-          }
-        };
-    context.listenerBus().waitUntilEmpty();
-    context.addSparkListener(listener);
-    try {
-      work.run();
-      context.listenerBus().waitUntilEmpty();
-    } finally {
-      context.removeSparkListener(listener);
-    }
-    return descriptions;
   }
 }

@@ -15,10 +15,15 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.SortedMap;
 import java.util.TreeMap;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Stream;
 import org.apache.iceberg.BaseTable;
 import org.apache.iceberg.catalog.Catalog;
+import org.apache.spark.SparkContext;
+import org.apache.spark.scheduler.SparkListener;
+import org.apache.spark.scheduler.SparkListenerJobStart;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
 
@@ -156,6 +161,28 @@ public final class Lake {
           .contains(word.toLowerCase(Locale.ROOT));
     }
     return (CalveException) thrown;
+  }
+
+  /** The descriptions of the Spark jobs that some work starts. */
+  public List<String> jobsOf(Runnable work) throws TimeoutException {
+    SparkContext context = spark.sparkContext();
+    List<String> descriptions = new CopyOnWriteArrayList<>();
+    SparkListener listener =
+        new SparkListener() {
+          @Override
+          public void onJobStart(SparkListenerJobStart job) {
+            descriptions.add(job.properties().getProperty("spark.job.description", "none"));
+          }
+        };
+    context.listenerBus().waitUntilEmpty();
+    context.addSparkListener(listener);
+    try {
+      work.run();
+      context.listenerBus().waitUntilEmpty();
+    } finally {
+      context.removeSparkListener(listener);
+    }
+    return descriptions;
   }
 
   /** The Iceberg catalog, without its cache. */
