@@ -3,23 +3,17 @@ package io.calve.copy;
 import io.calve.catalog.Attempts;
 import io.calve.catalog.CatalogError;
 import io.calve.catalog.Catalogs;
-import io.calve.catalog.Reserved;
 import io.calve.catalog.TableHandle;
 import io.calve.catalog.TableName;
 import io.calve.error.Failures;
-import io.calve.ledger.Ledger;
 import io.calve.storage.Absence;
-import io.calve.storage.Location;
-import io.calve.storage.MetadataFiles;
 import java.util.ArrayList;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
 import java.util.stream.Collectors;
-import org.apache.commons.lang3.StringUtils;
 import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.TableMetadataParser;
@@ -164,9 +158,7 @@ public final class CopyDrop {
   private boolean isFinal(TableMetadata last, DropRecord record) {
     return record.uuid().equals(last.uuid())
         && CopyMark.of(last).filter(CopyMark::dropping).isPresent()
-        && unlogged(last).stream()
-            .flatMap(file -> MetadataFiles.updatedMillisIn(storage.io(), file).stream())
-            .noneMatch(millis -> millis > last.lastUpdatedMillis());
+        && !new UnnamedFiles(storage, last).includeLaterState();
   }
 
   private void finish(
@@ -183,7 +175,8 @@ public final class CopyDrop {
     if (last != null && files != null) {
       String metadataFile = record.metadataFile();
       attempt(() -> files.deleteAllBut(metadataFile), failures::add);
-      attempt(() -> deleteRecords(last), failures::add);
+      Leftovers leftovers = new Leftovers(catalogs, storage, notes);
+      attempt(() -> new UnnamedFiles(storage, last).delete(leftovers, notes), failures::add);
       if (Ownership.of(last).owns(metadataFile) && (failures.isEmpty() || slot == null)) {
         attempt(() -> storage.delete(List.of(metadataFile)), failures::add);
       }
@@ -197,49 +190,6 @@ public final class CopyDrop {
               + Failures.describe(failure)
               + (slot == null ? "." : ". Call drop_snapshot_table('" + name + "') to finish."));
     }
-  }
-
-  /** Deletes what belongs to the table although its last state does not name it. */
-  private void deleteRecords(TableMetadata last) {
-    Leftovers leftovers = new Leftovers(catalogs, storage, notes);
-    for (Intent intent : Intent.list(storage, last.location(), notes)) {
-      if (intent.uuid().equals(last.uuid())) {
-        leftovers.settleDropped(intent);
-      }
-    }
-    List<String> files = new ArrayList<>(unlogged(last));
-    files.addAll(storage.paths(Ledger.folder(last.location(), last.uuid())));
-    for (String property : last.properties().keySet()) {
-      String digest = StringUtils.substringAfter(property, Reserved.JOURNAL_PROPERTY);
-      if (!digest.isEmpty()) {
-        storage.paths(Location.join(last.location(), Reserved.JOURNAL_FOLDER)).stream()
-            .filter(journal -> Location.of(journal).name().contains(digest))
-            .forEach(files::add);
-      }
-    }
-    storage.delete(files.stream().filter(Ownership.of(last)::owns).toList());
-  }
-
-  /** The table's metadata files that fell out of its log, or whose commits failed. */
-  private List<String> unlogged(TableMetadata last) {
-    Set<String> logged =
-        last.previousFiles().stream()
-            .map(entry -> Location.of(entry.file()).name())
-            .collect(Collectors.toCollection(HashSet::new));
-    String current = last.metadataFileLocation();
-    logged.add(Location.of(current).name());
-    Map<String, List<String>> byUuid =
-        storage.metadataFiles(
-            StringUtils.substringBeforeLast(current, "/"),
-            file -> !logged.contains(Location.of(file).name()));
-    List<String> files = new ArrayList<>(byUuid.getOrDefault(last.uuid(), List.of()));
-    // One that breaks off early is this table's too, unless another lives here or is being created.
-    if (Set.of(last.uuid(), "").containsAll(byUuid.keySet())) {
-      byUuid.getOrDefault("", List.of()).stream()
-          .filter(file -> !Location.of(file).name().startsWith("00000-"))
-          .forEach(files::add);
-    }
-    return files;
   }
 
   private void setDropping(TableHandle table, CopyMark mark, boolean dropping) {

@@ -12,8 +12,6 @@ import io.calve.intake.PartitionFilter;
 import io.calve.intake.Reading;
 import io.calve.intake.Survey;
 import io.calve.intake.Tally;
-import io.calve.intake.Uncommitted;
-import io.calve.ledger.KnownFiles;
 import io.calve.ledger.PathKeys;
 import io.calve.storage.Location;
 import io.calve.work.Jobs;
@@ -52,8 +50,9 @@ final class Planner {
     this.zone = Settings.zone(catalogs.spark());
   }
 
-  /** {@code found} is the table, or the stand-in for a missing one. */
-  Plan plan(Target found, String branch, KnownFiles known, Uncommitted uncommitted) {
+  /** The state is that of the table, or of the stand-in for a missing one. */
+  Plan plan(TableState state) {
+    Target found = state.target();
     SparkSession spark = catalogs.spark();
     Reading reading =
         new Reading(request.sources(), found.io(), Threads.of(spark), request.retryCount());
@@ -64,8 +63,9 @@ final class Planner {
             zone);
     List<String> ownFolders = List.of(found.metadata().location(), found.metadataFolder());
     String name = request.table().toString();
-    try (Intake intake = Intake.list(Jobs.of(spark), name, reading, filter, ownFolders, known)) {
-      Function<Shape, Plan> admit = shape -> admit(intake, reading, shape, branch, uncommitted);
+    try (Intake intake =
+        Intake.list(Jobs.of(spark), name, reading, filter, ownFolders, state.known())) {
+      Function<Shape, Plan> admit = shape -> admit(intake, reading, shape, state);
       return TableLayout.needsSurvey(request, found)
           ? fit(found, intake.survey(), admit)
           : admit.apply(shape(found, new Survey()));
@@ -114,9 +114,8 @@ final class Planner {
     }
   }
 
-  private Plan admit(
-      Intake intake, Reading reading, Shape shape, String branch, Uncommitted uncommitted) {
-    uncommitted.discardManifests();
+  private Plan admit(Intake intake, Reading reading, Shape shape, TableState state) {
+    state.uncommitted().discardManifests();
     Target target = shape.target();
     FileCheck check = check(shape.table());
     Destination destination =
@@ -129,8 +128,8 @@ final class Planner {
     boolean ignoreExtra = request.extraColumns() == ExtraColumns.IGNORE && !target.isStandIn();
     Admission admission =
         new Admission(reading, check, ignoreExtra, request.onIncompatible(), destination);
-    return plan(
-        shape, branch, check, destination.snapshotId(), intake.admit(admission, uncommitted));
+    Tally tally = intake.admit(admission, state.uncommitted());
+    return plan(shape, state.branch(), check, destination.snapshotId(), tally);
   }
 
   private Plan plan(Shape shape, String branch, FileCheck check, long id, Tally tally) {

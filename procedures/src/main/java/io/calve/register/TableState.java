@@ -45,6 +45,11 @@ final class TableState {
     return branch;
   }
 
+  /** What the call has written so far, whichever version it was on. */
+  Uncommitted uncommitted() {
+    return uncommitted;
+  }
+
   /** The files that this call must not add. */
   KnownFiles known() {
     if (!target.exists()) {

@@ -1,5 +1,6 @@
 package io.calve.retention;
 
+import io.calve.text.Keywords;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Locale;
@@ -52,11 +53,11 @@ public enum PolicyKey {
   }
 
   static boolean isProperty(String name) {
-    return name.strip().toLowerCase(Locale.ROOT).startsWith(PREFIX);
+    return Keywords.normalize(name).startsWith(PREFIX);
   }
 
   static String withoutPrefix(String name) {
-    String plain = name.strip().toLowerCase(Locale.ROOT);
+    String plain = Keywords.normalize(name);
     return plain.startsWith(PREFIX) ? plain.substring(PREFIX.length()) : plain;
   }
 

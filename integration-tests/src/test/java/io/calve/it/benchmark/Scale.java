@@ -1,6 +1,7 @@
 package io.calve.it.benchmark;
 
 import io.calve.it.support.Lake;
+import io.calve.work.Jobs;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -10,7 +11,7 @@ import java.util.concurrent.atomic.AtomicInteger;
 
 /** How Calve's own cost grows. */
 final class Scale {
-  private static final String THRESHOLD = "spark.calve.job-threshold";
+
   private static final AtomicInteger TABLES = new AtomicInteger();
 
   private Scale() {}
@@ -138,12 +139,12 @@ final class Scale {
       race.beside(
           threshold == 0 ? "Spark job" : "threads",
           () -> {
-            lake.spark().conf().set(THRESHOLD, threshold);
+            lake.spark().conf().set(Jobs.THRESHOLD_SETTING, threshold);
             work.run();
           });
     }
     race.run();
-    lake.spark().conf().unset(THRESHOLD);
+    lake.spark().conf().unset(Jobs.THRESHOLD_SETTING);
   }
 
   private static long batch(Lake lake, Landing landing, String table) {
