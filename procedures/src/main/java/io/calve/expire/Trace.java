@@ -26,7 +26,7 @@ final class Trace {
   /**
    * How many times the threads' processor time a job needs. docs/performance.md has the figures.
    */
-  private static final int COST_OF_JOB = 4;
+  private static final int COST_OF_JOB = 2;
 
   private final FileIO io;
   private final Threads threads;

@@ -78,11 +78,7 @@ final class CopyCommit {
     List<Intent> intents =
         threads.alongside(
             this::earlierIntents,
-            () -> {
-              if (destination.isNew() || request.location() != null) {
-                folders.checkHoldNoSharedFile(workspace.storage());
-              }
-            });
+            () -> threads.both(source::prepare, () -> checkContents(folders)));
     Intent intent = intent();
     intents.add(intent);
     CopySource.Content content;
@@ -106,6 +102,13 @@ final class CopyCommit {
         content.sharedBytes(),
         pinning.map(pin -> pin.pin().name()).orElse(null),
         List.copyOf(notes));
+  }
+
+  /** A refresh in place stays in folders that were checked when the copy was made. */
+  private void checkContents(Folders folders) {
+    if (destination.isNew() || request.location() != null) {
+      folders.checkHoldNoSharedFile(workspace.storage());
+    }
   }
 
   private List<Intent> earlierIntents() {

@@ -43,6 +43,9 @@ sealed interface CopySource permits IcebergSource, FolderSource {
   /** One of its files outside {@link #folders} that matches. This may read every manifest. */
   Optional<String> findFile(Predicate<String> matches);
 
+  /** Reads what {@link #write} needs, and refuses a source that proves unfit. Changes nothing. */
+  default void prepare() {}
+
   /** Writes what {@code copy} needs, but for the manifests that {@link #copyManifests} brings. */
   Content write(TableMetadata copy, Workspace workspace, long snapshotId, List<String> notes);
 

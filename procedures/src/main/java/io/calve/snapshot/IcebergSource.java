@@ -9,6 +9,7 @@ import io.calve.copy.StoredFiles;
 import io.calve.error.CalveException;
 import io.calve.ledger.Ledger;
 import io.calve.storage.Absence;
+import io.calve.storage.ManifestIndex;
 import io.calve.storage.ManifestLists;
 import io.calve.storage.OutputFiles;
 import io.calve.storage.Summaries;
@@ -36,8 +37,8 @@ final class IcebergSource implements CopySource {
   private final TableHandle table;
   private final TableMetadata metadata;
   private final @Nullable Snapshot snapshot;
-  private final List<ManifestFile> manifests;
   private final Layout layout;
+  private @Nullable List<ManifestFile> manifests;
 
   IcebergSource(Request request, TableHandle table) {
     this.request = request;
@@ -49,13 +50,12 @@ final class IcebergSource implements CopySource {
         table,
         metadata.properties().containsKey(TableProperties.ENCRYPTION_TABLE_KEY)
             || (snapshot != null && snapshot.keyId() != null));
-    this.manifests = snapshot == null ? List.of() : liveManifests(table, snapshot);
-    refuseEncrypted(table, manifests.stream().anyMatch(manifest -> manifest.keyMetadata() != null));
+
     this.layout =
         Layout.of(metadata)
             .under(
                 state.schema(),
-                manifests.stream().map(ManifestFile::partitionSpecId).collect(toSet()))
+                () -> manifests().stream().map(ManifestFile::partitionSpecId).collect(toSet()))
             .withFormatVersion(
                 CopyProperties.formatVersion(
                     request, metadata.formatVersion(), metadata.formatVersion()));
@@ -93,9 +93,15 @@ final class IcebergSource implements CopySource {
     AtomicReference<@Nullable String> found = new AtomicReference<>();
     StoredFiles storage = StoredFiles.of(table.catalogs().spark(), table.io());
     storage.forEachFile(
-        storage.manifestsOf(snapshot == null ? List.of() : List.of(snapshot)).values(),
+        manifests().stream().map(ManifestIndex.Manifest::of).toList(),
         (path, size) -> Optional.of(path).filter(matches).ifPresent(found::set));
     return Optional.ofNullable(found.get());
+  }
+
+  @Override
+  public void prepare() {
+    refuseEncrypted(
+        table, manifests().stream().anyMatch(manifest -> manifest.keyMetadata() != null));
   }
 
   @Override
@@ -103,7 +109,7 @@ final class IcebergSource implements CopySource {
       TableMetadata copy, Workspace workspace, long snapshotId, List<String> notes) {
     // A catalog's purge deletes manifests even with GC off, so a copy must not share them.
     List<ManifestList.Row> rows = new ArrayList<>();
-    for (ManifestFile manifest : manifests) {
+    for (ManifestFile manifest : manifests()) {
       rows.add(
           new ManifestList.Row(
               manifest, workspace.importedManifest(rows.size()), manifest.firstRowId()));
@@ -167,7 +173,7 @@ final class IcebergSource implements CopySource {
     totals.keySet().removeIf(key -> !key.startsWith("total-"));
     // Appending whole manifests, as add_files does, counts their files but not their bytes.
     boolean undercounted =
-        !manifests.isEmpty() && "0".equals(totals.get(SnapshotSummary.TOTAL_FILE_SIZE_PROP));
+        !manifests().isEmpty() && "0".equals(totals.get(SnapshotSummary.TOTAL_FILE_SIZE_PROP));
     for (Snapshot ancestor : SnapshotUtil.ancestorsOf(snapshot.snapshotId(), metadata::snapshot)) {
       undercounted |=
           Summaries.number(ancestor, SnapshotSummary.ADDED_FILES_PROP) > 0
@@ -181,7 +187,7 @@ final class IcebergSource implements CopySource {
 
   private long count(ManifestContent content, @Nullable String bySummary) {
     long count = 0;
-    for (ManifestFile manifest : manifests) {
+    for (ManifestFile manifest : manifests()) {
       if (manifest.addedFilesCount() == null || manifest.existingFilesCount() == null) {
         return NumberUtils.toLong(bySummary);
       }
@@ -200,6 +206,14 @@ final class IcebergSource implements CopySource {
       return Ledger.duplicate(
           table.io(), table.refresh(), snapshot, io, copy.uuid(), copy.location());
     }
+  }
+
+  /** Read when first needed, so that the request can go beside others. */
+  private synchronized List<ManifestFile> manifests() {
+    if (manifests == null) {
+      manifests = snapshot == null ? List.of() : liveManifests(table, snapshot);
+    }
+    return manifests;
   }
 
   private static List<ManifestFile> liveManifests(TableHandle table, Snapshot snapshot) {

@@ -62,12 +62,13 @@ record Layout(
    *
    * @param usedSpecIds the specs that the manifests of that state were written with
    */
-  Layout under(Schema earlier, Set<Integer> usedSpecIds) {
+  Layout under(Schema earlier, Supplier<Set<Integer>> usedSpecIds) {
     if (earlier.schemaId() == schema.schemaId()) {
       return this;
     }
+    Set<Integer> used = usedSpecIds.get();
     List<PartitionSpec> kept = new ArrayList<>(specs);
-    kept.removeIf(each -> !usedSpecIds.contains(each.specId()) && bind(each, earlier).isEmpty());
+    kept.removeIf(each -> !used.contains(each.specId()) && bind(each, earlier).isEmpty());
     Optional<PartitionSpec> newest =
         kept.stream()
             .flatMap(each -> bind(each, earlier).stream())

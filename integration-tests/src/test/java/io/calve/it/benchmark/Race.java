@@ -16,13 +16,13 @@ import java.util.function.Supplier;
 final class Race {
   private static final int ROUNDS = Integer.getInteger("calve.rounds", 5);
 
-  /** A contender that has already run this long is warm, and slow enough to skip warming up. */
-  private static final long WARM_UP_NANOS = 3_000_000_000L;
+  /** A contender that has run this long is warm, however few turns that took. */
+  private static final long WARM_UP_NANOS = 6_000_000_000L;
 
   /** A contender that has been timed for this long sits out the remaining rounds. */
   private static final long ENOUGH_NANOS = 12_000_000_000L;
 
-  private static final int MOST_WARM_UPS = 50;
+  private static final int MOST_WARM_UPS = 20;
 
   private record Contender(Runnable timed, Supplier<Object> result, List<Long> nanos) {}
 
@@ -108,7 +108,7 @@ final class Race {
   private void warmUp(String name, Contender contender) {
     long spent = 0;
     for (int turn = 0; turn < MOST_WARM_UPS && spent < WARM_UP_NANOS; turn++) {
-      spent += nanos(() -> turn(name, 0, Runnable::run));
+      spent += turn(name, 0, Runnable::run);
     }
   }
 

@@ -73,7 +73,7 @@ final class World {
     spark.conf().set("spark.sql.defaultCatalog", name);
     spark.conf().set(FaultyFileSystem.SETTING, FaultyFileSystem.class.getName());
     // On one thread the steps of a call come in the same order every time.
-    spark.conf().set(Threads.SETTING, 1);
+    spark.conf().set(Threads.SETTING, Integer.getInteger("calve.safety.threads", 1));
     this.catalog = Catalogs.of(spark, null).iceberg(name);
     createNamespace("prod");
     createNamespace("test");
