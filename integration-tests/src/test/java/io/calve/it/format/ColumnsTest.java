@@ -1,8 +1,9 @@
 package io.calve.it.format;
 
-import static io.calve.it.format.ParquetFile.row;
+import static io.calve.it.support.ParquetFile.row;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.calve.it.support.ParquetFile;
 import java.nio.file.Path;
 import java.util.Map;
 import org.apache.iceberg.expressions.Literal;

@@ -11,6 +11,7 @@ import io.calve.format.Problem;
 import io.calve.format.Rewrite;
 import io.calve.format.Verdict;
 import io.calve.it.support.MeteredFileSystem;
+import io.calve.it.support.ParquetFile;
 import io.calve.it.support.SharedSpark;
 import io.calve.work.Packed;
 import java.io.IOException;

@@ -3,21 +3,13 @@ package io.calve.it.register;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.calve.it.support.Lake;
+import io.calve.it.support.ParquetFile;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.stream.LongStream;
-import org.apache.hadoop.conf.Configuration;
-import org.apache.parquet.example.data.Group;
-import org.apache.parquet.example.data.simple.SimpleGroup;
-import org.apache.parquet.hadoop.ParquetFileWriter;
-import org.apache.parquet.hadoop.ParquetWriter;
-import org.apache.parquet.hadoop.example.ExampleParquetWriter;
-import org.apache.parquet.hadoop.util.HadoopOutputFile;
-import org.apache.parquet.schema.MessageType;
-import org.apache.parquet.schema.MessageTypeParser;
 import org.apache.spark.sql.Row;
 
 /** The folder {@code ${dir}/in} of a lake, filled without Spark, and its table {@code t}. */
@@ -50,23 +42,7 @@ record Landing(Lake lake) {
   }
 
   Path parquet(String name, String columns, Object[][] rows) {
-    MessageType type = MessageTypeParser.parseMessageType("message m {" + columns + "}");
-    Configuration conf = lake.spark().sparkContext().hadoopConfiguration();
-    org.apache.hadoop.fs.Path file =
-        new org.apache.hadoop.fs.Path("file", null, path(name).toString());
-    try (ParquetWriter<Group> writer =
-        ExampleParquetWriter.builder(HadoopOutputFile.fromPath(file, conf))
-            .withConf(conf)
-            .withType(type)
-            .withWriteMode(ParquetFileWriter.Mode.OVERWRITE)
-            .build()) {
-      for (Object[] row : rows) {
-        writer.write(group(type, row));
-      }
-    } catch (IOException e) {
-      throw new UncheckedIOException(e);
-    }
-    return path(name);
+    return ParquetFile.of(columns).rows(path(name), rows);
   }
 
   Path text(String name, String content) {
@@ -133,19 +109,5 @@ record Landing(Lake lake) {
           .as(parts[0] + " in " + result)
           .isEqualTo(Long.parseLong(parts[1]));
     }
-  }
-
-  private static Group group(MessageType type, Object[] values) {
-    Group group = new SimpleGroup(type);
-    for (int i = 0; i < values.length; i++) {
-      if (values[i] instanceof Long number) {
-        group.add(i, number.longValue());
-      } else if (values[i] instanceof Integer number) {
-        group.add(i, number.intValue());
-      } else if (values[i] instanceof String text) {
-        group.add(i, text);
-      }
-    }
-    return group;
   }
 }

@@ -1,6 +1,5 @@
-package io.calve.it.format;
+package io.calve.it.support;
 
-import io.calve.it.support.SharedSpark;
 import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
@@ -14,12 +13,12 @@ import java.util.List;
 import java.util.function.Consumer;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
-import org.apache.hadoop.conf.Configuration;
 import org.apache.parquet.example.data.Group;
 import org.apache.parquet.example.data.simple.SimpleGroup;
 import org.apache.parquet.format.ColumnMetaData;
 import org.apache.parquet.format.FileMetaData;
 import org.apache.parquet.format.Util;
+import org.apache.parquet.hadoop.ParquetFileWriter;
 import org.apache.parquet.hadoop.ParquetWriter;
 import org.apache.parquet.hadoop.example.ExampleParquetWriter;
 import org.apache.parquet.io.api.Binary;
@@ -27,28 +26,30 @@ import org.apache.parquet.schema.MessageType;
 import org.apache.parquet.schema.MessageTypeParser;
 
 /** Writes Parquet files of any physical schema, and alters their footers as other writers would. */
-record ParquetFile(String fields, UnaryOperator<ExampleParquetWriter.Builder> options) {
-  static ParquetFile of(String fields) {
+public record ParquetFile(String fields, UnaryOperator<ExampleParquetWriter.Builder> options) {
+  public static ParquetFile of(String fields) {
     return new ParquetFile(fields, builder -> builder);
   }
 
-  ParquetFile with(UnaryOperator<ExampleParquetWriter.Builder> more) {
+  public ParquetFile with(UnaryOperator<ExampleParquetWriter.Builder> more) {
     return new ParquetFile(fields, builder -> more.apply(options.apply(builder)));
   }
 
   /** One row for each value, of a schema with one column. */
-  Path column(Path file, Object... values) {
+  public Path column(Path file, Object... values) {
     return rows(
         file, Stream.of(values).map(value -> new Object[] {value}).toArray(Object[][]::new));
   }
 
   /** A group is an array, the values of a repeated field are a list, and null is left out. */
-  Path rows(Path file, Object[]... rows) {
+  public Path rows(Path file, Object[]... rows) {
     MessageType type = MessageTypeParser.parseMessageType("message m {" + fields + "}");
     ExampleParquetWriter.Builder builder =
-        ExampleParquetWriter.builder(new org.apache.hadoop.fs.Path(file.toUri()))
-            .withConf(new Configuration(SharedSpark.plain().sparkContext().hadoopConfiguration()))
+        ExampleParquetWriter.builder(new org.apache.hadoop.fs.Path("file", null, file.toString()))
+            .withConf(SharedSpark.plain().sparkContext().hadoopConfiguration())
+            .withWriteMode(ParquetFileWriter.Mode.OVERWRITE)
             .withType(type);
+
     try (ParquetWriter<Group> writer = options.apply(builder).build()) {
       for (Object[] row : rows) {
         writer.write(fill(new SimpleGroup(type), row));
@@ -59,11 +60,11 @@ record ParquetFile(String fields, UnaryOperator<ExampleParquetWriter.Builder> op
     return file;
   }
 
-  static Object[] row(Object... values) {
+  public static Object[] row(Object... values) {
     return values;
   }
 
-  static Path editFooter(Path file, Consumer<FileMetaData> edit) {
+  public static Path editFooter(Path file, Consumer<FileMetaData> edit) {
     try {
       byte[] bytes = Files.readAllBytes(file);
       int size = ByteBuffer.wrap(bytes).order(ByteOrder.LITTLE_ENDIAN).getInt(bytes.length - 8);
@@ -82,7 +83,7 @@ record ParquetFile(String fields, UnaryOperator<ExampleParquetWriter.Builder> op
     }
   }
 
-  static Path editChunks(Path file, Consumer<ColumnMetaData> edit) {
+  public static Path editChunks(Path file, Consumer<ColumnMetaData> edit) {
     return editFooter(
         file,
         footer -> footer.row_groups.forEach(g -> g.columns.forEach(c -> edit.accept(c.meta_data))));
