@@ -100,13 +100,18 @@ final class Scale {
 
   static void historyInSmallHeap() {
     Lake lake = Lake.fresh();
-    history(lake, "t", 10_000, 223);
+    SyntheticTable table = history(lake, "t", 10_000, 223);
     once(
         lake,
         "Copy a table of 10,000 snapshots",
         "CALL system.snapshot_table('${ns}.t', '${ns}.c')",
         "imported_files_count");
-    once(lake, "Expire half of them", ExpireRaces.keepLast("t", 5000), "deleted_data_files_count");
+    String expiry = ExpireRaces.keepLast("t", 5000);
+    once(lake, "Expire half of them", expiry, "deleted_data_files_count");
+    table.restore();
+    lake.spark().conf().set(Jobs.THRESHOLD_SETTING, 0);
+    once(lake, "The same as a Spark job", expiry, "deleted_data_files_count");
+    lake.spark().conf().unset(Jobs.THRESHOLD_SETTING);
   }
 
   private static void once(Lake lake, String title, String call, String column) {
