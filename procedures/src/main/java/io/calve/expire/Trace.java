@@ -58,8 +58,11 @@ final class Trace {
 
   /** False, with nothing given, once there prove to be more files than the driver may hold. */
   private boolean onThreads(ObjIntConsumer<TableFile> consumer) {
-    boolean fits =
-        Inventory.entries(inventory.notLive()) <= limit ? candidatesFirst() : liveFilesFirst();
+    // One side is held while the other is read: the one that takes less memory.
+    long candidates = Inventory.entries(inventory.notLive());
+    boolean fewCandidates =
+        candidates <= Math.min(limit, Inventory.entries(inventory.live()) / FINGERPRINTS_PER_FILE);
+    boolean fits = fewCandidates ? candidatesFirst() : liveFilesFirst();
     if (fits) {
       new TreeMap<>(files).values().forEach(file -> consumer.accept(file.file(), file.claim()));
     }

@@ -94,7 +94,7 @@ final class AvroProjection {
     return switch (schema.getType()) {
       case RECORD -> record(schema);
       case UNION -> union(schema, position);
-      case ARRAY -> repeated(step(schema.getElementType(), -1));
+      case ARRAY -> array(schema.getElementType());
       case MAP -> {
         Step value = step(schema.getValueType(), -1);
         yield repeated(
@@ -144,6 +144,30 @@ final class AvroProjection {
     Step[] options =
         schema.getTypes().stream().map(option -> step(option, position)).toArray(Step[]::new);
     return (in, row) -> options[in.readIndex()].read(in, row);
+  }
+
+  /** Most of a manifest is statistics: arrays of a column's id and either a count or a bound. */
+  private Step array(Schema element) {
+    List<Schema.Type> parts =
+        element.getType() == Schema.Type.RECORD
+            ? element.getFields().stream().map(field -> field.schema().getType()).toList()
+            : List.of();
+    boolean bounds = parts.equals(List.of(Schema.Type.INT, Schema.Type.BYTES));
+    if (!bounds && !parts.equals(List.of(Schema.Type.INT, Schema.Type.LONG))) {
+      return repeated(step(element, -1));
+    }
+    return (in, row) -> {
+      for (long count = in.skipArray(); count != 0; count = in.skipArray()) {
+        for (long index = 0; index < count; index++) {
+          in.readInt();
+          if (bounds) {
+            in.skipBytes();
+          } else {
+            in.readLong();
+          }
+        }
+      }
+    };
   }
 
   private static Step repeated(Step element) {

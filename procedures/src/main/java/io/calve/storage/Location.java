@@ -47,6 +47,14 @@ public record Location(String scheme, String authority, String path) implements 
    * set of keys to keep also holds each file whose identity is in doubt.
    */
   public static String key(String text) {
+    // It is asked for every entry of every manifest, and nearly all of those need no normalizing.
+    int colon = text.indexOf(':');
+    if (colon > 0 && text.indexOf('/') == colon + 1) {
+      int start = text.startsWith("//", colon + 1) ? text.indexOf('/', colon + 3) : colon + 1;
+      if (start > 0 && isNormal(text, start)) {
+        return text.substring(start);
+      }
+    }
     return of(text).path;
   }
 
@@ -120,8 +128,18 @@ public record Location(String scheme, String authority, String path) implements 
     };
   }
 
+  /** Whether no slash from that one on ends the text, or comes before another or a dot. */
+  private static boolean isNormal(String text, int firstSlash) {
+    for (int at = firstSlash; at >= 0; at = text.indexOf('/', at + 1)) {
+      if (at + 1 == text.length() || text.charAt(at + 1) == '/' || text.charAt(at + 1) == '.') {
+        return false;
+      }
+    }
+    return true;
+  }
+
   private static String normalize(String path) {
-    if (!path.endsWith("/") && !path.contains("//") && !path.contains("/.")) {
+    if (isNormal(path, 0)) {
       return path;
     }
     Deque<String> segments = new ArrayDeque<>();

@@ -2,10 +2,29 @@ package io.calve.storage;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import java.util.List;
+import java.util.Random;
+import java.util.stream.Collectors;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 class LocationTest {
+  @Test
+  void theKeyOfAnyTextIsItsPathInNormalForm() {
+    List<String> pieces = List.of("s3:", "file:", "/", "/", "/", "//", ".", "..", "a", "b.c", ":");
+    Random random = new Random(0);
+    for (int count = 0; count < 50_000; count++) {
+      String text =
+          random
+              .ints(random.nextInt(8), 0, pieces.size())
+              .mapToObj(pieces::get)
+              .collect(Collectors.joining());
+
+      assertThat(Location.key(text)).as(text).isEqualTo(Location.of(text).path());
+    }
+  }
+
   @ParameterizedTest
   @CsvSource({
     "/x/a, file:/x/a",

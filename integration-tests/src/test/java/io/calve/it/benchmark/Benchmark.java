@@ -23,6 +23,7 @@ public final class Benchmark {
       parts.put("orphans-" + storage, () -> new ExpireRaces(storage).orphans());
       parts.put("copy-" + storage, () -> new CopyRace(storage).run());
     }
+    parts.put("expire-merged", () -> new ExpireRaces(Storage.LOCAL).mergedHistory());
     parts.put("formats", () -> new RegisterRaces(Storage.LOCAL).otherFormats());
     parts.put("growth", Scale::growth);
     parts.put("batches", Scale::batches);

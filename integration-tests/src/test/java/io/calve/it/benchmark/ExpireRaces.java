@@ -35,18 +35,29 @@ final class ExpireRaces {
   }
 
   void history() {
-    SyntheticTable table =
-        new SyntheticTable(lake, storage, "t").withHistory(SNAPSHOTS, 250).publish();
-    Supplier<Object> result =
-        () ->
-            table.deleted()
-                + ", "
-                + lake.table("t").operations().current().snapshots().size()
-                + " snapshots";
+    SyntheticTable table = new SyntheticTable(lake, storage, "t");
+    expireHalf("", table);
+    Supplier<Object> result = () -> result(table);
+    new Race("Expiry with nothing due", storage, table::restore)
+        .with("expire_by_policy", () -> lake.sql("CALL system.expire_by_policy('${ns}.t')"), result)
+        .with(
+            "expire_snapshots",
+            () -> lake.sql("CALL ${catalog}.system.expire_snapshots('${ns}.t')"),
+            result)
+        .run();
+  }
+
+  void mergedHistory() {
+    expireHalf(", often merged", new SyntheticTable(lake, storage, "t").withSmallManifests());
+  }
+
+  private void expireHalf(String kind, SyntheticTable table) {
+    table.withHistory(SNAPSHOTS, 250).publish();
+    Supplier<Object> result = () -> result(table);
     String stock =
         "CALL ${catalog}.system.expire_snapshots('${ns}.t', TIMESTAMP '2999-01-01', " + KEPT + ")";
 
-    new Race("Expire 100 of 200 snapshots over 50,000 files", storage, table::restore)
+    new Race("Expire 100 of 200 snapshots over 50,000 files" + kind, storage, table::restore)
         .with("expire_by_policy", () -> lake.sql(keepLast("t", KEPT)), result)
         .with("expire_snapshots", () -> lake.sql(stock), result)
         .with(
@@ -60,13 +71,13 @@ final class ExpireRaces {
             result)
         .beside("bare loop (reads, deletes nothing)", this::readEveryManifest)
         .run();
-    new Race("Expiry with nothing due", storage, table::restore)
-        .with("expire_by_policy", () -> lake.sql("CALL system.expire_by_policy('${ns}.t')"), result)
-        .with(
-            "expire_snapshots",
-            () -> lake.sql("CALL ${catalog}.system.expire_snapshots('${ns}.t')"),
-            result)
-        .run();
+  }
+
+  private String result(SyntheticTable table) {
+    return table.deleted()
+        + ", "
+        + lake.table("t").operations().current().snapshots().size()
+        + " snapshots";
   }
 
   void orphans() {

@@ -100,7 +100,11 @@ final class Scale {
 
   static void historyInSmallHeap() {
     Lake lake = Lake.fresh();
-    SyntheticTable table = history(lake, "t", 10_000, 223);
+    SyntheticTable table =
+        new SyntheticTable(lake, Storage.LOCAL, "t")
+            .withSmallManifests()
+            .withHistory(10_000, 223)
+            .publish();
     once(
         lake,
         "Copy a table of 10,000 snapshots",

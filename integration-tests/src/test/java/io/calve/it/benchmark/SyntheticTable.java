@@ -50,9 +50,7 @@ final class SyntheticTable implements TableOperations {
           optional(1, "id", Types.LongType.get()),
           optional(2, "day", Types.IntegerType.get()),
           optional(3, "amount", Types.LongType.get()));
-  // These entries compress so well that the default would merge a million into one manifest.
-  private static final Map<String, String> PROPERTIES =
-      Map.of(TableProperties.MANIFEST_TARGET_SIZE_BYTES, Integer.toString(512 << 10));
+
   private static final FileTime LONG_AGO = FileTime.from(Instant.now().minus(Duration.ofDays(30)));
 
   private final Lake lake;
@@ -72,7 +70,19 @@ final class SyntheticTable implements TableOperations {
     conf.setBoolean("fs.file.impl.disable.cache", true);
     io = new HadoopFileIO(conf);
     PartitionSpec spec = PartitionSpec.builderFor(SCHEMA).identity("day").build();
-    metadata = TableMetadata.newTableMetadata(SCHEMA, spec, storage.location(folder), PROPERTIES);
+    metadata = TableMetadata.newTableMetadata(SCHEMA, spec, storage.location(folder), Map.of());
+  }
+
+  /**
+   * Merges manifests up to 512 KiB. These entries compress so well that Iceberg's default would put
+   * a million into one, and in a short history hardly ever merge.
+   */
+  SyntheticTable withSmallManifests() {
+    table()
+        .updateProperties()
+        .set(TableProperties.MANIFEST_TARGET_SIZE_BYTES, Integer.toString(512 << 10))
+        .commit();
+    return this;
   }
 
   /**

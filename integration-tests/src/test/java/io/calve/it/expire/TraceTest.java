@@ -9,10 +9,12 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.TimeoutException;
 import java.util.stream.LongStream;
+import org.apache.iceberg.AppendFiles;
 import org.apache.iceberg.BaseTable;
 import org.apache.iceberg.DataFile;
 import org.apache.iceberg.DataFiles;
 import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
@@ -23,6 +25,26 @@ class TraceTest {
   @AfterEach
   void resetThreshold() {
     lake.spark().conf().unset(Jobs.THRESHOLD_SETTING);
+  }
+
+  @Test
+  void aSmallChangeToALargeTableIsTracedHoldingOnlyItsOwnFiles() throws TimeoutException {
+    Orders orders = Orders.create(lake, "t");
+    BaseTable table = orders.table();
+    AppendFiles many = table.newAppend();
+    LongStream.range(0, 130).forEach(id -> many.appendFile(Orders.file(table, 0, id)));
+    many.commit();
+    DataFile dead = Orders.file(table, 0, 130);
+    table.newAppend().appendFile(dead).appendFile(Orders.file(table, 0, 131)).commit();
+    table.newDelete().deleteFile(dead).commit();
+    // Too low a limit for the fingerprints of 131 live files.
+    lake.spark().conf().set(Jobs.THRESHOLD_SETTING, 2);
+
+    assertThat(lake.jobsOf(() -> orders.expiry().policy("max-age", "0s").force(true).execute()))
+        .isEmpty();
+
+    assertThat(orders.filesIn("data")).hasSize(131).doesNotContain(Lake.local(dead.location()));
+    assertThat(orders.ids()).hasSize(131).contains("131");
   }
 
   // The expiring manifests have some 100 entries, for 12 files of which 3 are dead.
