@@ -23,9 +23,14 @@ final class Fingerprints {
     Arrays.setAll(shards, unused -> new Shard());
   }
 
-  /** The same for every spelling of a path, and never {@link #EMPTY}. */
+  /** The same for every spelling of a path. */
   static long of(String path) {
-    long hash = MurmurHash3.hash128x64(Location.key(path).getBytes(StandardCharsets.UTF_8))[0];
+    return ofKey(Location.key(path));
+  }
+
+  /** Never {@link #EMPTY}. */
+  static long ofKey(String key) {
+    long hash = MurmurHash3.hash128x64(key.getBytes(StandardCharsets.UTF_8))[0];
     return hash == EMPTY ? 1 : hash;
   }
 

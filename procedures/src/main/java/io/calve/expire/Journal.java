@@ -32,9 +32,7 @@ import org.apache.iceberg.io.FileIO;
  */
 record Journal(
     String digest, String run, String base, List<String> removedRefs, List<String> lostRefs) {
-  static final String FOLDER = Reserved.JOURNAL_FOLDER;
 
-  private static final String PROPERTY_PREFIX = Reserved.JOURNAL_PROPERTY;
   private static final String SUFFIX = ".journal";
   private static final int VERSION = 1;
   private static final int DIGEST_LENGTH = 32;
@@ -57,7 +55,7 @@ record Journal(
   static List<Journal> namedBy(TableMetadata table) {
     return new TreeMap<>(table.properties())
         .entrySet().stream()
-            .filter(property -> property.getKey().startsWith(PROPERTY_PREFIX))
+            .filter(property -> property.getKey().startsWith(Reserved.JOURNAL_PROPERTY))
             .map(property -> parse(table, property.getKey(), property.getValue()))
             .toList();
   }
@@ -67,11 +65,11 @@ record Journal(
     String digest = Location.of(path).name().replace(table.uuid() + "-", "").replace(SUFFIX, "");
     return DIGEST.matcher(digest).matches()
         && Location.of(path).equals(Location.of(path(table, digest)))
-        && !table.properties().containsKey(PROPERTY_PREFIX + digest);
+        && !table.properties().containsKey(Reserved.JOURNAL_PROPERTY + digest);
   }
 
   String property() {
-    return PROPERTY_PREFIX + digest;
+    return Reserved.JOURNAL_PROPERTY + digest;
   }
 
   String propertyValue() {
@@ -128,13 +126,14 @@ record Journal(
   }
 
   private static String path(TableMetadata table, String digest) {
-    return Location.join(table.location(), FOLDER + "/" + table.uuid() + "-" + digest + SUFFIX);
+    return Location.join(
+        table.location(), Reserved.JOURNAL_FOLDER + "/" + table.uuid() + "-" + digest + SUFFIX);
   }
 
   private static Journal parse(TableMetadata table, String property, String json) {
     String subject = "the property " + property + " of the table at " + table.location();
     StoredRecord stored = StoredRecord.parse(subject, json, VERSION);
-    String digest = property.substring(PROPERTY_PREFIX.length());
+    String digest = property.substring(Reserved.JOURNAL_PROPERTY.length());
     if (!DIGEST.matcher(digest).matches()) {
       throw stored.damaged("its name does not end in a digest");
     }

@@ -1,5 +1,6 @@
 package io.calve.expire;
 
+import io.calve.catalog.Reserved;
 import io.calve.catalog.TableHandle;
 import io.calve.expire.TableFile.Kind;
 import io.calve.ledger.Ledger;
@@ -97,7 +98,7 @@ final class OrphanRemoval {
     others.seeFolder(folder);
     String below = location.below(root);
     Location ledgers = Location.of(Ledger.folder(first.metadata().location(), ""));
-    if ((Journal.FOLDER + "/").startsWith(below + "/") || ledgers.mayContain(location)) {
+    if ((Reserved.JOURNAL_FOLDER + "/").startsWith(below + "/") || ledgers.mayContain(location)) {
       return true;
     }
     // A partition's folder is not hidden, even if its column's name starts with an underscore.
@@ -214,7 +215,7 @@ final class OrphanRemoval {
             // A listing adds the authority that the table's location may lack.
             String spelled = Location.join(location, Location.of(file.path()).below(root));
             boolean named =
-                spelled.contains("/" + Journal.FOLDER + "/")
+                spelled.contains("/" + Reserved.JOURNAL_FOLDER + "/")
                     && !Journal.isAbandoned(standing.metadata(), spelled);
             if (!needed.contains(key) && !named && standing.owns(spelled)) {
               consumer.accept(file);

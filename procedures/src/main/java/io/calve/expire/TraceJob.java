@@ -148,6 +148,7 @@ final class TraceJob {
   }
 
   private static Row mention(String path, @Nullable Integer claim, long size, int kind) {
-    return RowFactory.create(Fingerprints.of(path), Location.key(path), claim, path, size, kind);
+    String key = Location.key(path);
+    return RowFactory.create(Fingerprints.ofKey(key), key, claim, path, size, kind);
   }
 }

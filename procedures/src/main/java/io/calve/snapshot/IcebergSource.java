@@ -188,11 +188,12 @@ final class IcebergSource implements CopySource {
   private long count(ManifestContent content, @Nullable String bySummary) {
     long count = 0;
     for (ManifestFile manifest : manifests()) {
-      if (manifest.addedFilesCount() == null || manifest.existingFilesCount() == null) {
+      long live = ManifestIndex.Manifest.of(manifest).liveFiles();
+      if (live < 0) {
         return NumberUtils.toLong(bySummary);
       }
       if (manifest.content() == content) {
-        count += (long) manifest.addedFilesCount() + manifest.existingFilesCount();
+        count += live;
       }
     }
     return count;
