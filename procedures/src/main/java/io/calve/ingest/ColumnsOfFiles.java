@@ -4,7 +4,6 @@ import io.calve.format.schema.FileSchema;
 import io.calve.ingest.list.FolderKeys;
 import io.calve.ingest.list.HiveFolder;
 import io.calve.ingest.list.ListedFile;
-import io.calve.work.Threads;
 import java.io.Serializable;
 import java.util.Iterator;
 import java.util.LinkedHashMap;
@@ -33,17 +32,18 @@ public final class ColumnsOfFiles implements Serializable {
   private FileSchema schema = FileSchema.EMPTY;
   private boolean sample;
 
-  static ColumnsOfFiles ofSample(Threads threads, Iterator<FileBatch> batches) {
-    ColumnsOfFiles columns = of(threads, batches);
+  static ColumnsOfFiles ofSample(Iterator<FileBatch> batches) {
+    ColumnsOfFiles columns = of(batches);
     columns.sample = true;
     return columns;
   }
 
-  static ColumnsOfFiles of(Threads threads, Iterator<FileBatch> batches) {
+  static ColumnsOfFiles of(Iterator<FileBatch> batches) {
     ColumnsOfFiles columns = new ColumnsOfFiles();
     while (batches.hasNext()) {
-      List<NewFile> files = batches.next().files();
-      Iterator<FileSchema> schemas = threads.requests(files, NewFile::schema).iterator();
+      FileBatch batch = batches.next();
+      List<NewFile> files = batch.files();
+      Iterator<FileSchema> schemas = batch.threads().requests(files, NewFile::schema).iterator();
       files.forEach(file -> columns.add(file.listed(), schemas.next()));
     }
     return columns;

@@ -29,7 +29,7 @@ final class DriverBatches implements FileBatches {
     List<FileBatch> batches = new ArrayList<>();
     batches().forEachRemaining(batches::add);
     kept = batches;
-    return ColumnsOfFiles.of(reading.threads(), batches.iterator());
+    return ColumnsOfFiles.of(batches.iterator());
   }
 
   @Override

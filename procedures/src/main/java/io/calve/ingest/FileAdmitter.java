@@ -45,6 +45,7 @@ public final class FileAdmitter implements Serializable {
   // A stream to an object store buffers a whole part.
   private static final int LARGE_COPIES_AT_ONCE = 16;
   private static final long LARGE_BYTES = 8L << 20;
+  private static final int ENTRIES_AT_ONCE = 64;
   private static final Reason UNSTEADY =
       Reason.ofIncomplete("The file was changed or removed while it was copied.");
   private static final Reason VANISHED =
@@ -131,34 +132,25 @@ public final class FileAdmitter implements Serializable {
   private List<ListedFile> admit(FileBatch batch, IngestCounts counts, TaskOutput output) {
     List<ListedFile> toRewrite = new ArrayList<>();
     List<Runnable> writes = new ArrayList<>();
-    for (Judged judged : reading.threads().requests(batch.files(), this::judge)) {
-      ListedFile file = judged.listed();
-      List<Reason> reasons = reasons(judged, counts);
-      counts.noteColumns(file, judged.schema(), reasons.isEmpty());
-      judged
-          .folders()
-          .unused()
-          .forEach(key -> counts.findings().add(IngestNotes.Kind.UNUSED_FOLDER_KEY, key));
-      if (!reasons.isEmpty()) {
-        counts.reject(reading.nameOf(file), reasons);
-      } else if (judged.verdict() instanceof Verdict.InPlace inPlace) {
-        writes.add(() -> add(judged, inPlace, counts, output));
-      } else if (judged.verdict() instanceof Verdict.Rewritable) {
-        toRewrite.add(file);
-      } else if (options.replacing().contains(file.key())) {
-        // A correction without rows still takes the old ones away.
-        counts.ignore();
-        counts.addReplaced(file.key());
-        output.add(file, Placement.IN_PLACE, judged.fingerprint(), List.of());
-      } else {
-        counts.ignore();
-        counts.findings().add(IngestNotes.Kind.NOT_DATA, file.path());
-      }
-    }
+    boolean copies = options.copies() && !destination.rehearsal();
+    batch
+        .threads()
+        .requestsInto(
+            batch.files(),
+            this::judge,
+            judged -> {
+              sort(judged, counts, output, writes, toRewrite);
+              // A manifest is written while later footers are read. A small call that fails writes
+              // none.
+              if (!copies && writes.size() == ENTRIES_AT_ONCE && !isDoomed(counts)) {
+                writes.forEach(Runnable::run);
+                writes.clear();
+              }
+            });
     if (isDoomed(counts)) {
       return List.of();
     }
-    if (options.copies() && !destination.rehearsal()) {
+    if (copies) {
       boolean large = batch.files().stream().anyMatch(file -> file.listed().length() > LARGE_BYTES);
       reading
           .threads()
@@ -168,6 +160,36 @@ public final class FileAdmitter implements Serializable {
       writes.forEach(Runnable::run);
     }
     return toRewrite;
+  }
+
+  private void sort(
+      Judged judged,
+      IngestCounts counts,
+      TaskOutput output,
+      List<Runnable> writes,
+      List<ListedFile> toRewrite) {
+    ListedFile file = judged.listed();
+    List<Reason> reasons = reasons(judged, counts);
+    counts.noteColumns(file, judged.schema(), reasons.isEmpty());
+    judged
+        .folders()
+        .unused()
+        .forEach(key -> counts.findings().add(IngestNotes.Kind.UNUSED_FOLDER_KEY, key));
+    if (!reasons.isEmpty()) {
+      counts.reject(reading.nameOf(file), reasons);
+    } else if (judged.verdict() instanceof Verdict.InPlace inPlace) {
+      writes.add(() -> add(judged, inPlace, counts, output));
+    } else if (judged.verdict() instanceof Verdict.Rewritable) {
+      toRewrite.add(file);
+    } else if (options.replacing().contains(file.key())) {
+      // A correction without rows still takes the old ones away.
+      counts.ignore();
+      counts.addReplaced(file.key());
+      output.add(file, Placement.IN_PLACE, judged.fingerprint(), List.of());
+    } else {
+      counts.ignore();
+      counts.findings().add(IngestNotes.Kind.NOT_DATA, file.path());
+    }
   }
 
   /** All that keeps a file out. */

@@ -24,7 +24,7 @@ public final class IncomingFiles implements AutoCloseable {
   /** The most files and folders that the driver lists and holds. */
   private static final long MOST_LISTED = 50_000;
 
-  /** The most new files that the driver opens. */
+  /** The most new files that the driver opens, where a job would bring other machines to them. */
   private static final long MOST_OPENED = 1_000;
 
   /** So much of a file that is read to its end weighs as one footer. */
@@ -52,7 +52,8 @@ public final class IncomingFiles implements AutoCloseable {
     this.filtered = filtered;
     this.listing = listing;
     this.held = new ArrayList<>(filtered.newFiles());
-    this.mostOpened = jobs.threshold(MOST_OPENED);
+    this.mostOpened =
+        jobs.threshold(jobs.context().isLocal() ? SparkBatches.FILES_PER_TASK : MOST_OPENED);
   }
 
   /**

@@ -8,6 +8,7 @@ import io.calve.ingest.list.FileSource;
 import io.calve.ingest.list.ListedFile;
 import io.calve.ingest.list.SourceWalk;
 import io.calve.storage.Absence;
+import io.calve.storage.FileSystems;
 import io.calve.work.Threads;
 import java.io.Serializable;
 import java.util.List;
@@ -25,6 +26,11 @@ public record ReadSettings(List<FileSource> sources, FileIO io, Threads threads,
 
   public FileSource sourceOf(ListedFile file) {
     return sources.get(file.source());
+  }
+
+  /** The threads that suit the store of a file. */
+  Threads threadsFor(ListedFile file) {
+    return FileSystems.threadsFor(io, file.path(), threads);
   }
 
   /** How a result names a file: as the caller spelled it, if it was handed over. */

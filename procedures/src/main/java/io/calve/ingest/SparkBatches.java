@@ -86,21 +86,17 @@ final class SparkBatches implements FileBatches {
     if (files > jobs.setting(KEPT_SETTING, MOST_KEPT)) {
       return jobs.described(
           "sample " + subject,
-          () ->
-              ColumnsOfFiles.ofSample(
-                  reading.threads(), FileBatch.cut(reading, spread(some.get()))));
+          () -> ColumnsOfFiles.ofSample(FileBatch.cut(reading, spread(some.get()))));
     }
     // Footers stay with the executors. Those that do not fit in memory are read again.
     batches.persist(StorageLevel.MEMORY_ONLY());
     persisted = true;
-    Threads inTask = reading.threads();
     ColumnsOfFiles columns = new ColumnsOfFiles();
     jobs.described(
             "read the footers of " + subject,
             () ->
                 batches
-                    .mapPartitions(
-                        part -> List.of(Packed.pack(ColumnsOfFiles.of(inTask, part))).iterator())
+                    .mapPartitions(part -> List.of(Packed.pack(ColumnsOfFiles.of(part))).iterator())
                     .collect())
         .forEach(part -> columns.addAll(Packed.unpack(part)));
     return columns;

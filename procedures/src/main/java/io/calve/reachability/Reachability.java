@@ -1,6 +1,7 @@
 package io.calve.reachability;
 
 import io.calve.catalog.TableHandle;
+import io.calve.storage.FileSystems;
 import io.calve.work.Threads;
 import java.util.Collection;
 import java.util.Set;
@@ -21,15 +22,18 @@ import org.apache.spark.sql.SparkSession;
  * @param table how a job's description names the table
  * @param taskIo gives the FileIO in a form that a Spark task may capture
  */
-public record Reachability(SparkSession spark, String table, FileIO io, Supplier<FileIO> taskIo) {
+public record Reachability(
+    SparkSession spark, String table, Threads threads, FileIO io, Supplier<FileIO> taskIo) {
   public static Reachability of(TableHandle table) {
+    SparkSession spark = table.catalogs().spark();
+    Threads threads = threadsFor(spark, table.io(), table.metadata());
     return new Reachability(
-        table.catalogs().spark(), table.name().toString(), table.io(), table::serializableIo);
+        spark, table.name().toString(), threads, table.io(), table::serializableIo);
   }
 
   /** For a table that no catalog has, such as one that was just dropped. */
   public static Reachability of(SparkSession spark, FileIO io, TableMetadata state) {
-    return new Reachability(spark, state.location(), io, () -> io);
+    return new Reachability(spark, state.location(), threadsFor(spark, io, state), io, () -> io);
   }
 
   /** Everything that one state of the table needs. */
@@ -66,16 +70,15 @@ public record Reachability(SparkSession spark, String table, FileIO io, Supplier
 
   /** Reads each item side by side, and again if the store throttles it. */
   <T> void readEach(Collection<T> items, Consumer<T> read) {
-    threads()
-        .requests(
-            items,
-            item -> {
-              read.accept(item);
-              return Boolean.TRUE;
-            });
+    threads.requests(
+        items,
+        item -> {
+          read.accept(item);
+          return Boolean.TRUE;
+        });
   }
 
-  Threads threads() {
-    return Threads.of(spark);
+  private static Threads threadsFor(SparkSession spark, FileIO io, TableMetadata state) {
+    return FileSystems.threadsFor(io, state.location(), Threads.of(spark));
   }
 }

@@ -43,7 +43,7 @@ public final class Absence {
    * InputFile#getLength} wherever the file may be missing.
    */
   public static Optional<Long> lengthIfPresent(FileIO io, String path) {
-    InputFile file = io.newInputFile(path);
+    InputFile file = InputFiles.withStatus(io, path);
     try {
       return Optional.of(file.getLength());
     } catch (RuntimeException e) {

@@ -63,7 +63,9 @@ public final class Deleter {
       }
       singly = again;
     }
-    return threads.requests(singly, this::deleteOne, Deleter::failed).stream()
+    return FileSystems.threadsFor(io, first, threads)
+        .requests(singly, this::deleteOne, Deleter::failed)
+        .stream()
         .flatMap(Optional::stream)
         .toList();
   }
@@ -99,6 +101,9 @@ public final class Deleter {
         return reportsRefusals(path) || !io.newInputFile(path).exists()
             ? Optional.empty()
             : Optional.of(new Failure(path, "the store refused to delete it"));
+      }
+      if (fileSystem.get() instanceof LocalDisk disk && disk.deleteFile(path)) {
+        return Optional.empty();
       }
       // Hadoop reports a refusal by returning false, which HadoopFileIO ignores.
       Path file = new Path(path);

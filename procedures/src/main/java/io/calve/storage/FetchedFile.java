@@ -14,7 +14,7 @@ import org.apache.iceberg.io.OutputFile;
 /** A FileIO of one file in memory. What then fails to read it is the content, and never storage. */
 record FetchedFile(InputFile file) implements FileIO {
   static FetchedFile of(FileIO io, String path) {
-    try (InputStream in = io.newInputFile(path).newStream()) {
+    try (InputStream in = InputFiles.of(io, path).newStream()) {
       return new FetchedFile(new InMemoryInputFile(path, in.readAllBytes()));
     } catch (ChecksumException e) {
       throw damaged(path, e);

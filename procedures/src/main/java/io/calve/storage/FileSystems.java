@@ -1,12 +1,11 @@
 package io.calve.storage;
 
+import io.calve.work.Threads;
 import java.util.Arrays;
 import java.util.Optional;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.FileSystem;
-import org.apache.hadoop.fs.Path;
 import org.apache.iceberg.hadoop.HadoopFileIO;
-import org.apache.iceberg.hadoop.Util;
 import org.apache.iceberg.io.FileIO;
 import org.apache.iceberg.io.ResolvingFileIO;
 
@@ -29,7 +28,24 @@ public final class FileSystems {
         && classFor(io, location) == HadoopFileIO.class) {
       conf = resolving.getConf();
     }
-    return conf == null ? Optional.empty() : Optional.of(Util.getFs(new Path(location), conf));
+    return Optional.ofNullable(conf).map(found -> LocalDisk.orOther(location, found));
+  }
+
+  /** The same, where that is Hadoop's own file system for the local disk. */
+  static Optional<LocalDisk> localDisk(FileIO io, String location, String... methods) {
+    return location.startsWith("file:") || location.startsWith("/")
+        ? behind(io, location, methods)
+            .filter(LocalDisk.class::isInstance)
+            .map(LocalDisk.class::cast)
+        : Optional.empty();
+  }
+
+  /** The threads to start with for requests to the store that has this location. */
+  public static Threads threadsFor(FileIO io, String location, Threads threads) {
+    Location place = Location.of(location);
+    return localDisk(io, location).isPresent()
+        ? threads.forProcessors()
+        : threads.forStore(place.scheme() + "://" + place.authority());
   }
 
   /** The FileIO that does the work for a location. */

@@ -1,5 +1,6 @@
 package io.calve.storage;
 
+import io.calve.error.Failures;
 import io.calve.work.Threads;
 import java.io.FileNotFoundException;
 import java.io.IOException;
@@ -8,6 +9,7 @@ import java.lang.reflect.Method;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
 import org.apache.commons.lang3.reflect.MethodUtils;
@@ -31,6 +33,10 @@ final class FolderLister implements Lister {
           return listFiles != null && listFiles.getDeclaringClass() != FileSystem.class;
         }
       };
+
+  private static final int MOST_LEVELS = 3;
+  private static final int ENOUGH_PREFIXES = 32;
+  private static final int MOST_PREFIXES = 4096;
 
   private final FileSystem fileSystem;
   private final boolean walksByPrefix;
@@ -70,31 +76,90 @@ final class FolderLister implements Lister {
   public void walk(
       String folder, Predicate<String> enter, Threads threads, Consumer<Entry> consumer) {
     if (walksByPrefix) {
-      String root = fileSystem.makeQualified(new Path(folder)).toString();
-      list(folder, true, new FolderFilter(root, enter, consumer));
+      listPrefix(folder, enter, consumer);
+    } else {
+      threads.descend(List.of(folder), parent -> subfolders(parent, enter, consumer));
+    }
+  }
+
+  @Override
+  public void walkLarge(
+      String folder, Predicate<String> enter, Threads threads, Consumer<Entry> consumer) {
+    if (!walksByPrefix) {
+      walk(folder, enter, threads, consumer);
       return;
     }
-    threads.descend(
-        List.of(folder),
-        parent -> {
-          List<String> subfolders = new ArrayList<>();
-          children(
-              parent,
-              child -> {
-                if (!child.isFolder()) {
-                  consumer.accept(child);
-                } else if (enter.test(child.path())) {
-                  subfolders.add(child.path());
-                }
-              });
-          return subfolders;
+    List<String> level = List.of(folder);
+    for (int depth = 0; depth < MOST_LEVELS && level.size() < ENOUGH_PREFIXES; depth++) {
+      int share = MOST_PREFIXES / Math.max(1, level.size());
+      level =
+          threads.map(level, parent -> split(parent, share, enter, consumer)).stream()
+              .flatMap(List::stream)
+              .toList();
+    }
+    threads
+        .forStore(fileSystem.getUri().toString())
+        .requests(level, prefix -> listAtMostOnce(prefix, enter, consumer));
+  }
+
+  /** A throttled listing is sent again unless its error is coded, and must give no file twice. */
+  private boolean listAtMostOnce(String folder, Predicate<String> enter, Consumer<Entry> consumer) {
+    AtomicBoolean given = new AtomicBoolean();
+    try {
+      listPrefix(folder, enter, consumer.andThen(file -> given.set(true)));
+      return true;
+    } catch (RuntimeException e) {
+      throw given.get() ? Failures.coded("list " + folder, e) : e;
+    }
+  }
+
+  /** Gives the subfolders to go on with, or lists them all at once if they are too many. */
+  private List<String> split(
+      String folder, int most, Predicate<String> enter, Consumer<Entry> consumer) {
+    List<String> subfolders = subfolders(folder, enter, consumer);
+    if (subfolders.size() <= most) {
+      return subfolders;
+    }
+    Location parent = Location.of(folder);
+    listPrefix(
+        folder,
+        enter,
+        file -> {
+          if (Location.of(file.path()).below(parent).contains("/")) {
+            consumer.accept(file);
+          }
         });
+    return List.of();
+  }
+
+  private void listPrefix(String folder, Predicate<String> enter, Consumer<Entry> consumer) {
+    String root = fileSystem.makeQualified(new Path(folder)).toString();
+    list(folder, true, new FolderFilter(root, enter, consumer));
+  }
+
+  /** Gives a folder's files to the consumer, and returns the subfolders that may be entered. */
+  private List<String> subfolders(String folder, Predicate<String> enter, Consumer<Entry> files) {
+    List<String> subfolders = new ArrayList<>();
+    children(
+        folder,
+        child -> {
+          if (!child.isFolder()) {
+            files.accept(child);
+          } else if (enter.test(child.path())) {
+            subfolders.add(child.path());
+          }
+        });
+    return subfolders;
   }
 
   private void list(String folder, boolean recursive, Consumer<Entry> consumer) {
     Path path = new Path(folder);
     boolean started = false;
     try {
+      if (fileSystem instanceof LocalDisk disk) {
+        disk.children(path, consumer);
+        return;
+      }
       RemoteIterator<? extends FileStatus> statuses =
           recursive ? fileSystem.listFiles(path, true) : fileSystem.listStatusIterator(path);
       while (statuses.hasNext()) {

@@ -41,4 +41,13 @@ public interface Lister {
    *     it refuses are not given, and not listed either where the storage has real folders.
    */
   void walk(String folder, Predicate<String> enter, Threads threads, Consumer<Entry> consumer);
+
+  /**
+   * The same for a folder that may be large. Where the pages of one listing would come in turn, it
+   * spends up to a few thousand more requests on listing subfolders side by side.
+   */
+  default void walkLarge(
+      String folder, Predicate<String> enter, Threads threads, Consumer<Entry> consumer) {
+    walk(folder, enter, threads, consumer);
+  }
 }

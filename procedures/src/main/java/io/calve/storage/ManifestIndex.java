@@ -151,7 +151,7 @@ public final class ManifestIndex {
       throws IOException {
     AtomicLong rows = new AtomicLong();
     AtomicLong encrypted = new AtomicLong();
-    try (SeekableInputStream in = io.newInputFile(snapshot.manifestListLocation()).newStream()) {
+    try (SeekableInputStream in = InputFiles.of(io, snapshot.manifestListLocation()).newStream()) {
       LIST.read(
           in,
           row -> {
@@ -182,7 +182,7 @@ public final class ManifestIndex {
 
   private static InputFile open(FileIO io, Manifest manifest) {
     ManifestFile encrypted = manifest.encrypted();
-    return encrypted == null ? io.newInputFile(manifest.path()) : io.newInputFile(encrypted);
+    return encrypted == null ? InputFiles.of(io, manifest.path()) : io.newInputFile(encrypted);
   }
 
   private static UncheckedIOException unreadable(String what, Exception cause) {

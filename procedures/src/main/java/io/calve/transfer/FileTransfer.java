@@ -3,6 +3,7 @@ package io.calve.transfer;
 import io.calve.ledger.Ledger;
 import io.calve.ownership.CopyMark;
 import io.calve.ownership.Ownership;
+import io.calve.storage.FileSystems;
 import io.calve.transfer.steps.ListedManifest;
 import io.calve.transfer.steps.ManifestRewrite;
 import io.calve.transfer.steps.Mention;
@@ -146,10 +147,12 @@ public final class FileTransfer {
   }
 
   private Relocation relocation(boolean forTasks) {
+    // A copy waits for the slower of two stores, and FilePlacing adds threads if that is remote.
+    Threads threads = FileSystems.threadsFor(to.io(), folder, Threads.of(spark));
     return new Relocation(
         forTasks ? from.taskIo().get() : from.io(),
         forTasks ? to.taskIo().get() : to.io(),
-        Threads.of(spark).atMost(forTasks ? STREAMS_PER_TASK : STREAMS_ON_DRIVER),
+        threads.atMost(forTasks ? STREAMS_PER_TASK : STREAMS_ON_DRIVER),
         TransferSpecs.of(from.metadata(), to.metadata(), holder),
         to.metadata().formatVersion(),
         snapshotId,

@@ -7,11 +7,15 @@ import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicReferenceArray;
+import java.util.concurrent.locks.Lock;
 import java.util.concurrent.locks.LockSupport;
+import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.BiFunction;
+import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * One call of {@link Threads#requests}: its items, its window, and the threads that it has grown.
@@ -28,6 +32,9 @@ final class RequestRun<T, R> {
   private final AtomicReferenceArray<R> results;
   private final AtomicInteger next = new AtomicInteger();
   private final AtomicInteger workers;
+  private final Lock giving = new ReentrantLock();
+  private @Nullable Consumer<? super R> inOrder;
+  private int given;
 
   RequestRun(
       List<T> items,
@@ -42,6 +49,28 @@ final class RequestRun<T, R> {
     this.crew = crew;
     this.results = new AtomicReferenceArray<>(items.size());
     this.workers = new AtomicInteger(Math.min(window.size(), items.size()));
+  }
+
+  /**
+   * Has the workers hand on each result, which must not be null, once the earlier ones are there.
+   */
+  void runInto(Consumer<? super R> consumer) {
+    inOrder = consumer;
+    crew.run(workers.get(), this::work);
+    giveResults();
+  }
+
+  private void giveResults() {
+    // What a worker cannot give now, the next one or the caller will.
+    if (inOrder != null && giving.tryLock()) {
+      try {
+        while (given < items.size() && results.get(given) != null) {
+          inOrder.accept(results.getAndSet(given++, null));
+        }
+      } finally {
+        giving.unlock();
+      }
+    }
   }
 
   List<R> run() {
@@ -60,6 +89,7 @@ final class RequestRun<T, R> {
           crew.add(this::work);
         }
       }
+      giveResults();
     }
   }
 

@@ -36,6 +36,12 @@ final class RequestWindow {
     this.size = start;
   }
 
+  /** With a size that an earlier run on the same store has found. */
+  synchronized RequestWindow startingAt(int known) {
+    resize(known);
+    return this;
+  }
+
   synchronized int size() {
     return size;
   }

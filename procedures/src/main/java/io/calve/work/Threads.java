@@ -4,8 +4,10 @@ import java.io.Serializable;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicReferenceArray;
@@ -28,17 +30,22 @@ public final class Threads implements Serializable {
   public static final String SETTING = "spark.calve.threads";
 
   /** Latency sets the size of the pool, not the number of cores. */
-  public static final Threads DEFAULT = new Threads(64, 256, null);
+  public static final Threads DEFAULT = new Threads(64, 256, null, null);
 
   private static final long serialVersionUID = 1L;
 
+  /** The requests in flight with which the last run on each store has ended. */
+  private static final Map<String, Integer> LAST_WINDOWS = new ConcurrentHashMap<>();
+
   private final int width;
   private final int ceiling;
+  private final @Nullable String store;
   private final transient @Nullable Executor executor;
 
-  private Threads(int width, int ceiling, @Nullable Executor executor) {
+  private Threads(int width, int ceiling, @Nullable String store, @Nullable Executor executor) {
     this.width = width;
     this.ceiling = ceiling;
+    this.store = store;
     this.executor = executor;
   }
 
@@ -47,7 +54,7 @@ public final class Threads implements Serializable {
       return DEFAULT;
     }
     int width = (int) Math.min(4096, Settings.number(spark, SETTING, 1, DEFAULT.width));
-    return new Threads(width, width, null);
+    return new Threads(width, width, null, null);
   }
 
   public int width() {
@@ -57,12 +64,26 @@ public final class Threads implements Serializable {
   /** Fewer threads, for work that is bound by processors or memory. */
   public Threads atMost(int limit) {
     return new Threads(
-        Math.max(1, Math.min(width, limit)), Math.max(1, Math.min(ceiling, limit)), executor);
+        Math.max(1, Math.min(width, limit)), Math.max(1, Math.min(ceiling, limit)), null, executor);
+  }
+
+  /**
+   * For a local disk, where more threads only take turns. If it proves slow, as a network mount
+   * does, {@link #requests} still adds more.
+   */
+  public Threads forProcessors() {
+    int few = 2 * Runtime.getRuntime().availableProcessors();
+    return new Threads(Math.min(width, few), ceiling, null, executor);
+  }
+
+  /** Lets {@link #requests} go on from where the last run on a store has ended. */
+  public Threads forStore(String name) {
+    return ceiling > width ? new Threads(width, ceiling, name, executor) : this;
   }
 
   /** The same on a caller's executor, which is left running. Calls on it must not nest. */
   public Threads on(@Nullable Executor callers) {
-    return new Threads(width, callers == null ? ceiling : width, callers);
+    return new Threads(width, callers == null ? ceiling : width, null, callers);
   }
 
   /** The results, in the order of the items. */
@@ -97,20 +118,26 @@ public final class Threads implements Serializable {
       Collection<T> items,
       Function<? super T, ? extends R> request,
       BiFunction<? super T, RuntimeException, ? extends R> onFailure) {
-    RequestWindow window = new RequestWindow(width, ceiling);
-    return new RequestRun<T, R>(
-            new ArrayList<>(items), request, onFailure, window, new CallThreads(executor))
-        .run();
+    RequestWindow window = newWindow();
+    List<R> results = run(items, request, onFailure, window).run();
+    remember(window);
+    return results;
   }
 
   /** The same, where the first item that fails for good fails the call. */
   public <T, R> List<R> requests(Collection<T> items, Function<? super T, ? extends R> request) {
-    return requests(
-        items,
-        request,
-        (item, failure) -> {
-          throw failure;
-        });
+    return requests(items, request, Threads::fail);
+  }
+
+  /**
+   * The same, and gives the results to a consumer while later requests are in flight. It gets them
+   * in order and one at a time, but on any thread.
+   */
+  public <T, R> void requestsInto(
+      Collection<T> items, Function<? super T, ? extends R> request, Consumer<R> consumer) {
+    RequestWindow window = newWindow();
+    this.<T, R>run(items, request, Threads::fail, window).runInto(consumer);
+    remember(window);
   }
 
   /** Visits the roots, then the items that those gave, and so on until there are none. */
@@ -174,6 +201,30 @@ public final class Threads implements Serializable {
     if (Thread.currentThread().isInterrupted()) {
       throw CallThreads.cancelled();
     }
+  }
+
+  private <T, R> RequestRun<T, R> run(
+      Collection<T> items,
+      Function<? super T, ? extends R> request,
+      BiFunction<? super T, RuntimeException, ? extends R> onFailure,
+      RequestWindow window) {
+    return new RequestRun<>(
+        new ArrayList<>(items), request, onFailure, window, new CallThreads(executor));
+  }
+
+  private RequestWindow newWindow() {
+    int first = store == null ? width : LAST_WINDOWS.getOrDefault(store, width);
+    return new RequestWindow(width, ceiling).startingAt(first);
+  }
+
+  private void remember(RequestWindow window) {
+    if (store != null) {
+      LAST_WINDOWS.put(store, window.size());
+    }
+  }
+
+  private static <R> R fail(Object item, RuntimeException failure) {
+    throw failure;
   }
 
   private static <T> T await(CompletableFuture<T> work) {

@@ -14,6 +14,7 @@ import java.util.function.Supplier;
 import org.apache.iceberg.BaseTable;
 import org.apache.iceberg.catalog.Catalog;
 import org.apache.iceberg.catalog.ViewCatalog;
+import org.apache.iceberg.spark.SparkCatalog;
 import org.apache.iceberg.spark.source.HasIcebergCatalog;
 import org.apache.iceberg.spark.source.SparkTable;
 import org.apache.spark.sql.SparkSession;
@@ -104,6 +105,13 @@ public final class SessionCatalogs implements Catalogs {
         && iceberg(name.catalog()) instanceof ViewCatalog views
         && isView(views, name)) {
       return TableKind.VIEW;
+    }
+    // Spark says so with an exception, and takes a third of a second to build a JVM's first. Below
+    // a longer namespace the name may be a table's branch or one of its metadata tables.
+    if (plugin(name.catalog()) instanceof SparkCatalog
+        && name.namespace().levels().size() == 1
+        && !iceberg(name.catalog()).tableExists(name.identifier())) {
+      return TableKind.MISSING;
     }
     return active(() -> kindOfTable(name));
   }

@@ -12,7 +12,6 @@ import java.util.ArrayList;
 import java.util.List;
 import org.apache.commons.io.FileUtils;
 import org.apache.commons.io.IOUtils;
-import org.apache.iceberg.AppendFiles;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.io.FileIO;
 
@@ -66,27 +65,6 @@ final class BackupRaces {
               lake.sql("CREATE TABLE ${ns}.x" + turn + " USING iceberg AS SELECT * FROM ${ns}.t"));
     }
     later.run();
-  }
-
-  /** The files are empty: it is their number that strains the heap. */
-  static void inSmallHeap() {
-    Lake lake = Lake.fresh();
-    SyntheticTable table = new SyntheticTable(lake, Storage.LOCAL, "t").withFileSize(0);
-    int manifests = Integer.getInteger("calve.files", 1_000_000) / 10_000;
-    AppendFiles append = table.table().newFastAppend();
-    for (int day = 0; day < manifests; day++) {
-      append.appendManifest(table.manifestOf(table.newFiles(day, 10_000, true)));
-    }
-    append.commit();
-    table.register();
-    String backup = "CALL system.backup_table('${ns}.t', '${ns}.b')";
-    Scale.once(lake, "Back up a table", backup, "copied_files_count");
-    Scale.once(lake, "The same call again", backup, "unchanged_files_count");
-    Scale.once(
-        lake,
-        "Restore it in place",
-        "CALL system.restore_table('${ns}.b', '${ns}.t')",
-        "copied_files_count");
   }
 
   private void insert(int files) {

@@ -14,7 +14,7 @@ public final class Benchmark {
   private Benchmark() {}
 
   public static void main(String[] args) throws IOException {
-    System.setProperty("calve.master", "local[*]");
+    System.getProperties().putIfAbsent("calve.master", "local[*]");
     System.setProperty("calve.hadoopLocalDisk", "true");
     Map<String, Part> parts = new LinkedHashMap<>();
     for (Storage storage : Storage.values()) {
@@ -40,12 +40,11 @@ public final class Benchmark {
     parts.put("growth", Scale::growth);
     parts.put("batches", Scale::batches);
     parts.put("threshold", Scale::threshold);
-    parts.put("heap-loads", LoadRaces::historyInSmallHeap);
-    parts.put("heap-register", Scale::registerInSmallHeap);
-    parts.put("heap-erase", EraseRace::inSmallHeap);
+    parts.put("delta", () -> new DeltaCloneRace().run());
+    parts.put("cluster", TableLife::once);
+    parts.put("heap-tenfold", TableLife::tenfold);
     parts.put("heap-tables", RetentionRaces::manyTables);
     parts.put("heap-retention", RetentionRaces::millionFilesInSmallHeap);
-    parts.put("heap-backup", BackupRaces::inSmallHeap);
     parts.put("heap-history", Scale::historyInSmallHeap);
 
     for (String wanted : args) {

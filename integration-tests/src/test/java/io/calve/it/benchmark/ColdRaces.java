@@ -7,21 +7,30 @@ import java.io.IOException;
 import java.lang.management.ManagementFactory;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
-import java.util.function.Supplier;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import java.util.function.UnaryOperator;
 import org.apache.spark.sql.SparkSession;
 
 /**
- * The first call in a fresh JVM, which is the only call that a job under spark-submit makes. The
- * stock procedure's JVM has no Calve extension.
+ * The first call in a fresh JVM, which is the only call that a job under spark-submit makes, and
+ * the second, on another table of the same kind. The stock procedure's JVM has no Calve extension.
  */
 final class ColdRaces {
   private static final int ROUNDS = Math.min(3, Integer.getInteger("calve.rounds", 3));
   private static final String TIMES = "nanos ";
 
-  private record Contender(String name, String call, Supplier<Object> result) {}
+  /** In a call, this stands for the table's name. */
+  private static final String TABLE = "${table}";
+
+  private static final List<String> TABLES = List.of("first", "second");
+
+  private record Contender(String name, String call, Function<String, Object> result) {}
 
   private final Lake lake = Lake.fresh();
 
@@ -40,75 +49,84 @@ final class ColdRaces {
       builder.config("spark.sql.catalog.lake." + pair[0], pair[1]);
     }
     SparkSession spark = builder.getOrCreate();
-    long call = Race.nanos(() -> spark.sql(args[1]).collectAsList());
+    long first = time(spark, args[1], 0);
     long sinceStart = ManagementFactory.getRuntimeMXBean().getUptime() * 1_000_000;
-    System.out.println(TIMES + call + " " + sinceStart);
+    System.out.println(TIMES + first + " " + sinceStart + " " + time(spark, args[1], 1));
     System.exit(0);
   }
 
+  private static long time(SparkSession spark, String call, int table) {
+    return Race.nanos(() -> spark.sql(call.replace(TABLE, TABLES.get(table))).collectAsList());
+  }
+
   void register() throws IOException {
-    String folder = "file:" + new Landing(lake, "parquet").write("flat", 4000, 0);
-    Supplier<Object> files = () -> totals("t");
+    Landing landing = new Landing(lake, "parquet");
+    TABLES.forEach(table -> landing.write(table, 4000, 0));
+    String folder = "file:" + lake.dir() + "/${table}";
     race(
         "Register 4000 Parquet files",
-        () ->
+        table ->
             lake.run(
-                "DROP TABLE IF EXISTS ${ns}.t",
-                "CREATE TABLE ${ns}.t (" + Landing.SCHEMA + ") USING iceberg"),
+                "DROP TABLE IF EXISTS ${ns}." + table,
+                "CREATE TABLE ${ns}." + table + " (" + Landing.SCHEMA + ") USING iceberg"),
         new Contender(
-            "register_files", "CALL system.register_files('${ns}.t', '" + folder + "')", files),
+            "register_files",
+            "CALL system.register_files('${ns}.${table}', '" + folder + "')",
+            this::totals),
         new Contender(
             "add_files, parallelism 2",
-            "CALL lake.system.add_files(table => '${ns}.t', source_table => '`parquet`.`"
+            "CALL lake.system.add_files(table => '${ns}.${table}', source_table => '`parquet`.`"
                 + folder
                 + "`', parallelism => 2)",
-            files));
+            this::totals));
   }
 
   void expire() throws IOException {
-    SyntheticTable table =
-        new SyntheticTable(lake, Storage.LOCAL, "t").withHistory(200, 250).publish();
+    Map<String, SyntheticTable> tables = publish(table -> table.withHistory(200, 270));
+    Function<String, Object> deleted = table -> tables.get(table).deleted();
     race(
-        "Expire 100 of 200 snapshots over 50,000 files",
-        table::restore,
-        new Contender("expire_by_policy", ExpireRaces.keepLast("t", 100), table::deleted),
+        "Expire 100 of 200 snapshots over 54,000 files",
+        table -> tables.get(table).restore(),
+        new Contender("expire_by_policy", ExpireRaces.keepLast(TABLE, 100), deleted),
         new Contender(
             "expire_snapshots",
-            "CALL lake.system.expire_snapshots('${ns}.t', TIMESTAMP '2999-01-01', 100)",
-            table::deleted));
+            "CALL lake.system.expire_snapshots('${ns}.${table}', TIMESTAMP '2999-01-01', 100)",
+            deleted));
   }
 
   void copy() throws IOException {
-    SyntheticTable table = new SyntheticTable(lake, Storage.LOCAL, "t");
-    var append = table.table().newFastAppend();
-    for (int day = 0; day < 50; day++) {
-      append.appendManifest(table.manifestOf(table.newFiles(day, 2000, false)));
-    }
-    append.commit();
-    table.publish();
-    Path staging = table.folder().resolve("staging");
+    Map<String, SyntheticTable> tables = publish(table -> table.withOneSnapshot(50, 1080));
+    String folder = "file:" + lake.dir() + "/${table}";
     race(
-        "Copy a table of 100,000 files in 50 manifests",
-        () -> {
-          if (lake.exists("c")) {
-            lake.sql("CALL system.drop_snapshot_table('${ns}.c')");
+        "Copy a table of 54,000 files in 50 manifests",
+        table -> {
+          if (lake.exists(table + "_copy")) {
+            lake.sql("CALL system.drop_snapshot_table('${ns}." + table + "_copy')");
           }
-          table.restore();
+          tables.get(table).restore();
         },
         new Contender(
             "snapshot_table",
-            "CALL system.snapshot_table('${ns}.t', '${ns}.c')",
-            () -> Long.valueOf(totals("c").get(0))),
+            "CALL system.snapshot_table('${ns}.${table}', '${ns}.${table}_copy')",
+            table -> Long.valueOf(totals(table + "_copy").get(0))),
         new Contender(
             "rewrite_table_path",
-            "CALL lake.system.rewrite_table_path(table => '${ns}.t', source_prefix => 'file:%s', target_prefix => 'file:/target', staging_location => 'file:%s')"
-                .formatted(table.folder(), staging),
-            () ->
+            "CALL lake.system.rewrite_table_path(table => '${ns}.${table}', source_prefix => '%s', target_prefix => 'file:/target', staging_location => '%1$s/staging')"
+                .formatted(folder),
+            table ->
                 lake.spark()
                     .read()
-                    .text(staging + "/file-list")
+                    .text(tables.get(table).folder() + "/staging/file-list")
                     .where("value LIKE '%.parquet'")
                     .count()));
+  }
+
+  private Map<String, SyntheticTable> publish(UnaryOperator<SyntheticTable> fill) {
+    Map<String, SyntheticTable> tables = new HashMap<>();
+    for (String name : TABLES) {
+      tables.put(name, fill.apply(new SyntheticTable(lake, Storage.LOCAL, name)).publish());
+    }
+    return tables;
   }
 
   private List<String> totals(String table) {
@@ -116,28 +134,28 @@ final class ColdRaces {
     return List.of(summary.get("total-data-files"), summary.get("total-records"));
   }
 
-  private void race(String title, Runnable reset, Contender calve, Contender stock)
+  private void race(String title, Consumer<String> reset, Contender calve, Contender stock)
       throws IOException {
     List<long[]> ours = new ArrayList<>();
     List<long[]> theirs = new ArrayList<>();
     for (int round = 0; round < ROUNDS; round++) {
-      reset.run();
+      TABLES.forEach(reset);
       ours.add(turn(SharedSpark.ICEBERG + "," + SharedSpark.CALVE, calve));
-      Object expected = calve.result().get();
-      reset.run();
+      Object expected = TABLES.stream().map(calve.result()).toList();
+      TABLES.forEach(reset);
       theirs.add(turn(SharedSpark.ICEBERG, stock));
-      Object result = stock.result().get();
+      Object result = TABLES.stream().map(stock.result()).toList();
       if (!result.equals(expected)) {
         throw new IllegalStateException(
             title + ": " + stock.name() + " gave " + result + ", not " + expected);
       }
     }
-    System.out.printf(Locale.ROOT, "%n%s (local, first call in a JVM)%n", title);
+    System.out.printf(Locale.ROOT, "%n%s (local, in a fresh JVM)%n", title);
     print(calve, ours, ours);
     print(stock, theirs, ours);
   }
 
-  /** The nanoseconds of the call, and those from the JVM's start to the call's end. */
+  /** The nanoseconds of the first call, from the JVM's start to its end, and of the second. */
   private long[] turn(String extensions, Contender contender) throws IOException {
     List<String> command = new ArrayList<>();
     command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
@@ -148,20 +166,21 @@ final class ColdRaces {
     Lake.jdbc("lake").forEach((key, value) -> command.add(key + "=" + value));
     String out = Child.run(Path.of("").toAbsolutePath(), Map.of(), command).assertSucceeded().out();
     String[] times = out.substring(out.lastIndexOf(TIMES)).split("\\s");
-    lake.refresh("t");
-    return new long[] {Long.parseLong(times[1]), Long.parseLong(times[2])};
+    TABLES.forEach(lake::refresh);
+    return Arrays.stream(times, 1, 4).mapToLong(Long::parseLong).toArray();
   }
 
   private static void print(Contender contender, List<long[]> turns, List<long[]> first) {
     System.out.printf(
         Locale.ROOT,
-        "  %-40s %9.3f s %8.2fx %2d turns; with the start of Spark %.1f s %.2fx%n",
+        "  %-26s first %.2f s %.2fx, with the start of Spark %.1f s %.2fx; second %.3f s %.2fx%n",
         contender.name(),
         seconds(turns, 0),
         seconds(turns, 0) / seconds(first, 0),
-        turns.size(),
         seconds(turns, 1),
-        seconds(turns, 1) / seconds(first, 1));
+        seconds(turns, 1) / seconds(first, 1),
+        seconds(turns, 2),
+        seconds(turns, 2) / seconds(first, 2));
   }
 
   private static double seconds(List<long[]> turns, int index) {

@@ -27,15 +27,9 @@ final class CopyRace {
   }
 
   void run() {
-    SyntheticTable table = new SyntheticTable(lake, storage, "t");
     // One snapshot, because rewrite_table_path copies the whole history.
-    var append = table.table().newFastAppend();
-    for (int day = 0; day < MANIFESTS; day++) {
-      append.appendManifest(table.manifestOf(table.newFiles(day, 2000, false)));
-    }
-    append.commit();
-    table.publish();
-
+    SyntheticTable table =
+        new SyntheticTable(lake, storage, "t").withOneSnapshot(MANIFESTS, 2000).publish();
     Runnable reset =
         () -> {
           turn++;

@@ -17,21 +17,6 @@ final class EraseRace {
     this.lake = storage.lake();
   }
 
-  /** The million files are named in manifests only, and their bounds rule the row out. */
-  static void inSmallHeap() {
-    Lake lake = Lake.fresh();
-    new SyntheticTable(lake, Storage.LOCAL, "t")
-        .withSmallManifests()
-        .withHistory(100, 10_000)
-        .publish();
-    lake.sql("INSERT INTO ${ns}.t VALUES (-1, 0, 0), (-2, 0, 0)");
-    Scale.once(
-        lake,
-        "Erase a row from a table of 1,000,000 files",
-        "CALL system.erase_rows('${ns}.t', 'id = -1')",
-        "erased_records_count");
-  }
-
   void run() {
     lake.sql(
         "CREATE TABLE ${ns}.t USING iceberg AS SELECT id, md5(CAST(id AS string)) AS email FROM range(0, %d, 1, %d)"

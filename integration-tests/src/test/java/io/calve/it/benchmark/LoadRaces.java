@@ -2,36 +2,19 @@ package io.calve.it.benchmark;
 
 import io.calve.ingest.list.SourceWalk;
 import io.calve.it.support.Lake;
-import io.calve.ledger.Ledger;
-import io.calve.ledger.LedgerRevision;
-import io.calve.ledger.Placement;
-import io.calve.ledger.Registration;
-import io.calve.ledger.Segment;
 import io.calve.storage.OutputFiles;
 import io.calve.transfer.ByteCopy;
 import io.calve.work.Threads;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.ArrayList;
 import java.util.List;
-import java.util.Locale;
-import java.util.Random;
-import java.util.UUID;
-import java.util.stream.IntStream;
 import org.apache.commons.io.FileUtils;
-import org.apache.iceberg.AppendFiles;
-import org.apache.iceberg.BaseTable;
-import org.apache.iceberg.DataFiles;
 import org.apache.iceberg.Table;
-import org.apache.iceberg.UpdateProperties;
 import org.apache.iceberg.io.FileIO;
-import org.apache.spark.sql.Row;
 
-/** copy_files against a bare copy of the bytes, and the load history of a million files. */
+/** copy_files against a bare copy of the bytes. */
 final class LoadRaces {
-  private static final int LOADS = 100;
-  private static final int FILES_PER_LOAD = 10_000;
 
   private final Storage storage;
   private final Lake lake;
@@ -97,62 +80,5 @@ final class LoadRaces {
                 io.newInputFile(file.path(), file.length()),
                 file.length(),
                 OutputFiles.of(io, table.locationProvider().newDataLocation(file.name()))));
-  }
-
-  /** The manifests and the ledger are real. The data files, which neither call opens, are not. */
-  static void historyInSmallHeap() {
-    Lake lake = Lake.fresh();
-    lake.sql("CREATE TABLE ${ns}.t (id bigint) USING iceberg");
-    BaseTable table = lake.table("t");
-    List<Long> loads = IntStream.range(0, LOADS).mapToObj(load -> load(table, load)).toList();
-    for (String procedure : List.of("list_registered_files", "unregister_files")) {
-      long start = System.nanoTime();
-      List<Row> rows =
-          lake.sql(
-              "CALL system."
-                  + procedure
-                  + "('${ns}.t', snapshot_id => "
-                  + loads.get(LOADS / 2)
-                  + ")");
-      System.out.printf(
-          Locale.ROOT,
-          "%s of one load of %,d files among a million, heap of %d MiB: %.1f s%n",
-          procedure,
-          rows.size() > 1 ? rows.size() : rows.get(0).getLong(0),
-          Runtime.getRuntime().maxMemory() >> 20,
-          (System.nanoTime() - start) / 1e9);
-    }
-  }
-
-  private static long load(BaseTable table, int load) {
-    LedgerRevision revision =
-        Ledger.open(table.io(), table.operations().current(), Threads.DEFAULT, () -> null).revise();
-    AppendFiles append = table.newFastAppend();
-    List<Registration> entries = new ArrayList<>();
-    Random random = new Random(load);
-    for (int file = 0; file < FILES_PER_LOAD; file++) {
-      String path =
-          "file:///landing/load=" + load + "/" + new UUID(random.nextLong(), file) + ".parquet";
-      append.appendFile(
-          DataFiles.builder(table.spec())
-              .withPath(path)
-              .withFileSizeInBytes(1000)
-              .withRecordCount(1)
-              .build());
-      entries.add(
-          Registration.of(
-              path,
-              1000,
-              Placement.IN_PLACE,
-              1,
-              new Registration.Content(file, random.nextLong())));
-    }
-    append.commit();
-    UpdateProperties update = table.updateProperties();
-    revision
-        .write(List.of(Segment.of(entries, null)), table.currentSnapshot())
-        .forEach(update::set);
-    update.commit();
-    return table.currentSnapshot().snapshotId();
   }
 }

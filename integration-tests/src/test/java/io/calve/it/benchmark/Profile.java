@@ -3,6 +3,7 @@ package io.calve.it.benchmark;
 import static java.util.stream.Collectors.counting;
 import static java.util.stream.Collectors.groupingBy;
 
+import io.calve.it.support.MeteredFileSystem.Request;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
@@ -14,6 +15,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
+import java.util.TreeMap;
 import jdk.jfr.Recording;
 import jdk.jfr.consumer.RecordedEvent;
 import jdk.jfr.consumer.RecordedFrame;
@@ -46,6 +48,28 @@ final class Profile implements AutoCloseable {
 
   static boolean isWanted() {
     return !FOLDER.isEmpty();
+  }
+
+  /** Times a single run, which is also profiled if a profile is wanted and it is eligible. */
+  static long once(String title, boolean eligible, Runnable action) {
+    if (!eligible || !isWanted()) {
+      return Race.nanos(action);
+    }
+    try (Profile profile = new Profile(title)) {
+      return Race.nanos(() -> profile.include(action));
+    }
+  }
+
+  /** What each round of requests asked for, which sets the time on a slow store. */
+  static void printRounds(List<Request> requests) {
+    requests.stream()
+        .collect(groupingBy(Request::round, TreeMap::new, groupingBy(Profile::kindOf, counting())))
+        .forEach((round, kinds) -> System.out.println("    round " + round + ": " + kinds));
+  }
+
+  private static String kindOf(Request request) {
+    String name = request.path().substring(request.path().lastIndexOf('/') + 1);
+    return request.verb() + " " + name.replaceAll("[-0-9a-f]*[0-9][-0-9a-f]*", "*");
   }
 
   /** Only what happens during such an action counts. */

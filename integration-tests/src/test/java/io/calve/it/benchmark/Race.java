@@ -9,6 +9,8 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
+import java.util.regex.Pattern;
+import org.apache.commons.lang3.StringUtils;
 
 /**
  * Runs contenders in turn, checks that their results agree, and prints medians beside the first.
@@ -23,6 +25,10 @@ final class Race {
   private static final long ENOUGH_NANOS = 12_000_000_000L;
 
   private static final int MOST_WARM_UPS = 20;
+
+  /** Races and contenders whose names hold this pattern are left out. */
+  private static final Pattern WITHOUT =
+      Pattern.compile(StringUtils.defaultIfEmpty(System.getProperty("calve.without"), "^$"));
 
   private record Contender(Runnable timed, Supplier<Object> result, List<Long> nanos) {}
 
@@ -42,7 +48,9 @@ final class Race {
 
   /** Adds a contender whose result, read afterwards, must equal that of the others. */
   Race with(String name, Runnable timed, Supplier<Object> result) {
-    contenders.put(name, new Contender(timed, result, new ArrayList<>()));
+    if (!WITHOUT.matcher(name).find()) {
+      contenders.put(name, new Contender(timed, result, new ArrayList<>()));
+    }
     return this;
   }
 
@@ -52,6 +60,9 @@ final class Race {
   }
 
   void run() {
+    if (WITHOUT.matcher(title).find()) {
+      return;
+    }
     contenders.forEach(this::warmUp);
     for (int round = 0; round < ROUNDS; round++) {
       contenders.forEach(
@@ -103,6 +114,7 @@ final class Race {
         spent += turn(name, storage.latencyMillis(), profile::include);
       }
     }
+    Profile.printRounds(requests.get(name));
   }
 
   private void warmUp(String name, Contender contender) {

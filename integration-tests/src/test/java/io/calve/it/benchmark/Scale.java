@@ -90,56 +90,39 @@ final class Scale {
     }
   }
 
-  static void registerInSmallHeap() throws IOException {
-    Lake lake = Lake.fresh();
-    Path folder = new Landing(lake, "parquet").write("in", 200_000, 1000);
-    String call = "CALL system.register_files('${ns}.t', '" + folder + "')";
-    once(lake, "Register 200,000 files", call, "added_files_count");
-    once(lake, "The same call again", call, "already_registered_count");
-  }
-
+  /** A tenth of the history, twice since the first warms the JVM, and then all of it. */
   static void historyInSmallHeap() {
-    Lake lake = Lake.fresh();
-    SyntheticTable table =
-        new SyntheticTable(lake, Storage.LOCAL, "t")
-            .withSmallManifests()
-            .withHistory(10_000, 223)
-            .publish();
-    once(
-        lake,
-        "Copy a table of 10,000 snapshots",
-        "CALL system.snapshot_table('${ns}.t', '${ns}.c')",
-        "imported_files_count");
-    String expiry = ExpireRaces.keepLast("t", 5000);
-    once(lake, "Expire half of them", expiry, "deleted_data_files_count");
-    table.restore();
-    lake.spark().conf().set(Jobs.THRESHOLD_SETTING, 0);
-    once(lake, "The same as a Spark job", expiry, "deleted_data_files_count");
-    lake.spark().conf().unset(Jobs.THRESHOLD_SETTING);
+    for (int snapshots : new int[] {1_000, 1_000, 10_000}) {
+      Lake lake = Lake.fresh();
+      new SyntheticTable(lake, Storage.LOCAL, "t")
+          .withSmallManifests()
+          .withHistory(snapshots, 100)
+          .register();
+      once(
+          lake,
+          "Copy a table of %,d snapshots".formatted(snapshots),
+          "CALL system.snapshot_table('${ns}.t', '${ns}.c')",
+          "imported_files_count");
+      once(
+          lake,
+          "Expire half of them",
+          ExpireRaces.keepLast("t", snapshots / 2),
+          "deleted_data_files_count");
+    }
   }
 
   static void once(Lake lake, String title, String call, String column) {
 
-    Runnable timed =
-        () -> {
-          long start = System.nanoTime();
-          long count = lake.one(call).getAs(column);
-          System.out.printf(
-              Locale.ROOT,
-              "%s, heap of %d MiB: %.1f s, %s %,d%n",
-              title,
-              Runtime.getRuntime().maxMemory() >> 20,
-              (System.nanoTime() - start) / 1e9,
-              column,
-              count);
-        };
-    if (!Profile.isWanted()) {
-      timed.run();
-      return;
-    }
-    try (Profile profile = new Profile(title)) {
-      profile.include(timed);
-    }
+    long[] count = new long[1];
+    long nanos = Profile.once(title, true, () -> count[0] = lake.one(call).getAs(column));
+    System.out.printf(
+        Locale.ROOT,
+        "%s, heap of %d MiB: %.1f s, %s %,d%n",
+        title,
+        Runtime.getRuntime().maxMemory() >> 20,
+        nanos / 1e9,
+        column,
+        count[0]);
   }
 
   private static void bothPaths(Lake lake, String title, Runnable reset, Runnable work) {

@@ -60,7 +60,6 @@ final class SyntheticTable implements TableOperations {
   private TableMetadata metadata;
   private Set<Path> saved;
   private long files;
-  private long fileSize = 1 << 20;
 
   SyntheticTable(Lake lake, Storage storage, String name) {
     this.lake = lake;
@@ -112,9 +111,13 @@ final class SyntheticTable implements TableOperations {
     return this;
   }
 
-  /** The size that its manifests record. On the disk every file is empty. */
-  SyntheticTable withFileSize(long bytes) {
-    fileSize = bytes;
+  /** One commit, with a manifest for each day. The files are not on the disk. */
+  SyntheticTable withOneSnapshot(int days, int filesEach) {
+    var append = table().newFastAppend();
+    for (int day = 0; day < days; day++) {
+      append.appendManifest(manifestOf(newFiles(day, filesEach, false)));
+    }
+    append.commit();
     return this;
   }
 
@@ -124,7 +127,7 @@ final class SyntheticTable implements TableOperations {
     append.commit();
   }
 
-  ManifestFile manifestOf(List<DataFile> added) {
+  private ManifestFile manifestOf(List<DataFile> added) {
     var file = io.newOutputFile(metadataFileLocation("upto-" + files + ".avro"));
     var writer = ManifestFiles.write(metadata.formatVersion(), metadata.spec(), file, null);
     try (writer) {
@@ -168,7 +171,7 @@ final class SyntheticTable implements TableOperations {
           DataFiles.builder(metadata.spec())
               .withPath(metadata.location() + "/" + relative)
               .withPartitionPath("day=" + day)
-              .withFileSizeInBytes(fileSize)
+              .withFileSizeInBytes(1 << 20)
               .withMetrics(metrics)
               .build());
     }

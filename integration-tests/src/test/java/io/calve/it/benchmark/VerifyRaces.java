@@ -69,13 +69,7 @@ final class VerifyRaces {
   /** With none of them on disk, which is the most that it has to hold. */
   static void inSmallHeap() {
     Lake lake = Lake.fresh();
-    SyntheticTable table = new SyntheticTable(lake, Storage.LOCAL, "t");
-    var append = table.table().newFastAppend();
-    for (int day = 0; day < 100; day++) {
-      append.appendManifest(table.manifestOf(table.newFiles(day, 10_000, false)));
-    }
-    append.commit();
-    table.publish();
+    new SyntheticTable(lake, Storage.LOCAL, "t").withOneSnapshot(100, 10_000).register();
     Scale.once(
         lake,
         "Verify 1,000,000 lost files",

@@ -43,7 +43,7 @@ record FolderListing(List<TableFile> strays, long unlisted, List<String> emptyPa
     try (SpooledFileList files = SpooledFileList.create()) {
       for (String folder : outermost(Ownership.folders(state))) {
         Lister.of(table.io(), folder)
-            .walk(
+            .walkLarge(
                 folder,
                 path -> enter(path, partitions),
                 threads,

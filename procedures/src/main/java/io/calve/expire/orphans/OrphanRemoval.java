@@ -73,7 +73,8 @@ public final class OrphanRemoval {
                 return files;
               },
               () ->
-                  lister.walk(location, this::mayEnter, threads, entry -> consider(entry, listed)));
+                  lister.walkLarge(
+                      location, this::mayEnter, threads, entry -> consider(entry, listed)));
       // A file that was committed during the listing is in this state.
       DeletionRights rights = cleanup.lookAgain();
       TableMetadata state = rights.state();

@@ -1,5 +1,6 @@
 package io.calve.format.content;
 
+import io.calve.storage.InputFiles;
 import io.calve.storage.Ranges;
 import io.calve.work.Threads;
 import java.io.EOFException;
@@ -108,7 +109,7 @@ public final class FileBytes {
   }
 
   private byte[] fetch(long position, int count) {
-    return storage(() -> Ranges.read(io.newInputFile(path, length), position, count));
+    return storage(() -> Ranges.read(InputFiles.of(io, path, length), position, count));
   }
 
   private <T> T storage(Request<T> request) {
@@ -185,7 +186,7 @@ public final class FileBytes {
 
     private int readSource(byte[] target, int offset, int count) throws IOException {
       if (source == null) {
-        source = io.newInputFile(path, length).newStream();
+        source = InputFiles.of(io, path, length).newStream();
       }
       if (source.getPos() != position) {
         source.seek(position);

@@ -17,6 +17,8 @@ import io.calve.snapshot.SnapshotError;
 import io.calve.snapshot.create.CopyProperties;
 import io.calve.snapshot.create.SnapshotArguments;
 import io.calve.storage.Absence;
+import io.calve.storage.FileSystems;
+import io.calve.storage.InputFiles;
 import io.calve.storage.ManifestIndex;
 import io.calve.storage.ManifestLists;
 import io.calve.storage.OutputFiles;
@@ -197,16 +199,17 @@ public final class IcebergSource implements CopySource {
     if (part != null) {
       return;
     }
-    request
-        .threads()
+    FileSystems.threadsFor(table.io(), metadata.location(), request.threads())
         .on(request.executor())
-        .forEach(
+        .requests(
             content.manifests(),
-            row ->
-                ByteCopy.copy(
-                    table.io().newInputFile(row.manifest().path()),
-                    row.manifest().length(),
-                    OutputFiles.of(io, row.path())));
+            row -> {
+              ByteCopy.copy(
+                  InputFiles.of(table.io(), row.manifest().path()),
+                  row.manifest().length(),
+                  OutputFiles.of(io, row.path()));
+              return row;
+            });
   }
 
   private void describe(boolean sized, List<String> notes) {

@@ -1,6 +1,7 @@
 package io.calve.transfer.steps;
 
 import io.calve.storage.Absence;
+import io.calve.storage.InputFiles;
 import io.calve.storage.Ranges;
 import io.calve.transfer.ByteCopy;
 import io.calve.transfer.FileIdentity;
@@ -163,7 +164,7 @@ public final class FilePlacing {
 
   private boolean create(Mention wanted, String path) {
     return to.has(Relocation.Option.DRY_RUN)
-        || ByteCopy.create(to.from().newInputFile(wanted.path()), wanted.size(), to.to(), path);
+        || ByteCopy.create(InputFiles.of(to.from(), wanted.path()), wanted.size(), to.to(), path);
   }
 
   /** For two files of one identity and one length. */
@@ -179,7 +180,7 @@ public final class FilePlacing {
   private static byte[] tail(FileIO io, String path, long size) {
     int length = (int) Math.min(size, TAIL_BYTES);
     try {
-      return Ranges.read(io.newInputFile(path, size), size - length, length);
+      return Ranges.read(InputFiles.of(io, path, size), size - length, length);
     } catch (IOException e) {
       throw new UncheckedIOException("Cannot read " + path, e);
     }
