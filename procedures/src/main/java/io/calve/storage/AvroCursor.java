@@ -23,6 +23,10 @@ final class AvroCursor {
   }
 
   long number() throws Damaged {
+    if (position < end && bytes[position] >= 0) {
+      int only = bytes[position++];
+      return (only >>> 1) ^ -(only & 1);
+    }
     long zigzag = 0;
     for (int shift = 0; shift < Long.SIZE && position < end; shift += 7) {
       byte part = bytes[position++];

@@ -40,6 +40,12 @@ final class AvroProjection {
       texts = new String[size];
     }
 
+    private void set(int position, long number) {
+      if (position >= 0) {
+        numbers[position] = number;
+      }
+    }
+
     long number(int position, long ifAbsent) {
       return numbers[position] == ABSENT ? ifAbsent : numbers[position];
     }
@@ -57,8 +63,29 @@ final class AvroProjection {
     }
   }
 
-  private interface Step {
-    void read(AvroCursor in, Row row) throws AvroBlocks.Damaged;
+  private enum Shape {
+    NUMBER,
+    TEXT,
+    BYTES,
+    FIXED,
+    RECORD,
+    UNION,
+    REPEATED,
+    COUNTS,
+    BOUNDS
+  }
+
+  /**
+   * How to read one value. It is data for one switch, since a call through an interface for each
+   * field costs more than reading the field.
+   *
+   * @param argument the value's position in the row, which is negative if it is stepped over; or
+   *     the size of a fixed value
+   */
+  private record Step(Shape shape, int argument, Step[] parts) {
+    static Step of(Shape shape, int argument, Step... parts) {
+      return new Step(shape, argument, parts);
+    }
   }
 
   AvroProjection(Integer... fieldIds) {
@@ -71,12 +98,12 @@ final class AvroProjection {
       if (bySchema.size() > MAX_CACHED_SCHEMAS) {
         bySchema.clear();
       }
-      Step step = bySchema.computeIfAbsent(blocks.schema(), this::compile);
+      Step[] steps = {bySchema.computeIfAbsent(blocks.schema(), this::compile)};
       Row row = new Row(fieldIds.size());
       while (blocks.next()) {
         Arrays.fill(row.numbers, Row.ABSENT);
         Arrays.fill(row.texts, null);
-        step.read(blocks.row(), row);
+        readAll(steps, blocks.row(), row);
         consumer.accept(row);
       }
     } catch (EOFException e) {
@@ -125,66 +152,36 @@ final class AvroProjection {
     return left;
   }
 
-  /** How to read a value into a position of the row, or to step over it if that is negative. */
   private Step step(Schema schema, int position) {
-    boolean wanted = position >= 0;
     return switch (schema.getType()) {
-      case RECORD -> record(schema);
-      case UNION -> union(schema, position);
+      case RECORD ->
+          Step.of(
+              Shape.RECORD,
+              -1,
+              schema.getFields().stream()
+                  .map(field -> step(field.schema(), position(field)))
+                  .toArray(Step[]::new));
+      case UNION ->
+          Step.of(
+              Shape.UNION,
+              -1,
+              schema.getTypes().stream().map(type -> step(type, position)).toArray(Step[]::new));
       case ARRAY -> array(schema.getElementType());
-      case MAP -> {
-        Step value = step(schema.getValueType(), -1);
-        yield repeated(
-            (in, row) -> {
-              in.skipSized();
-              value.read(in, row);
-            });
-      }
-      case INT, LONG, ENUM ->
-          wanted ? (in, row) -> row.numbers[position] = in.number() : (in, row) -> in.number();
-      case STRING ->
-          wanted ? (in, row) -> row.texts[position] = in.text() : (in, row) -> in.skipSized();
-      case BYTES ->
-          (in, row) -> {
-            in.skipSized();
-            if (wanted) {
-              row.numbers[position] = 1;
-            }
-          };
-      case FIXED -> (in, row) -> in.skip(schema.getFixedSize());
-      case BOOLEAN -> (in, row) -> in.skip(1);
-      case FLOAT -> (in, row) -> in.skip(Float.BYTES);
-      case DOUBLE -> (in, row) -> in.skip(Double.BYTES);
-      case NULL -> (in, row) -> {};
-    };
-  }
-
-  private Step record(Schema schema) {
-    Step[] fields =
-        schema.getFields().stream()
-            .map(field -> step(field.schema(), position(field)))
-            .toArray(Step[]::new);
-    return (in, row) -> {
-      for (Step field : fields) {
-        field.read(in, row);
-      }
+      case MAP ->
+          Step.of(Shape.REPEATED, -1, Step.of(Shape.BYTES, -1), step(schema.getValueType(), -1));
+      case INT, LONG, ENUM -> Step.of(Shape.NUMBER, position);
+      case STRING -> Step.of(position < 0 ? Shape.BYTES : Shape.TEXT, position);
+      case BYTES -> Step.of(Shape.BYTES, position);
+      case FIXED -> Step.of(Shape.FIXED, schema.getFixedSize());
+      case BOOLEAN -> Step.of(Shape.FIXED, 1);
+      case FLOAT -> Step.of(Shape.FIXED, Float.BYTES);
+      case DOUBLE -> Step.of(Shape.FIXED, Double.BYTES);
+      case NULL -> Step.of(Shape.FIXED, 0);
     };
   }
 
   private int position(Schema.Field field) {
     return field.getObjectProp("field-id") instanceof Integer id ? fieldIds.indexOf(id) : -1;
-  }
-
-  private Step union(Schema schema, int position) {
-    Step[] options =
-        schema.getTypes().stream().map(option -> step(option, position)).toArray(Step[]::new);
-    return (in, row) -> {
-      long index = in.number();
-      if (index < 0 || index >= options.length) {
-        throw new AvroBlocks.Damaged("a value is of no type that its field allows");
-      }
-      options[(int) index].read(in, row);
-    };
   }
 
   /** Most of a manifest is statistics: arrays of a column's id and either a count or a bound. */
@@ -193,35 +190,62 @@ final class AvroProjection {
         element.getType() == Schema.Type.RECORD
             ? element.getFields().stream().map(field -> field.schema().getType()).toList()
             : List.of();
-    boolean bounds = parts.equals(List.of(Schema.Type.INT, Schema.Type.BYTES));
-    if (!bounds && !parts.equals(List.of(Schema.Type.INT, Schema.Type.LONG))) {
-      return repeated(step(element, -1));
+    if (parts.equals(List.of(Schema.Type.INT, Schema.Type.BYTES))) {
+      return Step.of(Shape.BOUNDS, -1);
     }
-    return (in, row) -> {
-      for (long count = in.itemsToSkip(); count != 0; count = in.itemsToSkip()) {
-        for (long index = 0; index < count; index++) {
-          in.number();
-          if (bounds) {
-            in.skipSized();
-          } else {
-            in.number();
-          }
-        }
-      }
-    };
+    return parts.equals(List.of(Schema.Type.INT, Schema.Type.LONG))
+        ? Step.of(Shape.COUNTS, -1)
+        : Step.of(Shape.REPEATED, -1, step(element, -1));
   }
 
-  private static Step repeated(Step element) {
-    return (in, row) -> {
-      for (long count = in.itemsToSkip(); count != 0; count = in.itemsToSkip()) {
-        for (long index = 0; index < count; index++) {
-          int before = in.remaining();
-          element.read(in, row);
-          if (in.remaining() == before) {
-            break; // The items take no bytes, however many there are.
-          }
+  private static void readAll(Step[] steps, AvroCursor in, Row row) throws AvroBlocks.Damaged {
+    for (Step declared : steps) {
+      // Avro allows no union directly in another.
+      Step step = declared.shape == Shape.UNION ? choose(declared.parts, in) : declared;
+      switch (step.shape) {
+        case NUMBER -> row.set(step.argument, in.number());
+        case TEXT -> row.texts[step.argument] = in.text();
+        case BYTES -> {
+          in.skipSized();
+          row.set(step.argument, 1);
+        }
+        case FIXED -> in.skip(step.argument);
+        case COUNTS, BOUNDS -> skipStatistics(in, step.shape == Shape.BOUNDS);
+        case REPEATED -> readRepeated(step.parts, in, row);
+        default -> readAll(step.parts, in, row);
+      }
+    }
+  }
+
+  private static Step choose(Step[] options, AvroCursor in) throws AvroBlocks.Damaged {
+    long index = in.number();
+    if (index < 0 || index >= options.length) {
+      throw new AvroBlocks.Damaged("a value is of no type that its field allows");
+    }
+    return options[(int) index];
+  }
+
+  private static void skipStatistics(AvroCursor in, boolean bounds) throws AvroBlocks.Damaged {
+    for (long count = in.itemsToSkip(); count != 0; count = in.itemsToSkip()) {
+      for (long index = 0; index < count; index++) {
+        in.number();
+        long value = in.number();
+        if (bounds) {
+          in.skip(value);
         }
       }
-    };
+    }
+  }
+
+  private static void readRepeated(Step[] item, AvroCursor in, Row row) throws AvroBlocks.Damaged {
+    for (long count = in.itemsToSkip(); count != 0; count = in.itemsToSkip()) {
+      for (long index = 0; index < count; index++) {
+        int before = in.remaining();
+        readAll(item, in, row);
+        if (in.remaining() == before) {
+          break; // The items take no bytes, however many there are.
+        }
+      }
+    }
   }
 }

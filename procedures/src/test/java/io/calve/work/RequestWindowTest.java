@@ -7,7 +7,9 @@ import java.io.UncheckedIOException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.IntToLongFunction;
@@ -72,6 +74,33 @@ class RequestWindowTest {
 
     assertThat(results).isEqualTo(items.stream().map(item -> item == 7 ? -7 : item).toList());
     assertThat(sent).hasValue(330);
+  }
+
+  @Test
+  void aMountThatProvesSlowGetsMoreThanTheProcessorsThreads() {
+    assertThat(sizes(new RequestWindow(4, 256), size -> 20 * MILLIS, 999)).endsWith(256);
+  }
+
+  @Test
+  void itGoesOnFromAKnownSizeWithinItsCap() {
+    assertThat(sizes(new RequestWindow(64, 256).startingAt(999), size -> 20 * MILLIS, 999))
+        .containsOnly(256);
+    assertThat(sizes(new RequestWindow(64, 256).startingAt(16), size -> 20 * MILLIS, 999))
+        .startsWith(16, 32, 64);
+  }
+
+  @Test
+  void aConsumerGetsEveryResultInOrderWhileLaterOnesAreInFlight() {
+    List<Integer> items = IntStream.range(0, 2000).boxed().toList();
+    List<Integer> given = new ArrayList<>();
+    CompletableFuture<Boolean> firstIsGiven = new CompletableFuture<>();
+
+    Threads.DEFAULT.requestsInto(
+        items,
+        item -> item == 1999 && !firstIsGiven.orTimeout(1, TimeUnit.MINUTES).join() ? -1 : item,
+        result -> firstIsGiven.complete(given.add(result)));
+
+    assertThat(given).isEqualTo(items);
   }
 
   @Test

@@ -56,7 +56,9 @@ final class RegisterRaces {
   void otherFormats() throws IOException {
     for (String format : new String[] {"orc", "avro"}) {
       Path folder = new Landing(lake, format).write(format, 1000, 0);
-      race(format + " files, flat", format, folder, () -> create(false)).run();
+      race(format + " files, flat", format, folder, () -> create(false))
+          .beside("bare loop", () -> bare(folder))
+          .run();
     }
   }
 

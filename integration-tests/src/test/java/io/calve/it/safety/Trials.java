@@ -1,11 +1,14 @@
 package io.calve.it.safety;
 
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
+import org.apache.commons.lang3.StringUtils;
+import org.apache.commons.lang3.exception.ExceptionUtils;
 
 /** Runs the many trials of one test to their end, and then reports all that failed. */
 final class Trials {
@@ -16,6 +19,7 @@ final class Trials {
   private static final Pattern ONLY = Pattern.compile(System.getProperty("calve.safety.only", ""));
 
   private static final int SHOWN = 6;
+  private static final int LONGEST_SHOWN = 2000;
 
   private final String name;
   private final long start = System.nanoTime();
@@ -45,7 +49,14 @@ final class Trials {
 
   private synchronized void fail(String description, Throwable failure) {
     first = first == null ? failure : first;
-    failures.add(description + ": " + failure.toString().replaceAll("\\s+", " "));
+    String text = description + ": " + failure.toString().replaceAll("\\s+", " ");
+    failures.add(StringUtils.abbreviateMiddle(text, " ... ", LONGEST_SHOWN));
+    // A long run shows each as it comes.
+    System.out.println("safety: " + name + ": failed: " + failures.get(failures.size() - 1));
+    Arrays.stream(ExceptionUtils.getRootCause(failure).getStackTrace())
+        .filter(frame -> frame.getClassName().startsWith("io.calve."))
+        .limit(SHOWN)
+        .forEach(frame -> System.out.println("    at " + frame));
   }
 
   /** Counts something that is allowed, and worth knowing. */
