@@ -15,6 +15,7 @@ final class BackupTrials {
   private static final String NAME = "test.backup";
 
   private final Episode episode;
+  private final Model.Table backup = new Model.Table();
   private String sourceUuid;
 
   BackupTrials(Episode episode) {
@@ -81,32 +82,40 @@ final class BackupTrials {
     Map<String, Model.Table> tables = episode.model.tables;
     if (sourceUuid == null) {
       sourceUuid = uuidOf(name);
-      tables.put(NAME, new Model.Table());
+      tables.put(NAME, backup);
     } else if (!uuidOf(name).equals(sourceUuid)) {
       return false;
     }
-    episode.world.run("backup_table('%s', '%s')".formatted(name, NAME));
-    receive(tables.get(NAME), tables.get(name), tables.get(name).main());
+    episode.world.run("backup_table('%s', '%s')".formatted(name, backupName()));
+    receive(backup, tables.get(name), tables.get(name).main());
     return true;
   }
 
   private boolean restore(String name) {
-    if (!uuidOf(name).equals(sourceUuid) || episode.anySnapshot(NAME) == null) {
+    if (!uuidOf(name).equals(sourceUuid) || episode.anySnapshot(backupName()) == null) {
       return false;
     }
     Model.Table table = episode.model.tables.get(name);
-    Model.Table backup = episode.model.tables.get(NAME);
-    long id = episode.anySnapshot(NAME).snapshotId();
-    Outcome outcome = episode.world.call("restore_table('%s', '%s', %d)".formatted(NAME, name, id));
+    String from = backupName();
+    long id = episode.anySnapshot(from).snapshotId();
+    Outcome outcome = episode.world.call("restore_table('%s', '%s', %d)".formatted(from, name, id));
     if (table.isHeld) {
       outcome.assertRefused("CALVE_TABLE_HELD");
-    } else if (formatOf(NAME) > formatOf(name)) {
+    } else if (formatOf(from) > formatOf(name)) {
       outcome.assertRefused("CALVE_LAYOUT_CONFLICT");
     } else {
       outcome.assertSucceeded();
       receive(table, backup, backup.snapshots.get(id));
     }
     return true;
+  }
+
+  /** It may have been renamed. */
+  private String backupName() {
+    return episode.model.tables.keySet().stream()
+        .filter(name -> episode.model.tables.get(name) == backup)
+        .findAny()
+        .orElseThrow();
   }
 
   private static void receive(Model.Table table, Model.Table from, Model.State state) {

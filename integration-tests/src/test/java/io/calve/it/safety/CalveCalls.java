@@ -3,6 +3,7 @@ package io.calve.it.safety;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.calve.it.safety.Episode.Action;
+import io.calve.it.support.Lake;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -39,6 +40,7 @@ final class CalveCalls {
     return List.of(
         new Action("register_files", 100, this::register),
         new Action("register_files, creating", 5, name -> create()),
+        new Action("list_registered_files", 15, this::listLoads),
         new Action("snapshot_table", 70, name -> copy(name, null)),
         new Action("snapshot_table, replacing", 40, this::replace),
         new Action("detach_snapshot_table", 15, this::detach),
@@ -103,6 +105,15 @@ final class CalveCalls {
     Landing.file(world, file, ids.get(0), ids.get(1));
     landed.put(file, ids);
     return file;
+  }
+
+  /** Whatever has become of their rows, it knows the files that the table must not take again. */
+  private boolean listLoads(String name) {
+    List<Row> rows = succeed("list_registered_files('%s')".formatted(name)).rows();
+    assertThat(rows.stream().map(row -> Census.name(Lake.local(row.getAs("path")))))
+        .doesNotHaveDuplicates()
+        .containsAll(tables.get(name).registered);
+    return assertUnchanged();
   }
 
   private boolean replace(String name) {

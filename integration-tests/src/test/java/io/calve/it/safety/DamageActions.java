@@ -35,7 +35,10 @@ final class DamageActions {
         new Action("lose a file, and give it up", 12, this::giveUp));
   }
 
-  /** Exactly the tables that need the file say so, and a repair with no leave changes nothing. */
+  /**
+   * Exactly the tables that need the file say so. A repair with no leave changes nothing, unless
+   * the file is a manifest that holds no rows.
+   */
   private boolean verify(String name) {
     Set<Path> files = new TreeSet<>(episode.census().table(name).files());
     if (files.isEmpty()) {
@@ -43,6 +46,7 @@ final class DamageActions {
     }
     Path file = episode.any(files);
     byte[] whole = Disk.read(file);
+    Set<Path> empty = emptyManifests(name);
     damage(file);
     episode
         .census()
@@ -59,10 +63,17 @@ final class DamageActions {
                     .as("the damaged files of %s", other)
                     .isEqualTo(table.files().contains(file) ? 1 : 0));
     Set<Path> before = world.disk().files();
-    world
-        .call("repair_table('%s')".formatted(name))
-        .assertSucceededOr(Set.of("CALVE_FILES_LOST", "CALVE_TABLE_HELD", "CALVE_CANNOT_REPAIR"));
-    assertThat(world.disk().files()).isEqualTo(before);
+    Outcome repair =
+        world
+            .call("repair_table('%s')".formatted(name))
+            .assertSucceededOr(
+                Set.of("CALVE_FILES_LOST", "CALVE_TABLE_HELD", "CALVE_CANNOT_REPAIR"));
+    if (repair.succeeded() && repair.rows().get(0).getAs("status").equals("repaired")) {
+      assertThat(empty).as("the manifests with no live file").contains(file);
+      assertThat(world.disk().files()).containsAll(before);
+    } else {
+      assertThat(world.disk().files()).isEqualTo(before);
+    }
     Disk.write(file, whole);
     return true;
   }
@@ -96,6 +107,15 @@ final class DamageActions {
         .filter(record -> record.backup().toString().endsWith(BACKUP))
         .forEach(record -> source.updateProperties().remove(record.property()).commit());
     return true;
+  }
+
+  private Set<Path> emptyManifests(String name) {
+    BaseTable table = world.table(name);
+    return table.operations().current().snapshots().stream()
+        .flatMap(snapshot -> snapshot.allManifests(table.io()).stream())
+        .filter(manifest -> !manifest.hasAddedFiles() && !manifest.hasExistingFiles())
+        .map(manifest -> Lake.local(manifest.path()))
+        .collect(Collectors.toSet());
   }
 
   private boolean giveUp(String name) {

@@ -39,6 +39,7 @@ final class Episode {
     actions.addAll(new BackupTrials(this).all());
     actions.addAll(new Erasures(this).actions());
     actions.addAll(new DamageActions(this).all());
+    actions.addAll(new PublishActions(this).all());
     for (Action action : actions) {
       for (int card = 0; card < action.weight; card++) {
         deck.add(action);
