@@ -17,6 +17,7 @@ import java.util.EnumSet;
 import java.util.List;
 import java.util.Set;
 import org.apache.iceberg.ManifestFile;
+import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.TableProperties;
 import org.apache.spark.sql.SparkSession;
@@ -52,6 +53,7 @@ public final class FileTransfer {
   private final long snapshotId;
   private final Set<Relocation.Option> options = EnumSet.noneOf(Relocation.Option.class);
   private String folder;
+  private String variant = "";
   private PathTest stays = path -> false;
   private PathTest reusable = path -> false;
   private TableMetadata holder;
@@ -86,6 +88,12 @@ public final class FileTransfer {
     this.folder = sharedFolder;
     return option(Relocation.Option.FOLDER_IS_NEW, state == FolderState.NEW)
         .option(Relocation.Option.FOLDER_IS_DOUBTFUL, state == FolderState.BEING_CLEANED);
+  }
+
+  /** Copies files to other paths than any transfer did before a snapshot of the destination. */
+  public FileTransfer withPathsSince(Snapshot snapshot) {
+    this.variant = "after" + Long.toHexString(snapshot.snapshotId()) + "x";
+    return this;
   }
 
   /** Leaves these files where they are, without a look at them. */
@@ -160,6 +168,7 @@ public final class FileTransfer {
         stays,
         reusable,
         folder,
+        variant,
         paths.dataFolder(),
         paths.metadataFolder(),
         CopyMark.filePrefix(paths.id()),

@@ -219,7 +219,8 @@ public final class Threads implements Serializable {
 
   private void remember(RequestWindow window) {
     if (store != null) {
-      LAST_WINDOWS.put(store, window.size());
+      // Short runs take too few samples to open a narrow window again.
+      LAST_WINDOWS.put(store, Math.max(width, window.size()));
     }
   }
 

@@ -85,8 +85,8 @@ class RequestWindowTest {
   void itGoesOnFromAKnownSizeWithinItsCap() {
     assertThat(sizes(new RequestWindow(64, 256).startingAt(999), size -> 20 * MILLIS, 999))
         .containsOnly(256);
-    assertThat(sizes(new RequestWindow(64, 256).startingAt(16), size -> 20 * MILLIS, 999))
-        .startsWith(16, 32, 64);
+    assertThat(sizes(new RequestWindow(64, 256).startingAt(256), size -> 20 * MILLIS, 100))
+        .startsWith(256, 128, 64);
   }
 
   @Test

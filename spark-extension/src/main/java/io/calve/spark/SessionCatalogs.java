@@ -106,13 +106,6 @@ public final class SessionCatalogs implements Catalogs {
         && isView(views, name)) {
       return TableKind.VIEW;
     }
-    // Spark says so with an exception, and takes a third of a second to build a JVM's first. Below
-    // a longer namespace the name may be a table's branch or one of its metadata tables.
-    if (plugin(name.catalog()) instanceof SparkCatalog
-        && name.namespace().levels().size() == 1
-        && !iceberg(name.catalog()).tableExists(name.identifier())) {
-      return TableKind.MISSING;
-    }
     return active(() -> kindOfTable(name));
   }
 
@@ -153,6 +146,13 @@ public final class SessionCatalogs implements Catalogs {
   private TableKind kindOfTable(TableName name) {
     Table table;
     try {
+      // Spark says so with an exception, and takes a third of a second to build a JVM's first.
+      // Below a longer namespace the name may be a table's branch or one of its metadata tables.
+      if (plugin(name.catalog()) instanceof SparkCatalog
+          && name.namespace().levels().size() == 1
+          && !iceberg(name.catalog()).tableExists(name.identifier())) {
+        return TableKind.MISSING;
+      }
       table = tables(name.catalog()).loadTable(identifier(name));
     } catch (NoSuchTableException | org.apache.iceberg.exceptions.NoSuchNamespaceException e) {
       return TableKind.MISSING;

@@ -138,6 +138,20 @@ class BackupTest {
   }
 
   @Test
+  void fileThatSomeoneRemovedFromTheBackupOutlivesIcebergsOwnCleanUp() {
+    Lake lake = withTable(Lake.fresh());
+    lake.run(BACKUP, "DELETE FROM ${ns}.b WHERE p = 1");
+
+    assertThat(copied(lake.one(BACKUP))).isOne();
+    lake.table("b").expireSnapshots().expireOlderThan(Long.MAX_VALUE).commit();
+    lake.refresh("b");
+
+    assertThat(ids(lake, "b WHERE p = 1")).isNotEmpty().isEqualTo(ids(lake, "t WHERE p = 1"));
+    assertThat(ids(lake, "b")).hasSize(4);
+    assertThat(copied(lake.one(BACKUP))).isZero();
+  }
+
+  @Test
   void requestsOfALaterBackupFollowTheChange() {
     Lake lake = withTable(Lake.metered());
     lake.run("INSERT INTO ${ns}.t SELECT id, int(id), 'b' FROM range(10, 30, 1, 1)", BACKUP);

@@ -16,6 +16,7 @@ import io.calve.recover.state.SourceChecks;
 import io.calve.recover.state.StateTransfer;
 import io.calve.storage.Absence;
 import io.calve.storage.Summaries;
+import io.calve.transfer.FileTransfer;
 import io.calve.transfer.SnapshotTotals;
 import io.calve.transfer.StateChoice;
 import io.calve.transfer.TransferCounts;
@@ -181,9 +182,10 @@ public final class BackupAttempt {
   }
 
   private Transferred copy(Increment work) {
+    FileTransfer copying = transfer.files();
+    lastCommitOfOthers().ifPresent(copying::withPathsSince);
     Transferred files =
-        transfer
-            .files()
+        copying
             .reusing(
                 backup.metadata(),
                 work.changed().isEmpty() ? List.of() : work.retired(),
@@ -193,6 +195,13 @@ public final class BackupAttempt {
             .run("back up " + source.name(), work.changed());
     copied.accumulateAndGet(files.counts(), TransferCounts::plus);
     return files;
+  }
+
+  /** Someone else's commit may list DELETED entries, whose paths must not come back. */
+  private Optional<Snapshot> lastCommitOfOthers() {
+    return next.snapshots().stream()
+        .filter(each -> Summaries.text(each, BackupMark.SOURCE_SNAPSHOT_ID).isEmpty())
+        .reduce((earlier, later) -> later);
   }
 
   /** What an earlier attempt of this call copied is not unchanged. */

@@ -4,7 +4,6 @@ import io.calve.storage.Absence;
 import io.calve.storage.InputFiles;
 import io.calve.storage.Ranges;
 import io.calve.transfer.ByteCopy;
-import io.calve.transfer.FileIdentity;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.ArrayList;
@@ -133,9 +132,7 @@ public final class FilePlacing {
 
   private PlacedFile copy(Mention wanted) {
     for (int variant = 0; ; variant++) {
-      String path =
-          FileIdentity.pathIn(
-              to.filesFolder(), wanted.path(), variant == 0 ? "" : Integer.toString(variant));
+      String path = to.newPathOf(wanted.path(), variant);
       if (isTaken(path)) {
         continue;
       }

@@ -20,6 +20,7 @@ import org.apache.iceberg.io.OutputFile;
  *
  * @param stays the paths that are neither copied nor renamed
  * @param reusable the paths that may be reused, of those that the destination holds
+ * @param filesVariant what the names of new copies end in; usually nothing
  * @param call what is in the path of every manifest and delete file that the call writes
  */
 public record Relocation(
@@ -33,6 +34,7 @@ public record Relocation(
     PathTest stays,
     PathTest reusable,
     String filesFolder,
+    String filesVariant,
     String deletesFolder,
     String manifestFolder,
     String call,
@@ -58,6 +60,12 @@ public record Relocation(
   /** Where a file goes, unless the destination has it elsewhere or that name is taken. */
   String usualPathOf(String path) {
     return stays.test(path) ? path : FileIdentity.pathIn(filesFolder, path, "");
+  }
+
+  /** Where a file is copied to, if the places that were tried before it are taken. */
+  String newPathOf(String path, int tried) {
+    String next = tried == 0 ? "" : Integer.toString(tried);
+    return FileIdentity.pathIn(filesFolder, path, filesVariant + next);
   }
 
   OutputFile newDeleteFile(DeleteFile original) {
