@@ -140,8 +140,7 @@ public final class FileAdmitter implements Serializable {
             this::judge,
             judged -> {
               sort(judged, counts, output, writes, toRewrite);
-              // A manifest is written while later footers are read. A small call that fails writes
-              // none.
+              // The manifest grows while footers are read, but not in a small call that fails.
               if (!copies && writes.size() == ENTRIES_AT_ONCE && !isDoomed(counts)) {
                 writes.forEach(Runnable::run);
                 writes.clear();
@@ -162,6 +161,7 @@ public final class FileAdmitter implements Serializable {
     return toRewrite;
   }
 
+  /** Counts a file, and adds it to the writes or the rewrites if it is taken. */
   private void sort(
       Judged judged,
       IngestCounts counts,

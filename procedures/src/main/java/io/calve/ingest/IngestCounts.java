@@ -29,6 +29,8 @@ public final class IngestCounts implements Serializable {
   private final ArrayList<Segment> entries = new ArrayList<>();
   private final TreeMap<Integer, ColumnsOfFiles> seenByTask = new TreeMap<>();
   private final TreeMap<Integer, ColumnsOfFiles> takenByTask = new TreeMap<>();
+  // Taken here, since the threads that a task starts do not know it.
+  private final int task = TaskContext.getPartitionId();
   private final HashSet<Widening> widenings = new HashSet<>();
   private final HashSet<String> replaced = new HashSet<>();
   private long addedFiles;
@@ -95,7 +97,6 @@ public final class IngestCounts implements Serializable {
   }
 
   void noteColumns(ListedFile file, FileSchema schema, boolean taken) {
-    int task = TaskContext.getPartitionId();
     seenByTask.computeIfAbsent(task, unused -> new ColumnsOfFiles()).add(file, schema);
     if (taken) {
       takenByTask.computeIfAbsent(task, unused -> new ColumnsOfFiles()).add(file, schema);

@@ -41,15 +41,15 @@ class JobsTest {
   @Test
   void onlyALargeBatchOrARewriteStartsAJob() throws TimeoutException {
     in.copies("small/%d.parquet", 10);
-    in.copies("large/%d.parquet", 1001);
+    in.copies("large/%d.parquet", 10_001);
     in.row("old/f.parquet", "optional int32 id (INTEGER(32,false));", 1);
 
     assertThat(lake.jobsOf(() -> in.registerOnly("small"))).isEmpty();
     assertThat(lake.jobsOf(() -> in.registerOnly("large")))
-        .containsExactly("Calve: check and register 1,001 files for " + lake.name("t"));
+        .containsExactly("Calve: check and register 10,001 files for " + lake.name("t"));
     assertThat(lake.jobsOf(() -> in.register("on_incompatible => 'rewrite'")))
         .containsExactly("Calve: rewrite 1 file for " + lake.name("t"));
-    assertThat(in.ids()).hasSize(1012);
+    assertThat(lake.rows("SELECT sum(record_count) FROM ${ns}.t.files")).containsExactly("10012");
   }
 
   @ParameterizedTest
