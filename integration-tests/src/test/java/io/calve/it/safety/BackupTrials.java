@@ -83,7 +83,7 @@ final class BackupTrials {
     if (sourceUuid == null) {
       sourceUuid = uuidOf(name);
       tables.put(NAME, backup);
-    } else if (!uuidOf(name).equals(sourceUuid)) {
+    } else if (!uuidOf(name).equals(sourceUuid) || isCopyOfBackup(name)) {
       return false;
     }
     episode.world.run("backup_table('%s', '%s')".formatted(name, backupName()));
@@ -108,6 +108,17 @@ final class BackupTrials {
       receive(table, backup, backup.snapshots.get(id));
     }
     return true;
+  }
+
+  /** A source that was replaced by a copy of its backup lies in the backup's folder. */
+  private boolean isCopyOfBackup(String name) {
+    String folder = episode.census().table(backupName()).metadata().location();
+    return episode
+        .census()
+        .table(name)
+        .metadata()
+        .property("calve.copy", "")
+        .contains(folder + '"');
   }
 
   /** It may have been renamed. */

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
+import org.apache.iceberg.SnapshotRef;
 import org.apache.spark.sql.Row;
 
 /** Erasure under faults, against rivals, and as a step of the model. */
@@ -105,7 +106,7 @@ final class Erasures {
       boolean found = !String.valueOf(result.get(5)).contains("was not found");
       if (found && !erased.isHeld) {
         erased.refs.replaceAll((ref, state) -> state.minus(other -> other == id));
-        learnMovedPins(erased, census.table(reached), id);
+        learnMovedTags(erased, census.table(reached), id);
       }
       if (complete) {
         assertThat(census.table(reached).ids().values()).noneMatch(ids -> ids.contains(id));
@@ -114,21 +115,23 @@ final class Erasures {
     return true;
   }
 
-  /** A pin's new snapshot is that of its old one, less the row. */
-  private void learnMovedPins(Model.Table table, Census.Table now, long id) {
-    episode.census().tables().values().stream()
-        .filter(before -> before.metadata().uuid().equals(now.metadata().uuid()))
-        .forEach(
-            before ->
-                before
-                    .pins()
-                    .forEach(
-                        pin -> {
-                          Model.State old =
-                              table.snapshots.get(before.metadata().ref(pin).snapshotId());
-                          table.snapshots.putIfAbsent(
-                              now.metadata().ref(pin).snapshotId(),
-                              old.minus(other -> other == id));
-                        }));
+  /** The new snapshot of a pin, or of another tag of Calve's, is its old one less the row. */
+  private void learnMovedTags(Model.Table table, Census.Table now, long id) {
+    for (Census.Table before : episode.census().tables().values()) {
+      if (before.metadata().uuid().equals(now.metadata().uuid())) {
+        before
+            .metadata()
+            .refs()
+            .forEach(
+                (name, old) -> {
+                  SnapshotRef moved = now.metadata().ref(name);
+                  if (name.startsWith("calve-") && moved != null) {
+                    Model.State state = table.snapshots.get(old.snapshotId());
+                    table.snapshots.putIfAbsent(
+                        moved.snapshotId(), state.minus(other -> other == id));
+                  }
+                });
+      }
+    }
   }
 }
