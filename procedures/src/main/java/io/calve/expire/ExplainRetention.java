@@ -145,8 +145,7 @@ public final class ExplainRetention {
         Reachability.of(state.table())
             .trace(state.metadata(), snapshots, id -> positions.getOrDefault(id, NeededBy.LIVE));
     files.forEachMetadataFile(count);
-    files.treatSharedAsLive();
-    files.forEachContentFile(count);
+    files.forEachExclusiveFile(count);
     return bytes;
   }
 }

@@ -90,12 +90,21 @@ public final class FilesOfSnapshots {
   }
 
   /**
-   * Makes {@link #forEachContentFile} pass over the files of manifests that several holders list.
+   * For reports: gives each data and delete file that one holder alone needs, with that holder, in
+   * any order and one at a time. Nothing else may be asked afterwards.
    */
-  public void treatSharedAsLive() {
+  public void forEachExclusiveFile(ObjIntConsumer<TableFile> consumer) {
     manifests.replaceAll(
         (key, each) ->
             each.neededBy() == NeededBy.SEVERAL ? each.alsoNeededBy(NeededBy.LIVE) : each);
+    if (!ExclusiveFilesByHash.run(source, this, consumer)) {
+      forEachContentFile(
+          (file, neededBy) -> {
+            if (neededBy >= 0) {
+              consumer.accept(file, neededBy);
+            }
+          });
+    }
   }
 
   /** Makes {@link #forEachContentFile} leave some manifests unopened, as if they were empty. */

@@ -44,13 +44,8 @@ final class PinnedBytes {
       FilesOfSnapshots files =
           Reachability.of(table)
               .trace(state, snapshots, id -> holders.getOrDefault(id, NeededBy.LIVE));
-      files.treatSharedAsLive();
-      files.forEachContentFile(
-          (file, holder) -> {
-            if (holder >= 0) {
-              bytes.merge(refs.get(holder), file.size(), Long::sum);
-            }
-          });
+      files.forEachExclusiveFile(
+          (file, holder) -> bytes.merge(refs.get(holder), file.size(), Long::sum));
     }
     return bytes;
   }
