@@ -159,8 +159,7 @@ public final class Cleanup {
   /** Deletes files that the caller has proved needless and the table's own. False if some stay. */
   public boolean delete(List<TableFile> files) {
     List<String> paths = files.stream().map(TableFile::path).toList();
-    List<Deleter.Failure> failures =
-        dryRun ? List.of() : deleter().delete(DeletionJob.deleteIfMany(table, paths));
+    List<Deleter.Failure> failures = dryRun ? List.of() : deleter().delete(leftByJob(paths));
     counts.deleted(files, failures);
     return failures.isEmpty();
   }
@@ -209,6 +208,11 @@ public final class Cleanup {
 
   Deleter deleter() {
     return new Deleter(table.io(), threads());
+  }
+
+  private List<String> leftByJob(List<String> paths) {
+    return DeletionJob.deleteIfMany(
+        table.catalogs().spark(), table.name().toString(), table::serializableIo, paths);
   }
 
   private Threads threads() {

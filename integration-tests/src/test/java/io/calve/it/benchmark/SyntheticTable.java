@@ -194,15 +194,12 @@ final class SyntheticTable implements TableOperations {
   void register() {
     String file = metadataFileLocation("00000-built.metadata.json");
     TableMetadataParser.write(metadata, io.newOutputFile(file));
-    lake.iceberg()
-        .registerTable(
-            TableIdentifier.parse(lake.name(name).substring(lake.catalog().length() + 1)), file);
+    lake.iceberg().registerTable(lake.identifier(name), file);
   }
 
   /** Undoes whatever was done since it was published. */
   void restore() {
-    TableIdentifier identifier =
-        TableIdentifier.parse(lake.name(name).substring(lake.catalog().length() + 1));
+    TableIdentifier identifier = lake.identifier(name);
     lake.iceberg().dropTable(identifier, false);
     Lake.files(folder).keySet().stream()
         .filter(file -> !saved.contains(file))

@@ -27,7 +27,6 @@ import org.apache.iceberg.Schema;
 import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.StructLike;
 import org.apache.iceberg.avro.Avro;
-import org.apache.iceberg.catalog.TableIdentifier;
 import org.apache.iceberg.data.GenericRecord;
 import org.apache.iceberg.data.IcebergGenerics;
 import org.apache.iceberg.data.Record;
@@ -57,9 +56,8 @@ final class Orders {
     for (int index = 0; index < properties.length; index += 2) {
       map.put(properties[index], properties[index + 1]);
     }
-    String namespace = lake.ns().substring(lake.catalog().length() + 1);
     PartitionSpec spec = PartitionSpec.builderFor(SCHEMA).identity("shop").build();
-    lake.iceberg().createTable(TableIdentifier.of(namespace, name), SCHEMA, spec, map);
+    lake.iceberg().createTable(lake.identifier(name), SCHEMA, spec, map);
     return new Orders(lake, name);
   }
 

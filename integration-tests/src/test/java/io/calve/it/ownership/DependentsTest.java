@@ -7,7 +7,6 @@ import io.calve.it.support.CatalogKind;
 import io.calve.it.support.Lake;
 import java.nio.file.Path;
 import java.util.List;
-import org.apache.iceberg.catalog.TableIdentifier;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
@@ -59,7 +58,7 @@ class DependentsTest {
     other.refused(drop("c"), SECOND_NAME, lake.name("c"));
 
     registerAs("c", neighbour, "c");
-    lake.iceberg().renameTable(identifier(lake, "c"), identifier(lake, "renamed"));
+    lake.iceberg().renameTable(lake.identifier("c"), lake.identifier("renamed"));
 
     neighbour.refused(drop("c"), SECOND_NAME, lake.name("renamed"));
     assertThat(lake.rows("SELECT id FROM ${ns}.renamed WHERE id > 0")).containsExactly("1", "2");
@@ -71,7 +70,7 @@ class DependentsTest {
     Lake alias = Lake.in(rest.spark(), "rest_again", Lake.rest());
     lake.sql("CALL system.snapshot_table('${ns}.t', '" + rest.name("c") + "')");
 
-    alias.sql("CALL system.drop_snapshot_table('${catalog}." + identifier(rest, "c") + "')");
+    alias.sql("CALL system.drop_snapshot_table('${catalog}." + rest.identifier("c") + "')");
 
     assertThat(rest.exists("c")).isFalse();
   }
@@ -134,11 +133,7 @@ class DependentsTest {
 
   private void registerAs(String table, Lake other, String name) {
     String file = lake.table(table).operations().current().metadataFileLocation();
-    other.iceberg().registerTable(identifier(other, name), file);
-  }
-
-  private static TableIdentifier identifier(Lake lake, String table) {
-    return TableIdentifier.of(lake.ns().substring(lake.catalog().length() + 1), table);
+    other.iceberg().registerTable(other.identifier(name), file);
   }
 
   private static String drop(String table) {

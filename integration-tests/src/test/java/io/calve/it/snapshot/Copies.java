@@ -9,7 +9,6 @@ import java.util.List;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.avro.Avro;
-import org.apache.iceberg.catalog.TableIdentifier;
 import org.apache.iceberg.data.GenericRecord;
 import org.apache.iceberg.data.Record;
 import org.apache.iceberg.data.avro.DataWriter;
@@ -67,17 +66,13 @@ public final class Copies {
 
   /** The catalog's own purge, which no guard stops. */
   public static void purge(Lake lake, String table) {
-    lake.iceberg().dropTable(identifier(lake, table), true);
+    lake.iceberg().dropTable(lake.identifier(table), true);
     lake.refresh(table);
   }
 
   public static void rename(Lake lake, String from, String to) {
-    lake.iceberg().renameTable(identifier(lake, from), identifier(lake, to));
+    lake.iceberg().renameTable(lake.identifier(from), lake.identifier(to));
     lake.refresh(from);
-  }
-
-  static TableIdentifier identifier(Lake lake, String table) {
-    return TableIdentifier.of(lake.ns().substring(lake.catalog().length() + 1), table);
   }
 
   /** Commits an equality delete of one id, which Spark never writes. */

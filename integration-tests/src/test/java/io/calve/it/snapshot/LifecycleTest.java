@@ -9,7 +9,6 @@ import static io.calve.it.snapshot.Copies.REPLACE;
 import static io.calve.it.snapshot.Copies.copyWith;
 import static io.calve.it.snapshot.Copies.expire;
 import static io.calve.it.snapshot.Copies.files;
-import static io.calve.it.snapshot.Copies.identifier;
 import static io.calve.it.snapshot.Copies.pins;
 import static io.calve.it.snapshot.Copies.purge;
 import static io.calve.it.snapshot.Copies.rename;
@@ -27,6 +26,7 @@ import io.calve.it.support.CatalogKind;
 import io.calve.it.support.Lake;
 import io.calve.it.support.SharedSpark;
 import io.calve.snapshot.ListSnapshotTables;
+import io.calve.work.Jobs;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -72,6 +72,23 @@ class LifecycleTest {
     assertThat(Lake.files(lake.dir())).isEmpty();
     assertThat(lake.exists("copy")).isFalse();
     assertThat(pins(lake, "src")).isEmpty();
+    assertThat(rows(lake, "src")).isEqualTo(FIVE);
+  }
+
+  @Test
+  void dropDeletesManyFilesAsAJob() throws Exception {
+    Lake lake = withSource(JDBC);
+    lake.run(COPY, "INSERT INTO ${ns}.copy SELECT id, 'v' FROM range(7, 10, 1, 3)");
+    Path folder = lake.folderOf("copy");
+    lake.spark().conf().set(Jobs.THRESHOLD_SETTING, 2);
+    try {
+      assertThat(lake.jobsOf(() -> lake.sql(DROP)))
+          .anyMatch(job -> job.startsWith("Calve: delete files of "));
+    } finally {
+      lake.spark().conf().unset(Jobs.THRESHOLD_SETTING);
+    }
+
+    assertThat(Lake.files(folder)).isEmpty();
     assertThat(rows(lake, "src")).isEqualTo(FIVE);
   }
 
@@ -150,7 +167,7 @@ class LifecycleTest {
     Lake lake = withSource(JDBC);
     Lake archive = Lake.fresh();
     lake.sql(COPY);
-    lake.iceberg().renameTable(identifier(lake, "src"), identifier(archive, "moved"));
+    lake.iceberg().renameTable(lake.identifier("src"), archive.identifier("moved"));
     lake.refresh("src");
     lake.sql("CREATE TABLE ${ns}.src (id int) USING iceberg");
 
@@ -252,7 +269,7 @@ class LifecycleTest {
     Lake lake = withSource(JDBC);
     lake.sql(COPY);
     lake.iceberg()
-        .buildTable(identifier(lake, "alike"), lake.table("copy").schema())
+        .buildTable(lake.identifier("alike"), lake.table("copy").schema())
         .withProperties(lake.table("copy").properties())
         .create();
 
@@ -291,7 +308,7 @@ class LifecycleTest {
   void nameThatAnotherApplicationFreedCanBeTakenDespiteSparksCache() {
     Lake lake = withSource(JDBC);
     lake.run(COPY, "SELECT * FROM ${ns}.copy");
-    lake.iceberg().dropTable(identifier(lake, "copy"), true);
+    lake.iceberg().dropTable(lake.identifier("copy"), true);
 
     lake.run("INSERT INTO ${ns}.src VALUES (6, 'b')", COPY);
 

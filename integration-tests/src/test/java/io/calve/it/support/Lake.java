@@ -21,6 +21,7 @@ import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Stream;
 import org.apache.iceberg.BaseTable;
 import org.apache.iceberg.catalog.Catalog;
+import org.apache.iceberg.catalog.TableIdentifier;
 import org.apache.spark.SparkContext;
 import org.apache.spark.scheduler.SparkListener;
 import org.apache.spark.scheduler.SparkListenerJobStart;
@@ -115,6 +116,11 @@ public final class Lake {
   /** The full name of a table of this namespace. */
   public String name(String table) {
     return ns() + "." + table;
+  }
+
+  /** The same as Iceberg's catalog knows it. */
+  public TableIdentifier identifier(String table) {
+    return TableIdentifier.of(namespace, table);
   }
 
   /** A scratch folder outside every table. */

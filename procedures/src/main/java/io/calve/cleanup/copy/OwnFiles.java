@@ -1,6 +1,7 @@
 package io.calve.cleanup.copy;
 
 import io.calve.cleanup.DeletionCounts;
+import io.calve.cleanup.DeletionJob;
 import io.calve.cleanup.Journal;
 import io.calve.cleanup.SpooledFileList;
 import io.calve.error.CalveException;
@@ -133,7 +134,13 @@ final class OwnFiles implements AutoCloseable {
 
   void deleteAllBut(String metadataFile) {
     content.forEachChunk(
-        chunk -> storage.delete(needless.apply(chunk).stream().map(TableFile::path).toList()));
+        chunk ->
+            storage.delete(
+                DeletionJob.deleteIfMany(
+                    reachability.spark(),
+                    reachability.table(),
+                    reachability.taskIo(),
+                    needless.apply(chunk).stream().map(TableFile::path).toList())));
     storage.delete(manifests.keySet());
     storage.delete(others.stream().filter(path -> !path.equals(metadataFile)).toList());
   }
