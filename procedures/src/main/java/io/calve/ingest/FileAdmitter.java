@@ -26,11 +26,9 @@ import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.Optional;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
-import org.apache.iceberg.DataFile;
 import org.apache.iceberg.FileFormat;
 import org.jspecify.annotations.Nullable;
 
@@ -42,12 +40,7 @@ public final class FileAdmitter implements Serializable {
 
   // A rewrite holds row groups in memory, and its task has one core.
   private static final int REWRITES_AT_ONCE = 2;
-  // A stream to an object store buffers a whole part.
-  private static final int LARGE_COPIES_AT_ONCE = 16;
-  private static final long LARGE_BYTES = 8L << 20;
   private static final int ENTRIES_AT_ONCE = 64;
-  private static final Reason UNSTEADY =
-      Reason.ofIncomplete("The file was changed or removed while it was copied.");
   private static final Reason VANISHED =
       Reason.of("The file cannot be opened: it was moved, deleted or locked after it was listed.");
   private static final Reason NOT_DATA =
@@ -131,7 +124,7 @@ public final class FileAdmitter implements Serializable {
   /** Gives the files to rewrite. */
   private List<ListedFile> admit(FileBatch batch, IngestCounts counts, TaskOutput output) {
     List<ListedFile> toRewrite = new ArrayList<>();
-    List<Runnable> writes = new ArrayList<>();
+    TakenFiles taken = new TakenFiles(reading, options, counts, output);
     boolean copies = options.copies() && !destination.rehearsal();
     batch
         .threads()
@@ -139,34 +132,29 @@ public final class FileAdmitter implements Serializable {
             batch.files(),
             this::judge,
             judged -> {
-              sort(judged, counts, output, writes, toRewrite);
+              sort(judged, counts, output, taken, toRewrite);
               // The manifest grows while footers are read, but not in a small call that fails.
-              if (!copies && writes.size() == ENTRIES_AT_ONCE && !isDoomed(counts)) {
-                writes.forEach(Runnable::run);
-                writes.clear();
+              if (!copies && taken.size() == ENTRIES_AT_ONCE && !isDoomed(counts)) {
+                taken.addInPlace();
               }
             });
     if (isDoomed(counts)) {
       return List.of();
     }
     if (copies) {
-      boolean large = batch.files().stream().anyMatch(file -> file.listed().length() > LARGE_BYTES);
-      reading
-          .threads()
-          .atMost(large ? LARGE_COPIES_AT_ONCE : Integer.MAX_VALUE)
-          .forEach(writes, Runnable::run);
+      taken.addCopies(destination.metadataFolder());
     } else {
-      writes.forEach(Runnable::run);
+      taken.addInPlace();
     }
     return toRewrite;
   }
 
-  /** Counts a file, and adds it to the writes or the rewrites if it is taken. */
+  /** Counts a file, and lists it if it is taken or is to be rewritten. */
   private void sort(
       Judged judged,
       IngestCounts counts,
       TaskOutput output,
-      List<Runnable> writes,
+      TakenFiles taken,
       List<ListedFile> toRewrite) {
     ListedFile file = judged.listed();
     List<Reason> reasons = reasons(judged, counts);
@@ -178,7 +166,7 @@ public final class FileAdmitter implements Serializable {
     if (!reasons.isEmpty()) {
       counts.reject(reading.nameOf(file), reasons);
     } else if (judged.verdict() instanceof Verdict.InPlace inPlace) {
-      writes.add(() -> add(judged, inPlace, counts, output));
+      taken.take(judged.file(), judged.fingerprint(), inPlace);
     } else if (judged.verdict() instanceof Verdict.Rewritable) {
       toRewrite.add(file);
     } else if (options.replacing().contains(file.key())) {
@@ -214,46 +202,6 @@ public final class FileAdmitter implements Serializable {
       reasons.add(VANISHED);
     }
     return reasons;
-  }
-
-  private void add(Judged judged, Verdict.InPlace verdict, IngestCounts counts, TaskOutput output) {
-    ListedFile file = judged.listed();
-    if (options.copies() && !destination.rehearsal()) {
-      TaskOutput.Copy copy =
-          reading
-              .retrying("copy", file.path(), () -> copy(judged, verdict.file(), output))
-              .orElse(null);
-      if (copy == null) {
-        synchronized (output) {
-          counts.reject(reading.nameOf(file), List.of(UNSTEADY));
-        }
-        return;
-      }
-      output.add(file, Placement.COPIED, copy.fingerprint(), List.of(copy.file()));
-    } else {
-      output.add(file, Placement.IN_PLACE, judged.fingerprint(), List.of(verdict.file()));
-    }
-    synchronized (output) {
-      counts.add(verdict.file(), verdict.aliases());
-      verdict
-          .newEncodings()
-          .forEach(each -> counts.findings().add(IngestNotes.Kind.NEW_ENCODING, each));
-      noteReplacement(file, counts);
-    }
-  }
-
-  private static Optional<TaskOutput.Copy> copy(
-      Judged judged, DataFile checked, TaskOutput output) {
-    return Optional.ofNullable(judged.file().content())
-        .flatMap(
-            content ->
-                output.copy(judged.listed(), content.bytes(), checked, judged.fingerprint()));
-  }
-
-  private void noteReplacement(ListedFile file, IngestCounts counts) {
-    if (options.replacing().contains(file.key())) {
-      counts.addReplaced(file.key());
-    }
   }
 
   /** Whether nothing will be committed of this pass, which goes on only to learn every reason. */
@@ -315,7 +263,7 @@ public final class FileAdmitter implements Serializable {
     synchronized (output) {
       if (rewrite instanceof RewriteResult.Written written) {
         counts.addRewritten(written.files(), written.records());
-        noteReplacement(file, counts);
+        TakenFiles.noteReplacement(file, options, counts);
         output.add(
             file,
             Placement.REWRITTEN,

@@ -2,6 +2,7 @@ package io.calve.ledger;
 
 import io.calve.error.Failures;
 import io.calve.storage.Deleter;
+import io.calve.storage.Entry;
 import io.calve.storage.Lister;
 import io.calve.storage.OutputFiles;
 import io.calve.work.Threads;
@@ -9,6 +10,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.Consumer;
 import java.util.stream.Collectors;
 import org.apache.commons.collections4.IteratorUtils;
 import org.apache.iceberg.Snapshot;
@@ -86,30 +88,27 @@ public final class LedgerRevision {
     return Map.of(LedgerProperty.PROPERTY, next.toJson());
   }
 
-  /**
-   * Deletes the files that this generation replaced, and those that crashed calls left. Call it
-   * only after a commit that makes every commit planned before it fail: then no file of this
-   * generation or an earlier one can still come into use.
-   */
-  public void sweep(Threads threads) {
+  /** The files that this generation replaces, and those that crashed calls left. */
+  public List<String> unused() {
     Set<String> named = after.stream().map(Segment::name).collect(Collectors.toSet());
     List<String> unused = new ArrayList<>();
-    try {
-      Lister.of(io, folder)
-          .children(
-              folder,
-              child -> {
-                long written = LedgerProperty.generationOf(child.name()).orElse(Long.MAX_VALUE);
-                if (!child.isFolder() && written <= generation() && !named.contains(child.name())) {
-                  unused.add(child.path());
-                }
-              });
-      new Deleter(io, threads).delete(unused);
-    } catch (RuntimeException e) {
-      // What cannot be deleted now is listed again after the next commit.
-      LoggerFactory.getLogger(LedgerRevision.class)
-          .warn("Left unused files in {}: {}", folder, Failures.describe(e));
-    }
+    Consumer<Entry> consider =
+        child -> {
+          long written = LedgerProperty.generationOf(child.name()).orElse(Long.MAX_VALUE);
+          if (!child.isFolder() && written <= generation() && !named.contains(child.name())) {
+            unused.add(child.path());
+          }
+        };
+    orLeaveToNextCommit(() -> Lister.of(io, folder).children(folder, consider));
+    return unused;
+  }
+
+  /**
+   * Deletes what {@link #unused} gave. Call it only after a commit that makes every commit planned
+   * before it fail: then no file of this generation or an earlier one can still come into use.
+   */
+  public void sweep(List<String> unused) {
+    orLeaveToNextCommit(() -> new Deleter(io, Threads.DEFAULT).delete(unused));
   }
 
   /** The files of the earlier ledger that {@link #write} has merged into the new one. */
@@ -118,6 +117,15 @@ public final class LedgerRevision {
         .filter(segment -> folder.equals(before.folder()) && !after.contains(segment))
         .map(Segment::location)
         .toList();
+  }
+
+  private void orLeaveToNextCommit(Runnable tidying) {
+    try {
+      tidying.run();
+    } catch (RuntimeException e) {
+      LoggerFactory.getLogger(LedgerRevision.class)
+          .warn("Left unused files in {}: {}", folder, Failures.describe(e));
+    }
   }
 
   private long generation() {

@@ -116,7 +116,7 @@ public final class LedgerTransfer {
   /** Deletes the ledger's files that the commit has replaced. It never fails. */
   public void sweep() {
     if (revision != null) {
-      revision.sweep(Threads.DEFAULT);
+      revision.sweep(revision.unused());
     }
   }
 }

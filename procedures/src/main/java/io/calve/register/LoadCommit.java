@@ -53,10 +53,14 @@ final class LoadCommit {
    * after a lost race, and CommitStateUnknownException if the commit may yet land.
    */
   @Nullable Long run() {
+    List<String> unusedLedgers;
     try {
       TableMetadata updated = prepare();
       Threads.checkCancelled();
-      swap(updated);
+      unusedLedgers =
+          Threads.of(target.spark())
+              .alongside(
+                  () -> snapshot == null ? List.of() : revision.unused(), () -> swap(updated));
     } finally {
       if (mayHaveLanded) {
         target.uncommitted().keep();
@@ -73,7 +77,7 @@ final class LoadCommit {
       }
       return null;
     }
-    tidy(snapshot);
+    tidy(snapshot, unusedLedgers);
     return change.snapshotId();
   }
 
@@ -142,10 +146,10 @@ final class LoadCommit {
   }
 
   /** The commit has landed, so nothing here may fail the call. */
-  private void tidy(Snapshot added) {
+  private void tidy(Snapshot added, List<String> unusedLedgers) {
     try {
       UncommittedFiles.delete(target.io(), staged.mergedAway(added, change.manifests()));
-      revision.sweep(Threads.DEFAULT);
+      revision.sweep(unusedLedgers);
     } catch (RuntimeException e) {
       LOG.warn("Left unused metadata files of {}: {}", target.name(), Failures.describe(e));
     }
