@@ -3,7 +3,7 @@ package io.calve.cleanup;
 import io.calve.catalog.CatalogError;
 import io.calve.catalog.TableHandle;
 import io.calve.error.Failures;
-import io.calve.ownership.CopyError;
+import io.calve.ownership.PinsAndHolds;
 import io.calve.reachability.FilesOfSnapshots;
 import io.calve.reachability.NeededBy;
 import io.calve.reachability.Reachability;
@@ -205,9 +205,7 @@ public final class SnapshotRemoval {
   private void requireUnprotected(DeletionRights present) {
     present.requirePinsIntact(cleanup.verb());
     if (present.hold().isPresent()) {
-      throw CopyError.TABLE_HELD.exception(
-          "Cannot %s %s: it is under %s. Unset that once the hold has ended.",
-          cleanup.verb(), table.name(), present.hold().get().describe());
+      throw PinsAndHolds.held(cleanup.verb() + " " + table.name(), present.hold().get());
     }
   }
 

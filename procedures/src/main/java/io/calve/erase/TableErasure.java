@@ -1,6 +1,7 @@
 package io.calve.erase;
 
 import io.calve.catalog.CatalogError;
+import io.calve.catalog.Encryption;
 import io.calve.catalog.IcebergVersion;
 import io.calve.catalog.TableHandle;
 import io.calve.cleanup.Cleanup;
@@ -18,7 +19,6 @@ import io.calve.erase.sweep.StorageSweep;
 import io.calve.error.CalveException;
 import io.calve.error.Failures;
 import io.calve.error.Secrets;
-import io.calve.ownership.CopyError;
 import io.calve.ownership.CopyMark;
 import io.calve.ownership.Pin;
 import io.calve.ownership.PinsAndHolds;
@@ -41,7 +41,6 @@ import java.util.Set;
 import java.util.function.Consumer;
 import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.TableMetadata;
-import org.apache.iceberg.TableProperties;
 import org.apache.iceberg.exceptions.CommitFailedException;
 import org.apache.iceberg.exceptions.CommitStateUnknownException;
 
@@ -89,11 +88,9 @@ final class TableErasure {
   }
 
   void requireNoHold() {
-    Optional<Hold> hold = Hold.find(PinsAndHolds.scopes(table, table.metadata()));
+    Optional<Hold> hold = PinsAndHolds.hold(table, table.metadata());
     if (hold.isPresent()) {
-      throw CopyError.TABLE_HELD.exception(
-          "Cannot %s %s: it is under %s. Unset that once the hold has ended.",
-          VERB, table.name(), hold.get().describe());
+      throw PinsAndHolds.held(VERB + " " + table.name(), hold.get());
     }
   }
 
@@ -259,8 +256,7 @@ final class TableErasure {
   }
 
   private void requireRewritable(TableMetadata state) {
-    if (state.properties().containsKey(TableProperties.ENCRYPTION_TABLE_KEY)
-        || state.formatVersion() > IcebergVersion.NEWEST_FORMAT) {
+    if (Encryption.isOn(state) || state.formatVersion() > IcebergVersion.NEWEST_FORMAT) {
       throw EraseError.CANNOT_ERASE.exception(
           "Cannot %s %s: Calve rewrites only tables of format 1 to %d that are not encrypted. Use"
               + " DELETE, rewrite_data_files and expire_snapshots.",

@@ -2,7 +2,6 @@ package io.calve.ownership;
 
 import io.calve.catalog.Catalogs;
 import io.calve.catalog.TableHandle;
-import io.calve.retention.Hold;
 import io.calve.storage.Location;
 import io.calve.storage.ManifestIndex;
 import io.calve.work.Threads;
@@ -80,7 +79,7 @@ public final class Dependents {
   }
 
   private static boolean isHeld(TableHandle table) {
-    return Hold.find(PinsAndHolds.scopes(table, table.metadata())).isPresent();
+    return PinsAndHolds.hold(table, table.metadata()).isPresent();
   }
 
   /** As Iceberg reads the property. */

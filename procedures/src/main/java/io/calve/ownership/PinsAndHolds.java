@@ -37,12 +37,27 @@ public final class PinsAndHolds {
                   + " gone.%s",
               verb, table.name(), Pin.copyLabels(pins), more));
     }
-    return Hold.find(scopes(table, table.metadata()))
-        .map(
-            hold ->
-                CopyError.TABLE_HELD.exception(
-                    "Cannot %s %s: it is under %s. Unset that once the hold has ended.%s",
-                    verb, table.name(), hold.describe(), more));
+    return hold(table, table.metadata()).map(hold -> held(verb + " " + table.name(), hold, more));
+  }
+
+  /** The nearest hold on one state of the table, or on its namespaces. */
+  public static Optional<Hold> hold(TableHandle table, TableMetadata state) {
+    return Hold.find(scopes(table, state));
+  }
+
+  /**
+   * The refusal for a hold.
+   *
+   * @param what completes "Cannot ...", such as "expire prod.orders"
+   */
+  public static CalveException held(String what, Hold hold) {
+    return held(what, hold, "");
+  }
+
+  private static CalveException held(String what, Hold hold, String more) {
+    return CopyError.TABLE_HELD.exception(
+        "Cannot %s: it is under %s. Unset that once the hold has ended.%s",
+        what, hold.describe(), more);
   }
 
   /** Where a policy or a hold can be set: one state of the table, then its namespaces outwards. */

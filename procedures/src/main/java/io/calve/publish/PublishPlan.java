@@ -240,7 +240,7 @@ final class PublishPlan implements AutoCloseable {
   private void requireNoHold(TableMetadata state) {
     Optional<Hold> hold =
         counts.deleted() > 0 || merged.dropsColumns()
-            ? Hold.find(PinsAndHolds.scopes(target.source(), state))
+            ? PinsAndHolds.hold(target.source(), state)
             : Optional.empty();
     if (hold.isPresent()) {
       throw CopyError.TABLE_HELD.exception(

@@ -1,5 +1,6 @@
 package io.calve.publish;
 
+import io.calve.catalog.Encryption;
 import io.calve.catalog.IcebergVersion;
 import io.calve.catalog.TableHandle;
 import io.calve.error.CalveException;
@@ -32,7 +33,7 @@ record PublishTarget(TableHandle copy, CopyMark mark, TableHandle source, String
     TableMetadata state = source.metadata();
     if (Math.max(state.formatVersion(), copy.metadata().formatVersion())
             > IcebergVersion.NEWEST_FORMAT
-        || state.properties().containsKey(TableProperties.ENCRYPTION_TABLE_KEY)) {
+        || Encryption.isOn(state)) {
       throw PublishError.NO_SOURCE.exception(
           "Cannot publish %s: %s is encrypted, or one of them has a table format above %d. Write the"
               + " rows with SQL.",

@@ -1,5 +1,6 @@
 package io.calve.register;
 
+import io.calve.catalog.Encryption;
 import io.calve.catalog.Reserved;
 import io.calve.error.CalveException;
 import io.calve.format.FileCheck;
@@ -264,7 +265,7 @@ final class RegisterPlanner {
               + " branch.",
           found.name(), found.branch());
     }
-    if (found.metadata().properties().containsKey(TableProperties.ENCRYPTION_TABLE_KEY)) {
+    if (Encryption.isOn(found.metadata())) {
       throw RegisterError.CANNOT_REGISTER.exception(
           "Cannot register files into %s: the table is encrypted, and the files are not. Use"
               + " INSERT INTO, which encrypts what it writes.",

@@ -10,10 +10,8 @@ import io.calve.error.Failures;
 import io.calve.ingest.write.UncommittedFiles;
 import io.calve.ledger.Ledger;
 import io.calve.ledger.LedgerError;
-import io.calve.ownership.CopyError;
 import io.calve.ownership.PinsAndHolds;
 import io.calve.register.history.LoadedTable;
-import io.calve.retention.Hold;
 import io.calve.work.Threads;
 import java.util.Objects;
 import java.util.Optional;
@@ -211,12 +209,8 @@ final class TargetTable {
    * @param what completes "Cannot ..."
    */
   Optional<CalveException> heldAgainst(String what) {
-    return Hold.find(PinsAndHolds.scopes(catalogs().load(name()), metadata))
-        .map(
-            hold ->
-                CopyError.TABLE_HELD.exception(
-                    "Cannot %s: it is under %s. Unset that once the hold has ended.",
-                    what, hold.describe()));
+    return PinsAndHolds.hold(catalogs().load(name()), metadata)
+        .map(hold -> PinsAndHolds.held(what, hold));
   }
 
   /** As for Spark's own writes, a session's write-audit-publish branch stands in for main. */

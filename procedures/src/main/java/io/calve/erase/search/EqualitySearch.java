@@ -1,5 +1,6 @@
 package io.calve.erase.search;
 
+import io.calve.reachability.PathHashSet;
 import io.calve.rows.FileFilters;
 import io.calve.rows.RowFiles;
 import java.io.Serializable;
@@ -119,7 +120,7 @@ final class EqualitySearch {
       return;
     }
     EntryFilter filter = new EntryFilter(manifests.specs(), key, filterFor(key, keys));
-    Set<Long> opened = new HashSet<>();
+    PathHashSet opened = new PathHashSet();
     Set<List<@Nullable Object>> wanted = new HashSet<>(keys);
     manifests.scan(
         ManifestContent.DATA,
@@ -128,7 +129,7 @@ final class EqualitySearch {
         batch -> {
           List<Erased> files =
               TableManifests.rows(batch)
-                  .filter(row -> opened.add(RowSearch.hash(row.path())))
+                  .filter(row -> opened.add(PathHashSet.ofKey(row.path())))
                   .map(row -> erased(row.file()))
                   .toList();
           work.map(

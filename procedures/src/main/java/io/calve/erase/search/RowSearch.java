@@ -1,8 +1,8 @@
 package io.calve.erase.search;
 
+import io.calve.reachability.PathHashSet;
 import io.calve.rows.RowFiles;
 import java.io.Serializable;
-import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
@@ -14,7 +14,6 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
-import org.apache.commons.codec.digest.MurmurHash3;
 import org.roaringbitmap.longlong.Roaring64NavigableMap;
 
 /** Puts a condition to data files, opens each once in a call, and remembers those that match. */
@@ -29,7 +28,7 @@ final class RowSearch {
   private final FileWork work;
   private final RowFiles.Test test;
   private final HashMap<String, RowFiles.Test> namesakes = new HashMap<>();
-  private final Set<Long> opened = new HashSet<>();
+  private final PathHashSet opened = new PathHashSet();
   private final Map<String, Match> matches = new HashMap<>();
   private final Map<String, String> inDroppedColumns = new TreeMap<>();
   private final Set<String> missing = new HashSet<>();
@@ -42,8 +41,8 @@ final class RowSearch {
 
   void search(Collection<FileOfRows> files) {
     Map<Long, FileOfRows> unseen = new LinkedHashMap<>();
-    files.forEach(file -> unseen.put(hash(file.path()), file));
-    unseen.keySet().removeIf(opened::contains);
+    files.forEach(file -> unseen.put(PathHashSet.ofKey(file.path()), file));
+    unseen.keySet().removeIf(opened::mayContain);
     RowFiles.Test own = test;
     HashMap<String, RowFiles.Test> others = namesakes;
     Iterator<Hits> results =
@@ -62,7 +61,7 @@ final class RowSearch {
       }
       hits.namesakes().forEach(column -> inDroppedColumns.put(file.path(), column));
     }
-    opened.addAll(unseen.keySet());
+    unseen.keySet().forEach(opened::add);
   }
 
   /** By path, every file so far that has a matching row. */
@@ -77,10 +76,6 @@ final class RowSearch {
 
   boolean isMissing(String path) {
     return missing.contains(path);
-  }
-
-  static long hash(String path) {
-    return MurmurHash3.hash128x64(path.getBytes(StandardCharsets.UTF_8))[0];
   }
 
   static Roaring64NavigableMap positions(RowFiles.Source source, RowFiles.Test test) {

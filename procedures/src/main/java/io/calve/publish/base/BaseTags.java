@@ -4,7 +4,6 @@ import io.calve.catalog.CatalogError;
 import io.calve.catalog.TableHandle;
 import io.calve.ownership.CopyMark;
 import io.calve.ownership.PinsAndHolds;
-import io.calve.retention.Hold;
 import java.util.List;
 import java.util.Set;
 import java.util.stream.Collectors;
@@ -61,7 +60,7 @@ public final class BaseTags {
                           state.snapshot(state.ref(tag).snapshotId()).timestampMillis()
                               < published.timestampMillis())
                   .toList();
-          if (!needless.isEmpty() && Hold.find(PinsAndHolds.scopes(copy, state)).isEmpty()) {
+          if (!needless.isEmpty() && PinsAndHolds.hold(copy, state).isEmpty()) {
             TableMetadata.Builder builder = TableMetadata.buildFrom(state);
             needless.forEach(builder::removeRef);
             copy.commit(state, builder.build());

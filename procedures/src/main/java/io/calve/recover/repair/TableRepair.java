@@ -88,7 +88,7 @@ public final class TableRepair {
       return new Repaired(!putBack.isEmpty(), putBack.size(), 0, 0, 0, notes);
     }
     RepairPlan plan = RepairPlan.of(table, inspection, found, backup);
-    Optional<Hold> hold = Hold.find(PinsAndHolds.scopes(table, state));
+    Optional<Hold> hold = PinsAndHolds.hold(table, state);
     requireLeave(plan, hold);
     List<String> notes =
         new ArrayList<>(RepairNotes.of(plan, inspection.survey(state, state.snapshots(), 0), hold));

@@ -19,7 +19,6 @@ import io.calve.recover.state.Receiver;
 import io.calve.recover.state.ReceiverName;
 import io.calve.recover.state.SourceChecks;
 import io.calve.recover.state.StateTransfer;
-import io.calve.retention.Hold;
 import io.calve.storage.ManifestIndex;
 import io.calve.storage.Summaries;
 import io.calve.text.Sizes;
@@ -170,7 +169,7 @@ public final class RestoreAttempt {
   private void check(TableHandle source, TableHandle table) {
     Kinship.require(source, table, request.what());
     SourceChecks.requireSupported(table, request.what());
-    Hold.find(PinsAndHolds.scopes(table, table.metadata()))
+    PinsAndHolds.hold(table, table.metadata())
         .ifPresent(
             hold -> {
               throw CopyError.TABLE_HELD.exception(

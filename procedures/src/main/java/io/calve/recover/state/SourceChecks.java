@@ -1,5 +1,6 @@
 package io.calve.recover.state;
 
+import io.calve.catalog.Encryption;
 import io.calve.catalog.IcebergVersion;
 import io.calve.catalog.TableHandle;
 import io.calve.cleanup.copy.StoredFiles;
@@ -16,7 +17,6 @@ import org.apache.iceberg.ManifestFile;
 import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.SnapshotSummary;
 import org.apache.iceberg.TableMetadata;
-import org.apache.iceberg.TableProperties;
 import org.apache.iceberg.exceptions.NotFoundException;
 import org.jspecify.annotations.Nullable;
 
@@ -27,9 +27,7 @@ public final class SourceChecks {
   /** Refuses a table whose files cannot be handed over as they are. */
   public static void requireSupported(TableHandle table, String what) {
     TableMetadata metadata = table.metadata();
-    boolean encrypted =
-        metadata.properties().containsKey(TableProperties.ENCRYPTION_TABLE_KEY)
-            || metadata.snapshots().stream().anyMatch(each -> each.keyId() != null);
+    boolean encrypted = Encryption.isOn(metadata);
     if (encrypted || metadata.formatVersion() > IcebergVersion.NEWEST_FORMAT) {
       throw unsupported(what, table, encrypted);
     }
@@ -39,7 +37,7 @@ public final class SourceChecks {
   public static List<ManifestFile> manifestsOf(TableHandle table, @Nullable Snapshot state) {
     List<ManifestFile> manifests =
         state == null ? List.of() : ManifestLists.live(table.io(), state);
-    if (manifests.stream().anyMatch(manifest -> manifest.keyMetadata() != null)) {
+    if (Encryption.isOnAny(manifests)) {
       throw unsupported("copy files", table, true);
     }
     // A list that is cut after its header is valid Avro, and must not pass for an empty table.

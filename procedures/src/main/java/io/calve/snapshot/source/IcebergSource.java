@@ -3,6 +3,7 @@ package io.calve.snapshot.source;
 import static java.util.stream.Collectors.toSet;
 
 import io.calve.catalog.CatalogError;
+import io.calve.catalog.Encryption;
 import io.calve.catalog.TableHandle;
 import io.calve.catalog.create.SchemasAndSpecs;
 import io.calve.cleanup.copy.StoredFiles;
@@ -64,10 +65,7 @@ public final class IcebergSource implements CopySource {
     this.metadata = table.metadata();
     StateChoice.Found state = request.state().in(table.name(), metadata);
     this.snapshot = state.snapshot();
-    refuseEncrypted(
-        table,
-        metadata.properties().containsKey(TableProperties.ENCRYPTION_TABLE_KEY)
-            || (snapshot != null && snapshot.keyId() != null));
+    refuseEncrypted(table, Encryption.isOn(metadata));
 
     this.layout =
         SchemasAndSpecs.of(metadata)
@@ -131,8 +129,7 @@ public final class IcebergSource implements CopySource {
 
   @Override
   public void prepare() {
-    refuseEncrypted(
-        table, manifests().stream().anyMatch(manifest -> manifest.keyMetadata() != null));
+    refuseEncrypted(table, Encryption.isOnAny(manifests()));
   }
 
   @Override
