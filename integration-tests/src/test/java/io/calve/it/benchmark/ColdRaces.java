@@ -28,7 +28,7 @@ final class ColdRaces {
   /** In a call, this stands for the table's name. */
   private static final String TABLE = "${table}";
 
-  private static final List<String> TABLES = List.of("first", "second");
+  private static final List<String> TABLES = List.of("orders", "events");
 
   private record Contender(String name, String call, Function<String, Object> result) {}
 

@@ -42,6 +42,7 @@ final class CopyRace {
             this::filesOfCopy)
         .with("rewrite_table_path", this::rewritePath, this::filesToMove)
         .beside("bare loop", this::copyManifests)
+        .beside("bare loop, a tag and an empty table", this::copyAndCommit)
         .run();
   }
 
@@ -65,10 +66,18 @@ final class CopyRace {
         .count();
   }
 
-  private void copyManifests() {
+  private Table copyManifests() {
     Table table = lake.table("t");
     Threads.DEFAULT.forEach(
         table.currentSnapshot().allManifests(table.io()), manifest -> copy(table.io(), manifest));
+    return table;
+  }
+
+  /** With the two commits that no pinned copy can do without. */
+  private void copyAndCommit() {
+    Table table = copyManifests();
+    table.manageSnapshots().createTag("pin", table.currentSnapshot().snapshotId()).commit();
+    lake.iceberg().createTable(lake.identifier("bare" + turn), table.schema());
   }
 
   private void copy(FileIO io, ManifestFile manifest) {

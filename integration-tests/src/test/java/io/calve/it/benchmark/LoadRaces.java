@@ -2,6 +2,8 @@ package io.calve.it.benchmark;
 
 import io.calve.ingest.list.SourceWalk;
 import io.calve.it.support.Lake;
+import io.calve.storage.FileSystems;
+import io.calve.storage.InputFiles;
 import io.calve.storage.OutputFiles;
 import io.calve.transfer.ByteCopy;
 import io.calve.work.Threads;
@@ -28,22 +30,27 @@ final class LoadRaces {
   void copyIn() throws IOException {
     race("2,000 small files", new Landing(lake, "parquet").write("small", 2000, 0));
     if (storage == Storage.LOCAL) {
-      Path large = lake.dir().resolve("large");
-      lake.spark()
-          .range(0, 1_000_000, 1, 1)
-          .selectExpr("xxhash64(id) AS c0")
-          .write()
-          .parquet(large.toString());
-      Path first =
-          Landing.files(large).stream()
-              .filter(file -> file.toString().endsWith(".parquet"))
-              .findAny()
-              .orElseThrow();
-      for (int i = 1; i < 32; i++) {
-        Files.copy(first, large.resolve(i + ".parquet"));
-      }
-      race("32 files of 8 MB", large);
+      race("32 files of 8 MB", largeFiles(1_000_000));
+      race("32 files of 32 MB", largeFiles(4_000_000));
     }
+  }
+
+  private Path largeFiles(int rowsEach) throws IOException {
+    Path large = lake.dir().resolve("large" + rowsEach);
+    lake.spark()
+        .range(0, rowsEach, 1, 1)
+        .selectExpr("xxhash64(id) AS c0")
+        .write()
+        .parquet(large.toString());
+    Path first =
+        Landing.files(large).stream()
+            .filter(file -> file.toString().endsWith(".parquet"))
+            .findAny()
+            .orElseThrow();
+    for (int i = 1; i < 32; i++) {
+      Files.copy(first, large.resolve(i + ".parquet"));
+    }
+    return large;
   }
 
   private void race(String what, Path folder) {
@@ -73,12 +80,15 @@ final class LoadRaces {
   private void bare(String source) {
     Table table = lake.table("t" + tables);
     FileIO io = table.io();
-    Threads.DEFAULT.forEach(
-        SourceWalk.dataFiles(io, Threads.DEFAULT, source, List.of()),
-        file ->
-            ByteCopy.copy(
-                io.newInputFile(file.path(), file.length()),
-                file.length(),
-                OutputFiles.of(io, table.locationProvider().newDataLocation(file.name()))));
+    FileSystems.threadsFor(io, table.location(), Threads.DEFAULT)
+        .requests(
+            SourceWalk.dataFiles(io, Threads.DEFAULT, source, List.of()),
+            file -> {
+              ByteCopy.copy(
+                  InputFiles.of(io, file.path(), file.length()),
+                  file.length(),
+                  OutputFiles.of(io, table.locationProvider().newDataLocation(file.name())));
+              return file;
+            });
   }
 }
