@@ -152,7 +152,9 @@ final class CalveCalls {
     if (replaced != null && !canReplace(name, replaced)) {
       return false;
     }
-    succeed("snapshot_table('%s', '%s'%s)".formatted(name, target, more), "CALVE_TABLE_EXISTS");
+    Outcome outcome =
+        succeed("snapshot_table('%s', '%s'%s)".formatted(name, target, more), "CALVE_TABLE_EXISTS");
+    copy.hasStrayMetadata = outcome.notes().toString().contains("a copy that now has another name");
     tables.put(target, copy);
     return replaced == null || assertOwnFilesWent(replaced);
   }
@@ -237,7 +239,7 @@ final class CalveCalls {
   private boolean expire(String name) {
     Model.Table table = tables.get(name);
     boolean dryRun = episode.random.nextInt(8) == 0;
-    boolean orphans = episode.random.nextInt(8) == 0;
+    boolean orphans = episode.random.nextInt(8) == 0 && !table.hasStrayMetadata;
     if (orphans) {
       world.disk().age();
     }

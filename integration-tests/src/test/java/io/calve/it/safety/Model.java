@@ -45,6 +45,9 @@ final class Model {
     boolean isHeld;
     boolean isDue;
 
+    /** Its folder holds the metadata file of a copy that never entered the catalog. */
+    boolean hasStrayMetadata;
+
     State main() {
       return refs.get("main");
     }
