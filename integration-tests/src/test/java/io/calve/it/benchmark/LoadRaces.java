@@ -56,7 +56,6 @@ final class LoadRaces {
   private void race(String what, Path folder) {
     String source = storage.location(folder);
     new Race("Copy in " + what, storage, this::newTable)
-        .beside("bare parallel copy", () -> bare(source))
         .beside(
             "register_files, copy_files",
             () ->
@@ -66,6 +65,7 @@ final class LoadRaces {
                         + "', '"
                         + source
                         + "', copy_files => true)"))
+        .beside("bare parallel copy", () -> bare(source))
         .run();
   }
 

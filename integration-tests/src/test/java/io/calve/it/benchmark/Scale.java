@@ -117,7 +117,7 @@ final class Scale {
     long nanos = Profile.once(title, true, () -> count[0] = lake.one(call).getAs(column));
     System.out.printf(
         Locale.ROOT,
-        "%s, heap of %d MiB: %.1f s, %s %,d%n",
+        "%s, heap of %d MiB: %.2f s, %s %,d%n",
         title,
         Runtime.getRuntime().maxMemory() >> 20,
         nanos / 1e9,
