@@ -52,10 +52,20 @@ class FaultAtEveryStepTest {
     }
     if (Trials.FULL || step.kind() == Step.Kind.COMMIT || step.kind() == Step.Kind.RENAME) {
       return faults;
+    } else if (kind == World.Kind.HADOOP && readsNewVersion(steps, number)) {
+      return List.of(Fault.BEFORE);
     } else if (kind != World.Kind.JDBC
         && number != steps.stream().map(Step::kind).toList().indexOf(Step.Kind.DELETE)) {
       return List.of();
     }
     return step.changesSomething() ? List.of(Fault.BEFORE, Fault.DEATH) : List.of(Fault.BEFORE);
+  }
+
+  /** A Hadoop table that fails to read a version goes on giving the one before. */
+  private static boolean readsNewVersion(List<Step> steps, int number) {
+    Step step = steps.get(number);
+    return step.kind() == Step.Kind.OPEN
+        && step.target().endsWith(".metadata.json")
+        && steps.indexOf(step) == number;
   }
 }

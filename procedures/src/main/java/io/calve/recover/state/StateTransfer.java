@@ -278,11 +278,13 @@ public final class StateTransfer {
 
   private void release(CopyIntent intent) {
     for (SourcePin pin : intent.pins()) {
-      // A commit whose answer was lost may have set it.
-      if (Pin.find(source.metadata(), pin.name()).isEmpty()) {
-        source.refresh();
+      if (Pin.find(source.metadata(), pin.name()).isPresent()) {
+        Pins.release(source, each -> each.name().equals(pin.name()));
+      } else {
+        // A commit whose answer was lost may have set it. A refresh might not show that: a Hadoop
+        // table that once failed to read a version goes on giving the one before.
+        Pins.release(source.catalogs(), pin, uuid, false).ifPresent(notes::add);
       }
-      Pins.release(source, each -> each.name().equals(pin.name()));
     }
   }
 
