@@ -1,5 +1,6 @@
 package io.calve.call;
 
+import io.calve.error.ErrorCode;
 import java.time.ZoneId;
 import java.util.HashMap;
 import java.util.Map;
@@ -20,7 +21,7 @@ public final class Arguments {
         });
     for (Parameter<?> parameter : procedure.parameters()) {
       if (parameter.isRequired() && !values.containsKey(parameter)) {
-        throw CallError.MISSING_ARGUMENT.exception(
+        throw ErrorCode.MISSING_ARGUMENT.exception(
             "%s needs the argument %s, which is absent or NULL. Pass %s => ...: %s",
             procedure.name(), parameter.name(), parameter.name(), parameter.description());
       }

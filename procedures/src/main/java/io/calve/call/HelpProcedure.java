@@ -1,6 +1,7 @@
 package io.calve.call;
 
 import io.calve.catalog.Catalogs;
+import io.calve.error.ErrorCode;
 import io.calve.text.Keywords;
 import java.util.List;
 import java.util.Objects;
@@ -49,7 +50,7 @@ final class HelpProcedure extends Procedure<HelpProcedure.Line> {
     return Procedures.find(name)
         .orElseThrow(
             () ->
-                CallError.UNKNOWN_PROCEDURE.exception(
+                ErrorCode.UNKNOWN_PROCEDURE.exception(
                     "Calve has no procedure %s. %sCALL system.calve_help() lists" + " them all.",
                     text, Keywords.didYouMean(name, known)));
   }

@@ -1,6 +1,7 @@
 package io.calve.call;
 
 import io.calve.catalog.Catalogs;
+import io.calve.error.ErrorCode;
 import io.calve.error.Failures;
 import io.calve.text.Keywords;
 import io.calve.work.Settings;
@@ -74,18 +75,18 @@ public abstract class Procedure<R> {
     boolean named = false;
     for (String given : argumentNames) {
       if (given == null && named) {
-        throw CallError.SYNTAX_ERROR.exception(
+        throw ErrorCode.SYNTAX_ERROR.exception(
             "Argument %d of %s has no name, but follows a named one. Write it as name => value.",
             bound.size() + 1, name);
       }
       if (given == null && bound.size() == parameters.size()) {
-        throw CallError.UNKNOWN_ARGUMENT.exception(
+        throw ErrorCode.UNKNOWN_ARGUMENT.exception(
             "%s takes at most %d arguments: %s.", name, bound.size(), String.join(", ", names()));
       }
       named = given != null;
       String parameter = (given == null ? parameters.get(bound.size()) : parameter(given)).name();
       if (bound.contains(parameter)) {
-        throw CallError.DUPLICATE_ARGUMENT.exception(
+        throw ErrorCode.DUPLICATE_ARGUMENT.exception(
             "The argument %s of %s is given twice. Pass it once.", parameter, name);
       }
       bound.add(parameter);
@@ -96,7 +97,7 @@ public abstract class Procedure<R> {
   final Parameter<?> parameter(String given) {
     int index = names().indexOf(Keywords.normalize(given));
     if (index < 0) {
-      throw CallError.UNKNOWN_ARGUMENT.exception(
+      throw ErrorCode.UNKNOWN_ARGUMENT.exception(
           "%s has no argument %s. %sCALL system.calve_help('%s') lists them all.",
           name, given, Keywords.didYouMean(given, names()), name);
     }

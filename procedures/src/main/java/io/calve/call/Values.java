@@ -1,7 +1,7 @@
 package io.calve.call;
 
 import io.calve.error.CalveException;
-import io.calve.error.CommonError;
+import io.calve.error.ErrorCode;
 import io.calve.text.Durations;
 import io.calve.text.Keywords;
 import java.math.BigDecimal;
@@ -146,7 +146,7 @@ final class Values {
     if (value instanceof Map || value instanceof List) {
       shown = value instanceof Map ? "a map" : "an array";
     }
-    return CommonError.INVALID_ARGUMENT.exception(
+    return ErrorCode.INVALID_ARGUMENT.exception(
         "%s cannot be %s. Pass %s.", argument, value == null ? "NULL" : shown, expected);
   }
 }

@@ -1,5 +1,6 @@
 package io.calve.catalog;
 
+import io.calve.error.ErrorCode;
 import io.calve.error.Failures;
 import io.calve.work.Threads;
 import java.util.HashMap;
@@ -60,7 +61,7 @@ public final class Attempts {
           attempt,
           CommitFailedException.class::isInstance,
           (last, attempts) ->
-              CatalogError.COMMIT_CONFLICT.exception(
+              ErrorCode.COMMIT_CONFLICT.exception(
                   last,
                   "Cannot %s: other writers committed first in all %d attempts (%s). Call again,"
                       + " or raise the table property %s.",
@@ -69,7 +70,7 @@ public final class Attempts {
                   Failures.describe(last),
                   TableProperties.COMMIT_NUM_RETRIES));
     } catch (CommitStateUnknownException e) {
-      throw CatalogError.COMMIT_STATE_UNKNOWN.exception(
+      throw ErrorCode.COMMIT_STATE_UNKNOWN.exception(
           e,
           "Cannot %s: the catalog did not say whether the commit landed (%s). Nothing was"
               + " deleted. Call again to finish.",

@@ -1,6 +1,7 @@
 package io.calve.catalog;
 
 import io.calve.error.CalveException;
+import io.calve.error.ErrorCode;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -100,10 +101,10 @@ public interface Catalogs {
           case ICEBERG, MISSING -> null;
         };
     return what == null
-        ? CatalogError.TABLE_NOT_FOUND.exception(
+        ? ErrorCode.TABLE_NOT_FOUND.exception(
             "Table %s does not exist. Check the name, or give it in full: catalog.namespace.table.",
             name)
-        : CatalogError.NOT_AN_ICEBERG_TABLE.exception(
+        : ErrorCode.NOT_AN_ICEBERG_TABLE.exception(
             "%s is %s, not an Iceberg table. Name an Iceberg table.", name, what);
   }
 }

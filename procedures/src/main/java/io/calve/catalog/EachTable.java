@@ -1,6 +1,7 @@
 package io.calve.catalog;
 
 import io.calve.error.CalveException;
+import io.calve.error.ErrorCode;
 import io.calve.error.Failures;
 import io.calve.work.Threads;
 import java.util.ArrayList;
@@ -51,7 +52,7 @@ public final class EachTable {
       return results;
     }
     CalveException all =
-        CatalogError.TABLES_FAILED.exception(
+        ErrorCode.TABLES_FAILED.exception(
             "Cannot %s %d of the tables in %s; the other %d are done. Mend these and call again:%s",
             verb,
             failures.size(),

@@ -1,5 +1,6 @@
 package io.calve.catalog;
 
+import io.calve.error.ErrorCode;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.apache.iceberg.IcebergBuild;
@@ -20,7 +21,7 @@ public final class IcebergVersion {
     try {
       check(IcebergBuild.version());
     } catch (NoClassDefFoundError e) {
-      throw CatalogError.UNSUPPORTED_ICEBERG_VERSION.exception(
+      throw ErrorCode.UNSUPPORTED_ICEBERG_VERSION.exception(
           "Calve cannot find Iceberg. Add iceberg-spark-runtime-%s, 1.10 or newer, to Spark"
               + " in the same way as Calve's jar.",
           SparkLine.ofJar().suffix());
@@ -38,7 +39,7 @@ public final class IcebergVersion {
     Matcher parts = FIRST_MAJOR.matcher(version);
     if (parts.find()
         && (parts.group(1).equals("0") || Integer.parseInt(parts.group(2)) < OLDEST_MINOR)) {
-      throw CatalogError.UNSUPPORTED_ICEBERG_VERSION.exception(
+      throw ErrorCode.UNSUPPORTED_ICEBERG_VERSION.exception(
           "Calve needs Iceberg 1.10 or newer, and this Spark has %s. Upgrade"
               + " iceberg-spark-runtime-%s.",
           version, SparkLine.ofJar().suffix());

@@ -2,6 +2,7 @@ package io.calve.catalog;
 
 import static java.util.stream.Collectors.joining;
 
+import io.calve.error.ErrorCode;
 import java.util.List;
 import org.apache.spark.package$;
 
@@ -42,7 +43,7 @@ public record SparkLine(String spark, String scala) {
             : "Calve has no jar for it, only for "
                 + SUPPORTED.stream().map(SparkLine::toString).collect(joining(", "))
                 + ".";
-    throw CatalogError.WRONG_SPARK_VERSION.exception(
+    throw ErrorCode.WRONG_SPARK_VERSION.exception(
         "This jar, calve-spark-%s, is for %s, but it was loaded into %s. %s",
         suffix(), this, running, remedy);
   }

@@ -1,6 +1,6 @@
 package io.calve.catalog;
 
-import io.calve.error.CommonError;
+import io.calve.error.ErrorCode;
 import java.io.Serializable;
 import java.util.ArrayList;
 import java.util.List;
@@ -42,7 +42,7 @@ public record TableName(NamespaceName namespace, String name) implements Seriali
    */
   public void requireOwnFolder() {
     if (parts().stream().skip(1).anyMatch(TableName::leavesFolder)) {
-      throw CommonError.INVALID_ARGUMENT.exception(
+      throw ErrorCode.INVALID_ARGUMENT.exception(
           "Cannot create %s: its name would lead out of its namespace's folder. Choose another"
               + " name, or pass location.",
           this);

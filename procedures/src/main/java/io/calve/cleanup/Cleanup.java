@@ -2,9 +2,9 @@ package io.calve.cleanup;
 
 import io.calve.catalog.TableHandle;
 import io.calve.error.CalveException;
+import io.calve.error.ErrorCode;
 import io.calve.ownership.Dependents;
 import io.calve.reachability.Reachability;
-import io.calve.reachability.ReachabilityError;
 import io.calve.reachability.ReachableFiles;
 import io.calve.reachability.TableFile;
 import io.calve.storage.Deleter;
@@ -75,7 +75,7 @@ public final class Cleanup {
           try {
             return attempt.apply(rightsIn(state));
           } catch (CalveException e) {
-            if (ReachabilityError.UNREADABLE_MANIFEST.isCodeOf(e) && lostSnapshotsSince(state)) {
+            if (ErrorCode.UNREADABLE_MANIFEST.isCodeOf(e) && lostSnapshotsSince(state)) {
               throw new CommitFailedException(e, "A rival expired snapshots of %s", table.name());
             }
             throw e;

@@ -2,6 +2,7 @@ package io.calve.cleanup;
 
 import io.calve.catalog.Reserved;
 import io.calve.catalog.TableHandle;
+import io.calve.error.ErrorCode;
 import io.calve.ownership.CopyMark;
 import io.calve.ownership.Ownership;
 import io.calve.ownership.Pin;
@@ -80,7 +81,7 @@ public final class DeletionRights {
   public void requirePinsIntact(String verb) {
     for (Pin pin : Pin.all(state)) {
       if (pin.tagLost()) {
-        throw CleanupError.PIN_WITHOUT_TAG.exception(
+        throw ErrorCode.PIN_WITHOUT_TAG.exception(
             "Cannot %s %s: the tag of pin %s is gone or was moved, so nothing protects the files"
                 + " of the copy %s. No file was deleted. Create the tag again on snapshot %s, or drop"
                 + " the copy and call release_snapshot_pin.",

@@ -2,7 +2,7 @@ package io.calve.cleanup;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.calve.catalog.Reserved;
-import io.calve.error.CommonError;
+import io.calve.error.ErrorCode;
 import io.calve.error.Failures;
 import io.calve.reachability.TableFile;
 import io.calve.storage.Absence;
@@ -161,7 +161,7 @@ public record Journal(
       if (Absence.caused(e)) {
         return Optional.empty();
       }
-      throw CommonError.STORAGE_FAILURE.exception(
+      throw ErrorCode.STORAGE_FAILURE.exception(
           e,
           "Cannot read the journal %s: %s. Call again, or delete it and leave its files behind.",
           path(table),

@@ -2,6 +2,7 @@ package io.calve.cleanup;
 
 import io.calve.catalog.TableHandle;
 import io.calve.error.CalveException;
+import io.calve.error.ErrorCode;
 import io.calve.storage.Absence;
 import java.util.List;
 import java.util.Map;
@@ -33,7 +34,7 @@ final class LostRefs {
       return;
     }
     CalveException refusal =
-        CleanupError.REF_LOST.exception(
+        ErrorCode.REF_LOST.exception(
             "Cannot %s %s: the ref %s was created while an expiry was committing, on a snapshot"
                 + " that expired, and the catalog dropped it. No file was deleted. To get it back,"
                 + " register the metadata file %s as a table. To accept the loss, create a ref of"

@@ -1,7 +1,7 @@
 package io.calve.cleanup;
 
-import io.calve.catalog.CatalogError;
 import io.calve.catalog.TableHandle;
+import io.calve.error.ErrorCode;
 import io.calve.error.Failures;
 import io.calve.ownership.PinsAndHolds;
 import io.calve.reachability.FilesOfSnapshots;
@@ -153,7 +153,7 @@ public final class SnapshotRemoval {
       journal.write(table.io(), planned.state(), plan.files());
       return journal.asNamedBy(commit(plan, journal, changes));
     } catch (RuntimeException e) {
-      if (!CatalogError.COMMIT_STATE_UNKNOWN.isCodeOf(e)) {
+      if (!ErrorCode.COMMIT_STATE_UNKNOWN.isCodeOf(e)) {
         discard(journal, e);
       }
       throw e;
@@ -230,7 +230,7 @@ public final class SnapshotRemoval {
       after = cleanup.lookAgain();
       cleanup.requireNoLostRef(after.state(), journal);
     } catch (RuntimeException e) {
-      if (CleanupError.REF_LOST.isCodeOf(e)) {
+      if (ErrorCode.REF_LOST.isCodeOf(e)) {
         throw e;
       }
       counts.abandoned(files, Failures.describe(e));
@@ -253,7 +253,7 @@ public final class SnapshotRemoval {
   private void requireNoNewProtection(DeletionRights after, Journal journal) {
     after.requirePinsIntact(cleanup.verb());
     if (after.hold().isPresent()) {
-      throw CleanupError.HELD_DURING_EXPIRY.exception(
+      throw ErrorCode.HELD_DURING_EXPIRY.exception(
           "The hold %s, came while %s of %s were being expired. No file was deleted, and none will"
               + " be while the hold lasts. To read those snapshots, register the metadata file %s"
               + " as a table.",

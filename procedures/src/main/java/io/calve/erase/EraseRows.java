@@ -1,7 +1,7 @@
 package io.calve.erase;
 
 import io.calve.catalog.Catalogs;
-import io.calve.error.CommonError;
+import io.calve.error.ErrorCode;
 import io.calve.error.Failures;
 import io.calve.rows.RowPredicate;
 import java.util.List;
@@ -66,7 +66,7 @@ public final class EraseRows {
   /** A result for the table, and then one for each copy and backup. */
   public List<Result> execute() {
     if (Catalogs.isWildcard(table)) {
-      throw CommonError.INVALID_ARGUMENT.exception(
+      throw ErrorCode.INVALID_ARGUMENT.exception(
           "erase_rows takes one table, and not %s. Call it for each.", table);
     }
     RowPredicate predicate =

@@ -1,6 +1,5 @@
 package io.calve.erase;
 
-import io.calve.catalog.CatalogError;
 import io.calve.catalog.Encryption;
 import io.calve.catalog.IcebergVersion;
 import io.calve.catalog.TableHandle;
@@ -17,6 +16,7 @@ import io.calve.erase.search.HistorySearch;
 import io.calve.erase.sweep.SparedFiles;
 import io.calve.erase.sweep.StorageSweep;
 import io.calve.error.CalveException;
+import io.calve.error.ErrorCode;
 import io.calve.error.Failures;
 import io.calve.error.Secrets;
 import io.calve.ownership.CopyMark;
@@ -162,7 +162,7 @@ final class TableErasure {
     } catch (RuntimeException e) {
       boolean lostFile =
           Absence.caused(e)
-              || (e instanceof CalveException coded && EraseError.CANNOT_ERASE.isCodeOf(coded));
+              || (e instanceof CalveException coded && ErrorCode.CANNOT_ERASE.isCodeOf(coded));
       if (lostFile && !table.refresh().snapshots().containsAll(rights.state().snapshots())) {
         throw new CommitFailedException(e, "A rival expired snapshots of %s", table.name());
       }
@@ -248,7 +248,7 @@ final class TableErasure {
       TableMetadata now = table.refresh();
       return failure instanceof CommitStateUnknownException
           || (failure instanceof CalveException coded
-              && CatalogError.COMMIT_STATE_UNKNOWN.isCodeOf(coded))
+              && ErrorCode.COMMIT_STATE_UNKNOWN.isCodeOf(coded))
           || added.stream().anyMatch(each -> now.snapshot(each.snapshotId()) != null);
     } catch (RuntimeException unreadable) {
       return true;
@@ -257,7 +257,7 @@ final class TableErasure {
 
   private void requireRewritable(TableMetadata state) {
     if (Encryption.isOn(state) || state.formatVersion() > IcebergVersion.NEWEST_FORMAT) {
-      throw EraseError.CANNOT_ERASE.exception(
+      throw ErrorCode.CANNOT_ERASE.exception(
           "Cannot %s %s: Calve rewrites only tables of format 1 to %d that are not encrypted. Use"
               + " DELETE, rewrite_data_files and expire_snapshots.",
           VERB, table.name(), IcebergVersion.NEWEST_FORMAT);

@@ -27,7 +27,7 @@ public final class Failures {
         return coded;
       }
     }
-    return CommonError.CALL_FAILED.exception(
+    return ErrorCode.CALL_FAILED.exception(
         failure,
         "Cannot %s: %s. Mend the cause; it is safe to call again.",
         what,

@@ -1,4 +1,4 @@
-/** Coded errors. Each package declares its own codes as an {@link io.calve.error.ErrorCode}. */
+/** Coded errors. {@link io.calve.error.ErrorCode} lists them all. */
 @NullMarked
 package io.calve.error;
 

@@ -6,7 +6,7 @@ import io.calve.catalog.TableHandle;
 import io.calve.catalog.TableName;
 import io.calve.cleanup.DeletionCounts;
 import io.calve.cleanup.copy.CopyDrop;
-import io.calve.error.CommonError;
+import io.calve.error.ErrorCode;
 import io.calve.error.Failures;
 import io.calve.expire.orphans.NamespaceFolders;
 import io.calve.retention.RetentionPolicy;
@@ -111,7 +111,7 @@ public final class ExpireByPolicy {
   /** Runs on one table. */
   public Result execute() {
     if (Catalogs.isWildcard(table)) {
-      throw CommonError.INVALID_ARGUMENT.exception(
+      throw ErrorCode.INVALID_ARGUMENT.exception(
           "%s stands for many tables, and execute() has one result. Call executeAll().", table);
     }
     return executeAll().get(0);

@@ -1,7 +1,7 @@
 package io.calve.expire;
 
 import io.calve.catalog.Catalogs;
-import io.calve.error.CommonError;
+import io.calve.error.ErrorCode;
 import io.calve.error.Failures;
 import io.calve.error.Secrets;
 import io.calve.ownership.Pin;
@@ -78,7 +78,7 @@ public final class ExplainRetention {
   /** A result for each snapshot, oldest first. */
   public List<Result> execute() {
     if (Catalogs.isWildcard(table)) {
-      throw CommonError.INVALID_ARGUMENT.exception(
+      throw ErrorCode.INVALID_ARGUMENT.exception(
           "Cannot explain %s: the result is about one table's snapshots. Name one table, or call"
               + " expire_by_policy with dry_run.",
           table);

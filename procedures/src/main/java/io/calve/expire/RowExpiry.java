@@ -1,7 +1,7 @@
 package io.calve.expire;
 
 import io.calve.catalog.TableHandle;
-import io.calve.error.CommonError;
+import io.calve.error.ErrorCode;
 import io.calve.retention.RowAge.Cutoff;
 import io.calve.text.Sizes;
 import io.calve.work.Jobs;
@@ -78,7 +78,7 @@ final class RowExpiry {
     for (String setting : List.of("spark.wap.id", "spark.wap.branch")) {
       if (state.propertyAsBoolean(TableProperties.WRITE_AUDIT_PUBLISH_ENABLED, false)
           && spark.conf().get(setting, null) != null) {
-        throw CommonError.INVALID_ARGUMENT.exception(
+        throw ErrorCode.INVALID_ARGUMENT.exception(
             "Cannot expire the rows of %s while the session has %s: they would stay on main. Unset it for this call.",
             table.name(), setting);
       }

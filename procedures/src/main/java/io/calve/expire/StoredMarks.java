@@ -4,7 +4,7 @@ import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.calve.catalog.Reserved;
 import io.calve.error.CalveException;
-import io.calve.error.CommonError;
+import io.calve.error.ErrorCode;
 import io.calve.ownership.CheckedRecord;
 import io.calve.retention.Marks;
 import io.calve.text.StoredRecord;
@@ -38,7 +38,7 @@ final class StoredMarks {
     try {
       return Optional.of(json == null ? Marks.NONE : parse(table, json));
     } catch (CalveException e) {
-      if (CommonError.DAMAGED_RECORD.isCodeOf(e)) {
+      if (ErrorCode.DAMAGED_RECORD.isCodeOf(e)) {
         return Optional.empty();
       }
       throw e;

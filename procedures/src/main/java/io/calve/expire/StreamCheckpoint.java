@@ -4,6 +4,7 @@ import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import io.calve.catalog.TableHandle;
+import io.calve.error.ErrorCode;
 import io.calve.error.Failures;
 import io.calve.error.Secrets;
 import io.calve.retention.History;
@@ -71,7 +72,7 @@ final class StreamCheckpoint {
           root.getFileSystem(table.catalogs().spark().sessionState().newHadoopConf());
       return positions(files, root);
     } catch (IOException | RuntimeException e) {
-      throw ExpiryError.UNREADABLE_CHECKPOINT.exception(
+      throw ErrorCode.UNREADABLE_CHECKPOINT.exception(
           e,
           "Cannot expire %s: %s, names '%s', which cannot be read as a stream's checkpoint: %s. Mend"
               + " the path, or take it out if the stream is retired.",

@@ -4,6 +4,7 @@ import static io.calve.catalog.IcebergVersion.NEWEST_FORMAT;
 
 import io.calve.catalog.TableHandle;
 import io.calve.cleanup.DeletionRights;
+import io.calve.error.ErrorCode;
 import io.calve.ownership.CopyMark;
 import io.calve.ownership.Pin;
 import io.calve.retention.Decision;
@@ -40,7 +41,7 @@ final class TableUnderPolicy {
     this.table = stored.table();
     this.metadata = stored.state();
     if (metadata.formatVersion() > NEWEST_FORMAT) {
-      throw ExpiryError.UNSUPPORTED_TABLE_FORMAT.exception(
+      throw ErrorCode.UNSUPPORTED_TABLE_FORMAT.exception(
           "Cannot expire %s: it has format version %d, and this Calve knows up to %d. Upgrade Calve.",
           table.name(), metadata.formatVersion(), NEWEST_FORMAT);
     }

@@ -1,5 +1,6 @@
 package io.calve.ingest;
 
+import io.calve.error.ErrorCode;
 import io.calve.format.FileCheck;
 import io.calve.ingest.list.FileSource;
 import io.calve.ingest.list.PartitionFilter;
@@ -129,7 +130,7 @@ public final class FolderImport {
     Set<Location> seen = new HashSet<>();
     for (Folder folder : folders) {
       if (!seen.add(Location.of(folder.location()))) {
-        throw IngestError.INVALID_SOURCE.exception(
+        throw ErrorCode.INVALID_SOURCE.exception(
             "Cannot share the files of %s: two of its partitions are in the folder %s, and an"
                 + " Iceberg table holds a file only once. Give each its own folder.",
             subject, folder.location());
@@ -152,7 +153,7 @@ public final class FolderImport {
 
   private static void requireNoRejections(String subject, RejectedFiles rejections) {
     if (rejections.count() > 0) {
-      throw IngestError.INCOMPATIBLE_FILES.exception(
+      throw ErrorCode.INCOMPATIBLE_FILES.exception(
           "Cannot share the files of %s: Iceberg would not read %s back exactly. Mend or remove"
               + " them, or correct the table's schema.%s",
           subject, Sizes.files(rejections.count()), rejections.describe());

@@ -2,7 +2,7 @@ package io.calve.ingest;
 
 import io.calve.catalog.Attempts;
 import io.calve.error.CalveException;
-import io.calve.error.CommonError;
+import io.calve.error.ErrorCode;
 import io.calve.error.Failures;
 import io.calve.ingest.list.FileSource;
 import io.calve.ingest.list.ListedFile;
@@ -60,7 +60,7 @@ public record ReadSettings(List<FileSource> sources, FileIO io, Threads threads,
                       || e instanceof SourceWalk.Stop
                       || Absence.caused(e)),
               (last, attempts) ->
-                  CommonError.STORAGE_FAILURE.exception(
+                  ErrorCode.STORAGE_FAILURE.exception(
                       last,
                       "Cannot %s %s, after %d %s: %s. Nothing was changed. Mend the cause and call again.",
                       verb,

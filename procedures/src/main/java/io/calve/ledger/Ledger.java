@@ -179,7 +179,7 @@ public final class Ledger {
       return blank;
     }
     if (json == null) {
-      throw LedgerError.lost("the table property " + PROPERTY + " was removed");
+      throw LedgerProperty.lost("the table property " + PROPERTY + " was removed");
     }
     LedgerProperty property = LedgerProperty.parse(json);
     if (!property.tableUuid().equals(table.uuid())) {
@@ -187,10 +187,11 @@ public final class Ledger {
       if (table.snapshots().isEmpty()) {
         return blank;
       }
-      throw LedgerError.lost("the table property " + PROPERTY + " is that of another table");
+      throw LedgerProperty.lost("the table property " + PROPERTY + " is that of another table");
     }
     if (property.generation() < committed) {
-      throw LedgerError.lost("the table property " + PROPERTY + " was set back to an older value");
+      throw LedgerProperty.lost(
+          "the table property " + PROPERTY + " was set back to an older value");
     }
     return property;
   }

@@ -3,7 +3,7 @@ package io.calve.ledger;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.calve.error.CalveException;
-import io.calve.error.CommonError;
+import io.calve.error.ErrorCode;
 import io.calve.storage.Location;
 import io.calve.text.StoredRecord;
 import java.nio.charset.StandardCharsets;
@@ -37,7 +37,7 @@ record LedgerProperty(
     } catch (NumberFormatException e) {
       throw damaged();
     } catch (CalveException e) {
-      throw CommonError.DAMAGED_RECORD.isCodeOf(e) ? damaged() : e;
+      throw ErrorCode.DAMAGED_RECORD.isCodeOf(e) ? damaged() : e;
     }
   }
 
@@ -118,6 +118,15 @@ record LedgerProperty(
   }
 
   private static CalveException damaged() {
-    return LedgerError.lost("the table property " + PROPERTY + " was altered");
+    return lost("the table property " + PROPERTY + " was altered");
+  }
+
+  static CalveException lost(String why) {
+    return ErrorCode.LEDGER_LOST.exception(
+        "Cannot tell which files the table has registered, because its ledger is lost: %s. Without"
+            + " it rows could be added twice. Restore it, or start a new one from the table's"
+            + " retained history with ALTER TABLE ... SET TBLPROPERTIES ('%s' = '%s'); first move"
+            + " away source files that were copied or rewritten, or whose removal from the table has expired.",
+        why, PROPERTY, REBUILD);
   }
 }

@@ -1,5 +1,6 @@
 package io.calve.ledger;
 
+import io.calve.error.ErrorCode;
 import io.calve.storage.Ranges;
 import java.io.ByteArrayInputStream;
 import java.io.DataInputStream;
@@ -100,7 +101,10 @@ final class SegmentReader implements Iterable<Registration> {
     long indexStart = segment.length() - trailerBytes - indexLength;
     require(trailer.getInt() == SegmentWriter.MAGIC && indexLength > 0 && indexStart >= 0);
     if (version > SegmentWriter.VERSION) {
-      throw LedgerError.newer(segment.location(), version);
+      throw ErrorCode.UNSUPPORTED_FORMAT_VERSION.exception(
+          "Cannot read the ledger file %s: it has format version %d, and this Calve reads up to %d."
+              + " Upgrade Calve.",
+          segment.location(), version, SegmentWriter.VERSION);
     }
     long offset = 0;
     long entries = 0;
@@ -212,10 +216,10 @@ final class SegmentReader implements Iterable<Registration> {
   }
 
   private RuntimeException missing() {
-    return LedgerError.lost("its file " + segment.location() + " is missing");
+    return LedgerProperty.lost("its file " + segment.location() + " is missing");
   }
 
   private RuntimeException damaged() {
-    return LedgerError.lost("its file " + segment.location() + " is damaged");
+    return LedgerProperty.lost("its file " + segment.location() + " is damaged");
   }
 }

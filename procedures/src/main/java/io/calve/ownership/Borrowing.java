@@ -3,6 +3,7 @@ package io.calve.ownership;
 import io.calve.catalog.Catalogs;
 import io.calve.catalog.TableHandle;
 import io.calve.catalog.TableName;
+import io.calve.error.ErrorCode;
 import io.calve.storage.Location;
 import java.util.ArrayList;
 import java.util.List;
@@ -62,7 +63,7 @@ public final class Borrowing {
       Optional<Place> taken =
           outside.stream().filter(place -> place.takesFrom(its, location)).findFirst();
       if (taken.isPresent() && !Objects.equals(owner.metadata().uuid(), table.uuid())) {
-        throw CopyError.FILES_LENT.exception(
+        throw ErrorCode.FILES_LENT.exception(
             "Cannot register %s into %s: files there belong to %s, which deletes them when it is"
                 + " expired or dropped. Pass copy_files => true, or use publish_snapshot_table to"
                 + " bring a copy's changes to its source.",

@@ -2,6 +2,7 @@ package io.calve.ownership;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.calve.catalog.TableHandle;
+import io.calve.error.ErrorCode;
 import io.calve.text.StoredRecord;
 import java.time.Instant;
 import java.util.List;
@@ -51,7 +52,7 @@ public record CopyMark(
     return of(table.metadata())
         .orElseThrow(
             () ->
-                CopyError.NOT_A_COPY.exception(
+                ErrorCode.NOT_A_COPY.exception(
                     "Cannot %s %s: it is not a copy. Either snapshot_table did not make it, or it"
                         + " was detached. Name a copy, or treat it as the ordinary table it is.",
                     verb, table.name()));

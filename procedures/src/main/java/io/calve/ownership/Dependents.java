@@ -2,6 +2,7 @@ package io.calve.ownership;
 
 import io.calve.catalog.Catalogs;
 import io.calve.catalog.TableHandle;
+import io.calve.error.ErrorCode;
 import io.calve.storage.Location;
 import io.calve.storage.ManifestIndex;
 import io.calve.work.Threads;
@@ -34,7 +35,7 @@ public final class Dependents {
     List<TableHandle> sources = visibleSources(table.catalogs(), table.metadata());
     Optional<TableHandle> second = SecondNames.find(table, sources);
     if (second.isPresent()) {
-      throw CopyError.SECOND_NAME.exception(
+      throw ErrorCode.SECOND_NAME.exception(
           "Cannot %s %s: %s is another name for the same files, as after register_table, and would"
               + " lose them. Remove one of the two names with DROP TABLE, without PURGE, and call"
               + " again on the other.",
@@ -131,7 +132,7 @@ public final class Dependents {
                 .toList(),
             Ownership.surveyed(copy.metadata(), copy.io(), threads)::owns);
     if (!folders.isEmpty()) {
-      throw CopyError.FILES_LENT.exception(
+      throw ErrorCode.FILES_LENT.exception(
           "Cannot %s %s: %s reads files in its folder %s, as after add_files, and would lose them."
               + " Give %s files of its own with rewrite_data_files and the option rewrite-all, expire"
               + " its older snapshots, and call again.",

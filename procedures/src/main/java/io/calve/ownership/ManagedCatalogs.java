@@ -2,6 +2,7 @@ package io.calve.ownership;
 
 import io.calve.catalog.TableHandle;
 import io.calve.catalog.TableName;
+import io.calve.error.ErrorCode;
 import io.calve.storage.Location;
 import java.util.Map;
 import java.util.Optional;
@@ -49,7 +50,7 @@ public final class ManagedCatalogs {
   /** Through its REST interface Nessie refuses the tag by itself. */
   static void requireTagsProtect(TableHandle source) {
     if (source.catalog().getClass().getName().endsWith("NessieCatalog")) {
-      throw CopyError.CANNOT_PIN.exception(
+      throw ErrorCode.CANNOT_PIN.exception(
           "Cannot pin %s: Nessie's garbage collection ignores Iceberg's tags. Create a Nessie tag"
               + " that its policy keeps and pass pin => false, or pass pin => false and detach the"
               + " copy at once.",

@@ -3,6 +3,7 @@ package io.calve.ownership;
 import io.calve.catalog.Catalogs;
 import io.calve.catalog.TableHandle;
 import io.calve.error.CalveException;
+import io.calve.error.ErrorCode;
 import io.calve.error.Failures;
 import java.util.List;
 import java.util.Map;
@@ -24,7 +25,7 @@ public final class Pins {
     } catch (CalveException e) {
       throw e;
     } catch (RuntimeException e) {
-      throw CopyError.CANNOT_PIN.exception(
+      throw ErrorCode.CANNOT_PIN.exception(
           e,
           "Cannot pin %s: %s. A pin needs write access to the source. Get it, or pass pin => false"
               + " for a copy that the source's expiry can break.",
@@ -101,13 +102,13 @@ public final class Pins {
   private static boolean set(
       TableHandle source, TableMetadata base, String name, PinRecord record) {
     if (CopyMark.of(base).filter(CopyMark::dropping).isPresent()) {
-      throw CopyError.CANNOT_PIN.exception(
+      throw ErrorCode.CANNOT_PIN.exception(
           "Cannot pin %s: it is being dropped. Copy its own source instead. If that drop was"
               + " interrupted, call drop_snapshot_table on it again.",
           source.name());
     }
     if (base.snapshot(record.snapshotId()) == null) {
-      throw CopyError.CANNOT_PIN.exception(
+      throw ErrorCode.CANNOT_PIN.exception(
           "Cannot pin %s: its snapshot %d was expired during the call. Call again, for a state"
               + " that it still has.",
           source.name(), record.snapshotId());

@@ -3,6 +3,7 @@ package io.calve.ownership;
 import io.calve.catalog.NamespaceName;
 import io.calve.catalog.TableHandle;
 import io.calve.error.CalveException;
+import io.calve.error.ErrorCode;
 import io.calve.retention.Hold;
 import io.calve.retention.Scope;
 import java.util.ArrayList;
@@ -31,7 +32,7 @@ public final class PinsAndHolds {
     List<Pin> pins = Pin.all(table.metadata());
     if (!pins.isEmpty()) {
       return Optional.of(
-          CopyError.TABLE_PINNED.exception(
+          ErrorCode.TABLE_PINNED.exception(
               "Cannot %s %s: a copy may still read its files: %s. First call drop_snapshot_table or"
                   + " detach_snapshot_table on each copy, or release_snapshot_pin for one that is"
                   + " gone.%s",
@@ -55,7 +56,7 @@ public final class PinsAndHolds {
   }
 
   private static CalveException held(String what, Hold hold, String more) {
-    return CopyError.TABLE_HELD.exception(
+    return ErrorCode.TABLE_HELD.exception(
         "Cannot %s: it is under %s. Unset that once the hold has ended.%s",
         what, hold.describe(), more);
   }

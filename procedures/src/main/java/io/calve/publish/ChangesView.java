@@ -3,7 +3,7 @@ package io.calve.publish;
 import static org.apache.spark.sql.functions.col;
 import static org.apache.spark.sql.functions.when;
 
-import io.calve.error.CommonError;
+import io.calve.error.ErrorCode;
 import io.calve.publish.compare.RowChanges;
 import io.calve.publish.compare.RowIdentity;
 import io.calve.rows.SparkRows;
@@ -36,13 +36,13 @@ final class ChangesView {
   static String check(String name, Schema schema) {
     String plain = name.strip().replaceFirst("^`(.+)`$", "$1");
     if (!plain.matches("[\\p{L}\\p{N}_ -]+")) {
-      throw CommonError.INVALID_ARGUMENT.exception(
+      throw ErrorCode.INVALID_ARGUMENT.exception(
           "view cannot be '%s'. A temporary view has no namespace: name it with letters, digits and"
               + " underscores.",
           name);
     }
     if (schema.columns().stream().anyMatch(column -> column.name().equalsIgnoreCase(CHANGE_TYPE))) {
-      throw CommonError.INVALID_ARGUMENT.exception(
+      throw ErrorCode.INVALID_ARGUMENT.exception(
           "view cannot be made: the table has a column %s of its own. Rename that, or leave view out.",
           CHANGE_TYPE);
     }

@@ -2,7 +2,7 @@ package io.calve.publish;
 
 import io.calve.catalog.TableHandle;
 import io.calve.catalog.TableName;
-import io.calve.error.CommonError;
+import io.calve.error.ErrorCode;
 import io.calve.text.Keywords;
 import java.util.List;
 import java.util.Map;
@@ -32,7 +32,7 @@ final class KeyColumns {
             .findFirst()
             .orElseGet(() -> schema.caseInsensitiveFindField(unquoted));
     if (field == null) {
-      throw CommonError.INVALID_ARGUMENT.exception(
+      throw ErrorCode.INVALID_ARGUMENT.exception(
           "key cannot name '%s': %s has no such column. %sIt has %s.",
           name,
           table,
@@ -42,7 +42,7 @@ final class KeyColumns {
     Map<Integer, Integer> parents = TypeUtil.indexParents(schema.asStruct());
     for (Integer id = parents.get(field.fieldId()); id != null; id = parents.get(id)) {
       if (!schema.findType(id).isStructType()) {
-        throw CommonError.INVALID_ARGUMENT.exception(
+        throw ErrorCode.INVALID_ARGUMENT.exception(
             "key cannot name '%s': it lies in a list or a map, so a row has many. Name a column.",
             name);
       }

@@ -1,7 +1,7 @@
 package io.calve.publish;
 
 import io.calve.cleanup.copy.StoredFiles;
-import io.calve.ownership.CopyError;
+import io.calve.error.ErrorCode;
 import io.calve.ownership.Pin;
 import io.calve.ownership.PinsAndHolds;
 import io.calve.publish.base.CopyBase;
@@ -243,7 +243,7 @@ final class PublishPlan implements AutoCloseable {
             ? PinsAndHolds.hold(target.source(), state)
             : Optional.empty();
     if (hold.isPresent()) {
-      throw CopyError.TABLE_HELD.exception(
+      throw ErrorCode.TABLE_HELD.exception(
           "Cannot publish %s: that would remove rows or columns of %s, which is under %s. Unset that"
               + " once the hold has ended.",
           target.copy().name(), target.source().name(), hold.get().describe());

@@ -1,7 +1,7 @@
 package io.calve.publish;
 
 import io.calve.catalog.Catalogs;
-import io.calve.error.CommonError;
+import io.calve.error.ErrorCode;
 import io.calve.error.Failures;
 import io.calve.work.Jobs;
 import java.util.List;
@@ -55,7 +55,7 @@ public final class PublishSnapshotTable {
   /** The branch of the source to commit to. One that does not exist starts from main. */
   public PublishSnapshotTable branch(String name) {
     if (name.isBlank()) {
-      throw CommonError.INVALID_ARGUMENT.exception(
+      throw ErrorCode.INVALID_ARGUMENT.exception(
           "branch cannot be empty. Name one, or leave it out.");
     }
     this.branch = name.strip();

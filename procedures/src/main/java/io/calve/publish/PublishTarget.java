@@ -4,10 +4,9 @@ import io.calve.catalog.Encryption;
 import io.calve.catalog.IcebergVersion;
 import io.calve.catalog.TableHandle;
 import io.calve.error.CalveException;
-import io.calve.error.CommonError;
+import io.calve.error.ErrorCode;
 import io.calve.ownership.CopyMark;
 import io.calve.publish.base.CopyBase;
-import io.calve.publish.base.PublishError;
 import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.SnapshotRef;
 import org.apache.iceberg.TableMetadata;
@@ -25,7 +24,7 @@ record PublishTarget(TableHandle copy, CopyMark mark, TableHandle source, String
         CopyBase.loadSource(copy, mark)
             .orElseThrow(
                 () ->
-                    PublishError.NO_SOURCE.exception(
+                    ErrorCode.NO_SOURCE.exception(
                         "Cannot publish %s: its source, %s, is not an Iceberg table or was not found."
                             + " Configure its catalog, or write the rows of diff_snapshot_table's"
                             + " view with SQL.",
@@ -34,7 +33,7 @@ record PublishTarget(TableHandle copy, CopyMark mark, TableHandle source, String
     if (Math.max(state.formatVersion(), copy.metadata().formatVersion())
             > IcebergVersion.NEWEST_FORMAT
         || Encryption.isOn(state)) {
-      throw PublishError.NO_SOURCE.exception(
+      throw ErrorCode.NO_SOURCE.exception(
           "Cannot publish %s: %s is encrypted, or one of them has a table format above %d. Write the"
               + " rows with SQL.",
           copy.name(), source.name(), IcebergVersion.NEWEST_FORMAT);
@@ -42,7 +41,7 @@ record PublishTarget(TableHandle copy, CopyMark mark, TableHandle source, String
     String target = branch == null ? defaultBranch(source) : branch;
     SnapshotRef ref = state.ref(target);
     if ((ref != null && ref.isTag()) || target.startsWith("calve-")) {
-      throw CommonError.INVALID_ARGUMENT.exception(
+      throw ErrorCode.INVALID_ARGUMENT.exception(
           "branch cannot be '%s': in %s that is a tag, or a name of Calve's own. Name a branch.",
           target, source.name());
     }
@@ -55,7 +54,7 @@ record PublishTarget(TableHandle copy, CopyMark mark, TableHandle source, String
   }
 
   CalveException conflict(String why) {
-    return PublishError.PUBLISH_CONFLICT.exception(
+    return ErrorCode.PUBLISH_CONFLICT.exception(
         "Cannot publish %s to %s because of a conflict, and nothing was changed: %s",
         copy.name(), source.name(), why);
   }

@@ -1,5 +1,6 @@
 package io.calve.reachability;
 
+import io.calve.error.ErrorCode;
 import io.calve.error.Failures;
 import io.calve.reachability.TableFile.Kind;
 import io.calve.storage.Absence;
@@ -23,7 +24,7 @@ record NeededManifest(Manifest manifest, int neededBy, boolean despiteDamage)
   static void passOver(UncheckedIOException failure, int neededBy, boolean despiteDamage) {
     boolean lost = Absence.caused(failure) || (despiteDamage && ManifestIndex.isDamaged(failure));
     if (neededBy != NeededBy.NOBODY || !lost) {
-      throw ReachabilityError.UNREADABLE_MANIFEST.exception(
+      throw ErrorCode.UNREADABLE_MANIFEST.exception(
           failure,
           "%s. No file is deleted while it is unknown what that one names. Restore it, or call"
               + " again if storage was at fault.",

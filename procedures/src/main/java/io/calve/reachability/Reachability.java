@@ -16,8 +16,8 @@ import org.apache.spark.sql.SparkSession;
 /**
  * Finds the files that snapshots reach, from their manifest lists and manifests alone.
  *
- * <p>A file that cannot be read is the error {@link ReachabilityError#UNREADABLE_MANIFEST}, unless
- * it is missing and only snapshots that {@link NeededBy#NOBODY} needs name it.
+ * <p>A file that cannot be read is the error {@link ErrorCode#UNREADABLE_MANIFEST}, unless it is
+ * missing and only snapshots that {@link NeededBy#NOBODY} needs name it.
  *
  * @param table how a job's description names the table
  * @param taskIo gives the FileIO in a form that a Spark task may capture

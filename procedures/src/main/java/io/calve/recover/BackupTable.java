@@ -1,7 +1,7 @@
 package io.calve.recover;
 
 import io.calve.catalog.Catalogs;
-import io.calve.error.CommonError;
+import io.calve.error.ErrorCode;
 import io.calve.recover.backup.BackupArguments;
 import io.calve.recover.backup.BackupAttempt;
 import io.calve.recover.state.CarriedProperties;
@@ -63,7 +63,7 @@ public final class BackupTable {
   /** Sets one property on the backup. A later value replaces an earlier one. */
   public BackupTable property(String key, String value) {
     if (key == null || value == null) {
-      throw CommonError.INVALID_ARGUMENT.exception(
+      throw ErrorCode.INVALID_ARGUMENT.exception(
           "properties cannot set %s to %s. Pass a key and a value.", key, value);
     }
     properties.put(key, value);

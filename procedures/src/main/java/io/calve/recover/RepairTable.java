@@ -3,10 +3,9 @@ package io.calve.recover;
 import io.calve.catalog.Catalogs;
 import io.calve.catalog.TableHandle;
 import io.calve.catalog.TableName;
-import io.calve.error.CommonError;
+import io.calve.error.ErrorCode;
 import io.calve.error.Failures;
 import io.calve.recover.repair.RepairArguments;
-import io.calve.recover.repair.RepairError;
 import io.calve.recover.repair.TableRepair;
 import java.util.List;
 import java.util.Objects;
@@ -89,7 +88,7 @@ public final class RepairTable {
   /** Runs the repair. */
   public Result execute() {
     if (Catalogs.isWildcard(table)) {
-      throw CommonError.INVALID_ARGUMENT.exception(
+      throw ErrorCode.INVALID_ARGUMENT.exception(
           "repair_table takes one table, not %s. verify_table tells which ones need it.", table);
     }
     return Failures.coded("repair " + table, this::repair);
@@ -115,7 +114,7 @@ public final class RepairTable {
     try {
       return catalogs.load(name);
     } catch (NotFoundException e) {
-      throw RepairError.CANNOT_REPAIR.exception(
+      throw ErrorCode.CANNOT_REPAIR.exception(
           e,
           "Cannot repair %s: its metadata file cannot be opened (%s). If it is lost, call restore_table.",
           name,

@@ -6,7 +6,7 @@ import io.calve.catalog.NamespaceName;
 import io.calve.catalog.TableKind;
 import io.calve.catalog.TableName;
 import io.calve.error.CalveException;
-import io.calve.error.CommonError;
+import io.calve.error.ErrorCode;
 import io.calve.error.Failures;
 import io.calve.storage.Location;
 import java.util.List;
@@ -81,7 +81,7 @@ record TablePairs(
   }
 
   CalveException invalid(String why) {
-    return CommonError.INVALID_ARGUMENT.exception(
+    return ErrorCode.INVALID_ARGUMENT.exception(
         "Cannot %s %s with table => '%s'. %s.", verb, source, table, why);
   }
 }

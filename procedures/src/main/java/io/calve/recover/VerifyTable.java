@@ -4,7 +4,7 @@ import io.calve.catalog.Catalogs;
 import io.calve.catalog.EachTable;
 import io.calve.catalog.TableHandle;
 import io.calve.catalog.TableName;
-import io.calve.error.CommonError;
+import io.calve.error.ErrorCode;
 import io.calve.error.Failures;
 import io.calve.recover.verify.Damage;
 import io.calve.recover.verify.DamagedFile;
@@ -97,7 +97,7 @@ public final class VerifyTable {
   /** Runs on one table. */
   public Result execute() {
     if (Catalogs.isWildcard(table)) {
-      throw CommonError.INVALID_ARGUMENT.exception(
+      throw ErrorCode.INVALID_ARGUMENT.exception(
           "%s stands for many tables, and execute() has one result. Call executeAll().", table);
     }
     return executeAll().get(0);

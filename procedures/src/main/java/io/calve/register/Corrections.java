@@ -4,7 +4,6 @@ import io.calve.error.CalveException;
 import io.calve.error.ErrorCode;
 import io.calve.ingest.IncomingFiles;
 import io.calve.ingest.IngestCounts;
-import io.calve.ingest.IngestError;
 import io.calve.ingest.ReadSettings;
 import io.calve.ingest.RejectedFiles;
 import io.calve.ingest.RejectedFiles.Reason;
@@ -79,8 +78,8 @@ final class Corrections {
     if (failsCall && !arguments.dryRun()) {
       ErrorCode code =
           arguments.onChanged() == OnChanged.REPLACE
-              ? RegisterError.ROWS_MIXED
-              : IngestError.INCOMPATIBLE_FILES;
+              ? ErrorCode.ROWS_MIXED
+              : ErrorCode.INCOMPATIBLE_FILES;
       throw code.exception(
           "Cannot register %s into %s, so nothing was changed. To register the rest, pass"
               + " on_changed => 'skip'.%s",
@@ -113,7 +112,7 @@ final class Corrections {
       }
     }
     if (!earlier.isEmpty() && files.count() > MOST_FILES) {
-      throw RegisterError.TOO_MANY_FILES.exception(
+      throw ErrorCode.TOO_MANY_FILES.exception(
           "Cannot replace files of %s: such a call takes at most %d new and changed files, and there"
               + " are %d. Register the new ones first, with on_changed => 'skip'.",
           table.name(), MOST_FILES, files.count());

@@ -2,10 +2,10 @@ package io.calve.register;
 
 import io.calve.catalog.Catalogs;
 import io.calve.error.CalveException;
+import io.calve.error.ErrorCode;
 import io.calve.error.Failures;
 import io.calve.error.Secrets;
 import io.calve.ingest.IngestCounts;
-import io.calve.ingest.IngestError;
 import io.calve.ingest.RejectedFiles;
 import io.calve.register.RegisterFiles.Rejected;
 import io.calve.register.RegisterFiles.Result;
@@ -129,7 +129,7 @@ final class RegisterCall {
   }
 
   private CalveException refusal(RejectedFiles rejections) {
-    return IngestError.INCOMPATIBLE_FILES.exception(
+    return ErrorCode.INCOMPATIBLE_FILES.exception(
         "Cannot register %s into %s, so nothing was changed. To register the rest, pass"
             + " on_incompatible => 'skip'.%s",
         Sizes.files(rejections.count()), arguments.table(), rejections.describe());

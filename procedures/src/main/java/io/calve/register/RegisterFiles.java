@@ -3,7 +3,7 @@ package io.calve.register;
 import io.calve.catalog.Catalogs;
 import io.calve.catalog.Reserved;
 import io.calve.error.CalveException;
-import io.calve.error.CommonError;
+import io.calve.error.ErrorCode;
 import io.calve.error.Failures;
 import io.calve.error.Secrets;
 import io.calve.ingest.OnIncompatible;
@@ -180,7 +180,7 @@ public final class RegisterFiles {
   /** Adds a property for a new table. Those that start with {@code calve.} are reserved. */
   public RegisterFiles property(String key, String value) {
     if (Keywords.normalize(key).startsWith(Reserved.PROPERTY_PREFIX)) {
-      throw CommonError.INVALID_ARGUMENT.exception(
+      throw ErrorCode.INVALID_ARGUMENT.exception(
           "properties cannot set %s: names that start with calve. are reserved. Leave it out.",
           key);
     }
@@ -191,7 +191,7 @@ public final class RegisterFiles {
   /** The folder of a new table. */
   public RegisterFiles location(String folder) {
     if (Secrets.hasPassword(folder)) {
-      throw CommonError.INVALID_ARGUMENT.exception(
+      throw ErrorCode.INVALID_ARGUMENT.exception(
           "location cannot hold a password. Configure credentials on the catalog or in Hadoop.");
     }
     this.location = text("location", folder);
@@ -230,7 +230,7 @@ public final class RegisterFiles {
    */
   public RegisterFiles retryCount(int count) {
     if (count < 0) {
-      throw CommonError.INVALID_ARGUMENT.exception(
+      throw ErrorCode.INVALID_ARGUMENT.exception(
           "retry_count cannot be %d. Pass 0 or more.", count);
     }
     this.retryCount = count;
@@ -295,7 +295,7 @@ public final class RegisterFiles {
     sources.forEach(source -> all.add(SourceFormat.search(source, format)));
     files.forEach(file -> all.add(FileSource.file(file, SourceFormat.toIceberg(format))));
     if (all.isEmpty()) {
-      throw CommonError.INVALID_ARGUMENT.exception(
+      throw ErrorCode.INVALID_ARGUMENT.exception(
           "source names nothing. Pass a file, a folder or a glob, or an array of them.");
     }
     return all;
@@ -323,7 +323,7 @@ public final class RegisterFiles {
 
   static String text(String argument, String value) {
     if (value.isBlank()) {
-      throw CommonError.INVALID_ARGUMENT.exception("%s cannot be empty. Pass a name.", argument);
+      throw ErrorCode.INVALID_ARGUMENT.exception("%s cannot be empty. Pass a name.", argument);
     }
     return value;
   }

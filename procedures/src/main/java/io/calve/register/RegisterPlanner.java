@@ -3,6 +3,7 @@ package io.calve.register;
 import io.calve.catalog.Encryption;
 import io.calve.catalog.Reserved;
 import io.calve.error.CalveException;
+import io.calve.error.ErrorCode;
 import io.calve.format.FileCheck;
 import io.calve.ingest.ColumnsOfFiles;
 import io.calve.ingest.FileAdmitter;
@@ -260,13 +261,13 @@ final class RegisterPlanner {
 
   private void requireWritable() {
     if (found.branchIsTag()) {
-      throw RegisterError.CANNOT_REGISTER.exception(
+      throw ErrorCode.CANNOT_REGISTER.exception(
           "Cannot register files into %s: `%s` is the name of a tag, not of a branch. Pass another"
               + " branch.",
           found.name(), found.branch());
     }
     if (Encryption.isOn(found.metadata())) {
-      throw RegisterError.CANNOT_REGISTER.exception(
+      throw ErrorCode.CANNOT_REGISTER.exception(
           "Cannot register files into %s: the table is encrypted, and the files are not. Use"
               + " INSERT INTO, which encrypts what it writes.",
           found.name());

@@ -1,11 +1,9 @@
 package io.calve.register;
 
 import io.calve.catalog.Attempts;
-import io.calve.catalog.CatalogError;
 import io.calve.error.CalveException;
-import io.calve.error.CommonError;
+import io.calve.error.ErrorCode;
 import io.calve.error.Failures;
-import io.calve.ledger.LedgerError;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.Map;
@@ -32,7 +30,7 @@ record RegisterRetries(RegisterArguments arguments, BooleanSupplier ledgerWasRep
 
   private boolean isPassing(Exception failure) {
     if (failure instanceof CommitStateUnknownException) {
-      throw CatalogError.COMMIT_STATE_UNKNOWN.exception(
+      throw ErrorCode.COMMIT_STATE_UNKNOWN.exception(
           failure,
           "Cannot register files into %s: the catalog did not say whether the commit landed (%s)."
               + " Nothing was deleted. Call again: no file is added twice.",
@@ -40,7 +38,7 @@ record RegisterRetries(RegisterArguments arguments, BooleanSupplier ledgerWasRep
           Failures.describe(failure));
     }
     if (isCancellation(failure)) {
-      throw CommonError.CANCELLED.exception(
+      throw ErrorCode.CANCELLED.exception(
           failure,
           "Cannot register files into %s: the call was cancelled. Nothing was changed.",
           arguments.table());
@@ -48,13 +46,13 @@ record RegisterRetries(RegisterArguments arguments, BooleanSupplier ledgerWasRep
     CalveException coded = ExceptionUtils.throwableOfType(failure, CalveException.class);
     return coded == null
         ? isLostRace(failure) || isStorageError(failure)
-        : LedgerError.LEDGER_LOST.isCodeOf(coded) && ledgerWasReplaced.getAsBoolean();
+        : ErrorCode.LEDGER_LOST.isCodeOf(coded) && ledgerWasReplaced.getAsBoolean();
   }
 
   private RuntimeException exhausted(Exception last, int attempts) {
     boolean lostRace =
         isLostRace(last) || ExceptionUtils.indexOfType(last, CalveException.class) >= 0;
-    return (lostRace ? CatalogError.COMMIT_CONFLICT : CommonError.STORAGE_FAILURE)
+    return (lostRace ? ErrorCode.COMMIT_CONFLICT : ErrorCode.STORAGE_FAILURE)
         .exception(
             last,
             "Cannot register files into %s: %s, and retry_count is %d (%s). Nothing was changed."

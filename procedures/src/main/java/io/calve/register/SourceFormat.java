@@ -1,6 +1,6 @@
 package io.calve.register;
 
-import io.calve.error.CommonError;
+import io.calve.error.ErrorCode;
 import io.calve.ingest.list.FileSource;
 import io.calve.text.Keywords;
 import java.util.Collection;
@@ -27,7 +27,7 @@ public enum SourceFormat {
     }
     SourceFormat named = Keywords.parse(SourceFormat.class, "A source's format", table.group(1));
     if (given != null && given != named) {
-      throw CommonError.INVALID_ARGUMENT.exception(
+      throw ErrorCode.INVALID_ARGUMENT.exception(
           "The source %s contradicts format => '%s'. Leave one of the two formats out.",
           text, Keywords.normalize(given.name()));
     }
@@ -37,7 +37,7 @@ public enum SourceFormat {
   /** The paths of sources that only choose among loaded files. */
   static List<String> paths(Collection<String> sources) {
     if (sources.isEmpty()) {
-      throw CommonError.INVALID_ARGUMENT.exception(
+      throw ErrorCode.INVALID_ARGUMENT.exception(
           "source names nothing. Pass a file, a folder or a glob, or an array of them.");
     }
     return sources.stream()

@@ -6,10 +6,10 @@ import io.calve.catalog.TableKind;
 import io.calve.catalog.TableName;
 import io.calve.catalog.create.StagedTable;
 import io.calve.error.CalveException;
+import io.calve.error.ErrorCode;
 import io.calve.error.Failures;
 import io.calve.ingest.write.UncommittedFiles;
 import io.calve.ledger.Ledger;
-import io.calve.ledger.LedgerError;
 import io.calve.ownership.PinsAndHolds;
 import io.calve.register.history.LoadedTable;
 import io.calve.work.Threads;
@@ -100,7 +100,7 @@ final class TargetTable {
           try {
             return attempt.apply(target);
           } catch (CalveException e) {
-            boolean raced = LedgerError.LEDGER_LOST.isCodeOf(e) && target.ledgerWasReplaced();
+            boolean raced = ErrorCode.LEDGER_LOST.isCodeOf(e) && target.ledgerWasReplaced();
             throw raced ? new CommitFailedException(e, "A rival replaced the ledger") : e;
           } finally {
             target.uncommitted.discard();
@@ -133,7 +133,7 @@ final class TargetTable {
         | IllegalStateException
         | ValidationException
         | BadRequestException e) {
-      throw RegisterError.CANNOT_CREATE_TABLE.exception(
+      throw ErrorCode.CANNOT_CREATE_TABLE.exception(
           e,
           "Cannot create %s: %s. Check its name, location, properties and schema.",
           name,

@@ -1,7 +1,7 @@
 package io.calve.register;
 
 import io.calve.error.CalveException;
-import io.calve.error.CommonError;
+import io.calve.error.ErrorCode;
 import io.calve.ingest.RejectedFiles;
 import io.calve.ingest.RejectedFiles.Reason;
 import io.calve.ledger.Ledger;
@@ -66,7 +66,7 @@ final class UnregisterAttempt {
       forgotten.add(entry.forgotten(true));
     }
     if (mixed.count() > 0) {
-      throw RegisterError.ROWS_MIXED.exception(
+      throw ErrorCode.ROWS_MIXED.exception(
           "Cannot %s, so nothing was changed.%s", what, mixed.describe());
     }
     Optional<CalveException> hold = removed.isEmpty() ? Optional.empty() : target.heldAgainst(what);
@@ -113,7 +113,7 @@ final class UnregisterAttempt {
         || (branchIsGiven
             && target.metadata().ref(target.branch()) == null
             && !target.branch().equals(SnapshotRef.MAIN_BRANCH))) {
-      throw CommonError.INVALID_ARGUMENT.exception(
+      throw ErrorCode.INVALID_ARGUMENT.exception(
           "Cannot %s: it has no branch `%s`. Its branches are %s.",
           what, target.branch(), target.loaded().branches());
     }
@@ -125,7 +125,7 @@ final class UnregisterAttempt {
     Snapshot load = id == null ? null : target.metadata().snapshot(id);
     if (matching.isEmpty()
         && !(query.sources().isEmpty() && load != null && Ledger.isWrittenWith(load))) {
-      throw RegisterError.NOT_REGISTERED.exception(
+      throw ErrorCode.NOT_REGISTERED.exception(
           "Cannot %s: no file was registered%s%s. list_registered_files shows the path and the"
               + " snapshot_id of each.",
           what,
@@ -152,7 +152,7 @@ final class UnregisterAttempt {
               .filter(key -> held.contains(key) && !removed.contains(key))
               .findFirst();
       if (onlyThere.isPresent() && !branchIsGiven) {
-        throw CommonError.INVALID_ARGUMENT.exception(
+        throw ErrorCode.INVALID_ARGUMENT.exception(
             "Cannot %s: %s is on the branch %s, and not on %s. Pass branch => '%3$s' to remove it"
                 + " there, or branch => '%4$s' to only forget it.",
             what, onlyThere.get(), branch, target.branch());

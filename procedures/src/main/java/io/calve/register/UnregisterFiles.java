@@ -1,7 +1,7 @@
 package io.calve.register;
 
 import io.calve.catalog.Catalogs;
-import io.calve.error.CommonError;
+import io.calve.error.ErrorCode;
 import io.calve.error.Failures;
 import io.calve.register.history.LedgerQuery;
 import java.util.ArrayList;
@@ -73,7 +73,7 @@ public final class UnregisterFiles {
   /** Runs the action. It fails only with a {@link io.calve.error.CalveException}. */
   public Result execute() {
     if (sources.isEmpty() && snapshotId == null) {
-      throw CommonError.INVALID_ARGUMENT.exception(
+      throw ErrorCode.INVALID_ARGUMENT.exception(
           "unregister_files needs source or snapshot_id. list_registered_files shows both for each file.");
     }
     LedgerQuery query = new LedgerQuery(List.copyOf(sources), snapshotId, null);

@@ -1,5 +1,6 @@
 package io.calve.retention;
 
+import io.calve.error.ErrorCode;
 import io.calve.text.Keywords;
 import java.util.EnumMap;
 import java.util.List;
@@ -91,7 +92,7 @@ final class PolicySettings {
         PolicyKey.named(setting.key())
             .orElseThrow(
                 () ->
-                    RetentionError.UNKNOWN_POLICY_KEY.exception(
+                    ErrorCode.UNKNOWN_POLICY_KEY.exception(
                         "%s, set to '%s' %s, is not a key of a retention policy. %sMend or remove it.",
                         setting.key(), setting.text(), setting.place(), hint(setting.key())));
     Setting other = settings.put(key, setting);

@@ -1,5 +1,6 @@
 package io.calve.retention;
 
+import io.calve.error.ErrorCode;
 import io.calve.text.Durations;
 import java.time.Duration;
 import java.time.ZoneId;
@@ -104,7 +105,7 @@ public final class RetentionPolicy {
   public static void checkCall(Map<String, String> call, boolean force) {
     RetentionPolicy policy = resolve(call, List.of(Scope.table("", Map.of())), force, false);
     if (policy.needsForce()) {
-      throw RetentionError.MAX_AGE_TOO_SHORT.exception(
+      throw ErrorCode.MAX_AGE_TOO_SHORT.exception(
           "max-age, set in the call, cannot be '%s': under one day, expiry can break running queries"
               + " and writes. Give at least 1d, or pass force => true.",
           policy.settings.called(PolicyKey.MAX_AGE).orElseThrow().text());

@@ -1,5 +1,6 @@
 package io.calve.retention;
 
+import io.calve.error.ErrorCode;
 import io.calve.text.Keywords;
 import java.time.Instant;
 import java.time.LocalDateTime;
@@ -71,7 +72,7 @@ public final class RowAge {
   /** Refuses an age under one day, unless the call has {@code force}. */
   public void requireLongEnough() {
     if (!force && age.duration().compareTo(RetentionPolicy.SHORTEST_UNFORCED) < 0) {
-      throw RetentionError.MAX_AGE_TOO_SHORT.exception(
+      throw ErrorCode.MAX_AGE_TOO_SHORT.exception(
           "%s, set %s, cannot be '%s': under one day, a slip of the unit would delete nearly every row. Give at least 1d, or pass force => true.",
           age.key(), age.place(), age.text());
     }

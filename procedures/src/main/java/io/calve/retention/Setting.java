@@ -1,6 +1,7 @@
 package io.calve.retention;
 
 import io.calve.error.CalveException;
+import io.calve.error.ErrorCode;
 import io.calve.text.Durations;
 import io.calve.text.Keywords;
 import java.math.BigDecimal;
@@ -90,7 +91,7 @@ record Setting(String key, String text, String place) {
   }
 
   CalveException refused(String remedy) {
-    return RetentionError.INVALID_POLICY.exception(
+    return ErrorCode.INVALID_POLICY.exception(
         "%s, set %s, cannot be '%s'. %s.", key, place, text, remedy);
   }
 

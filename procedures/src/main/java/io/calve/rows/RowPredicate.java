@@ -1,7 +1,7 @@
 package io.calve.rows;
 
 import io.calve.error.CalveException;
-import io.calve.error.CommonError;
+import io.calve.error.ErrorCode;
 import io.calve.text.StoredRecord;
 import io.calve.work.Settings;
 import java.time.DateTimeException;
@@ -41,7 +41,7 @@ public record RowPredicate(String text, Instant now, ZoneId zone) {
   /** The condition as of now, in the session's time zone. */
   public static RowPredicate of(SparkSession spark, String text) {
     if (text.isBlank() || text.length() > MOST_CHARACTERS) {
-      throw CommonError.INVALID_ARGUMENT.exception(
+      throw ErrorCode.INVALID_ARGUMENT.exception(
           "where must be a condition of 1 to %,d characters, such as 'id = 7'.", MOST_CHARACTERS);
     }
     return new RowPredicate(

@@ -2,11 +2,10 @@ package io.calve.sink;
 
 import io.calve.CalveActions;
 import io.calve.catalog.Attempts;
-import io.calve.catalog.CatalogError;
 import io.calve.catalog.Catalogs;
 import io.calve.catalog.TableName;
 import io.calve.error.CalveException;
-import io.calve.error.CommonError;
+import io.calve.error.ErrorCode;
 import io.calve.error.Secrets;
 import io.calve.register.RegisterFiles;
 import io.calve.register.RegisterFiles.Result;
@@ -39,7 +38,7 @@ record BatchCommit(
 
   /** The codes that one unreadable file can cause. All others concern the table. */
   private static final Set<String> MAY_BE_ONE_FILE =
-      Set.of(CommonError.STORAGE_FAILURE.code(), CommonError.CALL_FAILED.code());
+      Set.of(ErrorCode.STORAGE_FAILURE.code(), ErrorCode.CALL_FAILED.code());
 
   /** After this many failures in a row it is the storage that is down, and not a few files. */
   private static final int MOST_FRUITLESS_PROBES = 128;
@@ -74,7 +73,7 @@ record BatchCommit(
           outcome.succeed(List.of(file.path()), first);
           continue;
         }
-        SinkError code = file.incomplete() ? SinkError.FILE_INCOMPLETE : SinkError.FILE_REJECTED;
+        ErrorCode code = file.incomplete() ? ErrorCode.FILE_INCOMPLETE : ErrorCode.FILE_REJECTED;
         outcome.fail(
             List.of(file.path()),
             code.exception("Cannot register %s into %s: %s", file.path(), table, file.reason()));
@@ -103,8 +102,7 @@ record BatchCommit(
         .run(
             attempt -> action().files(paths).retryCount(retryCount).execute(),
             e ->
-                e instanceof CalveException error
-                    && CatalogError.COMMIT_STATE_UNKNOWN.isCodeOf(error),
+                e instanceof CalveException error && ErrorCode.COMMIT_STATE_UNKNOWN.isCodeOf(error),
             (last, attempts) -> (CalveException) last);
   }
 

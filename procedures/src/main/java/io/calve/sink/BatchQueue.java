@@ -1,7 +1,7 @@
 package io.calve.sink;
 
 import io.calve.error.CalveException;
-import io.calve.error.CommonError;
+import io.calve.error.ErrorCode;
 import io.calve.error.Failures;
 import io.calve.register.RegisterFiles.Result;
 import java.util.ArrayList;
@@ -54,7 +54,7 @@ final class BatchQueue {
 
   synchronized void flush() {
     if (isWriter()) {
-      throw SinkError.SINK_DEADLOCK.exception(
+      throw ErrorCode.SINK_DEADLOCK.exception(
           "Cannot flush the sink of %s from its handler or a future's callback, which it waits"
               + " for. Flush from another thread.",
           table);
@@ -87,7 +87,7 @@ final class BatchQueue {
       await();
     }
     if (closed) {
-      throw SinkError.SINK_CLOSED.exception(
+      throw ErrorCode.SINK_CLOSED.exception(
           "Cannot take %s: the sink of %s is closed. Hand the file to a new sink.",
           files.get(0).path(), table);
     }
@@ -154,7 +154,7 @@ final class BatchQueue {
       wait();
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
-      throw CommonError.CANCELLED.exception(
+      throw ErrorCode.CANCELLED.exception(
           "The wait for the sink of %s was interrupted. It is safe to call again.", table);
     }
   }

@@ -5,7 +5,7 @@ import io.calve.catalog.Catalogs;
 import io.calve.catalog.NamespaceName;
 import io.calve.catalog.TableName;
 import io.calve.error.CalveException;
-import io.calve.error.CommonError;
+import io.calve.error.ErrorCode;
 import io.calve.ingest.OnIncompatible;
 import io.calve.register.OnChanged;
 import io.calve.register.RegisterFiles;
@@ -78,7 +78,7 @@ public final class IcebergSink implements AutoCloseable {
    */
   public List<CompletableFuture<RegisterFiles.Result>> addAll(Collection<String> paths) {
     if (paths.stream().anyMatch(String::isBlank)) {
-      throw CommonError.INVALID_ARGUMENT.exception("A file's path cannot be empty. Pass its path.");
+      throw ErrorCode.INVALID_ARGUMENT.exception("A file's path cannot be empty. Pass its path.");
     }
     return writer.accept(List.copyOf(paths));
   }
@@ -106,7 +106,7 @@ public final class IcebergSink implements AutoCloseable {
     /** Further attempts after a lost commit race or a passing storage error; 3 unless set. */
     public Retry withRetryCount(int retryCount) {
       if (retryCount < 0) {
-        throw CommonError.INVALID_ARGUMENT.exception(
+        throw ErrorCode.INVALID_ARGUMENT.exception(
             "retryCount cannot be %d. Pass 0 or more.", retryCount);
       }
       count = retryCount;
@@ -238,7 +238,7 @@ public final class IcebergSink implements AutoCloseable {
     /** The most files that wait, and so the largest batch; 10,000 unless set. */
     public Builder withQueueCapacity(int files) {
       if (files < 1) {
-        throw CommonError.INVALID_ARGUMENT.exception(
+        throw ErrorCode.INVALID_ARGUMENT.exception(
             "The queue's capacity cannot be %d. Pass 1 or more.", files);
       }
       this.capacity = files;
@@ -248,7 +248,7 @@ public final class IcebergSink implements AutoCloseable {
     /** Gives a sink. It creates nothing before its first file. */
     public IcebergSink build() {
       if (table == null) {
-        throw CommonError.INVALID_ARGUMENT.exception(
+        throw ErrorCode.INVALID_ARGUMENT.exception(
             "A sink needs a table. Call withTableIdentifier.");
       }
       TableName name = table.apply(catalog);

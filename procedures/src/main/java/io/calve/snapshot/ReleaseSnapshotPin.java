@@ -4,8 +4,8 @@ import io.calve.catalog.Catalogs;
 import io.calve.catalog.TableHandle;
 import io.calve.cleanup.copy.CopyDrop;
 import io.calve.cleanup.copy.StoredFiles;
+import io.calve.error.ErrorCode;
 import io.calve.error.Failures;
-import io.calve.ownership.CopyError;
 import io.calve.ownership.CopyMark;
 import io.calve.ownership.Pin;
 import io.calve.ownership.PinRecord;
@@ -48,14 +48,14 @@ public final class ReleaseSnapshotPin {
         Pin.find(table.metadata(), pin)
             .orElseThrow(
                 () ->
-                    CopyError.PIN_NOT_FOUND.exception(
+                    ErrorCode.PIN_NOT_FOUND.exception(
                         "%s has no pin '%s'; it may be released already. CALL"
                             + " system.list_snapshot_tables('%s') shows its pins.",
                         table.name(), pin, table.name()));
     List<String> notes = new ArrayList<>();
     Optional<String> doubt = doubt(table, found, notes);
     if (doubt.isPresent() && !force) {
-      throw CopyError.PIN_IN_USE.exception(
+      throw ErrorCode.PIN_IN_USE.exception(
           "Cannot release the pin %s on %s, for %s: %s. Call drop_snapshot_table or"
               + " detach_snapshot_table on the copy, or pass force => true if you know it is gone.",
           pin, table.name(), found.copyLabel(), doubt.get());

@@ -5,7 +5,7 @@ import io.calve.catalog.EachTable;
 import io.calve.catalog.NamespaceName;
 import io.calve.catalog.TableKind;
 import io.calve.catalog.TableName;
-import io.calve.error.CommonError;
+import io.calve.error.ErrorCode;
 import io.calve.error.Failures;
 import io.calve.rows.RowPredicate;
 import io.calve.snapshot.create.CopyCall;
@@ -113,7 +113,7 @@ public final class SnapshotTableAction implements SnapshotTable {
   @Override
   public SnapshotTableAction tableProperty(String key, String value) {
     if (key == null || value == null) {
-      throw CommonError.INVALID_ARGUMENT.exception(
+      throw ErrorCode.INVALID_ARGUMENT.exception(
           "properties cannot set %s to %s. Pass a key and a value.", key, value);
     }
     properties.put(key, value);
@@ -303,6 +303,6 @@ public final class SnapshotTableAction implements SnapshotTable {
   }
 
   private static RuntimeException invalid(String text) {
-    return CommonError.INVALID_ARGUMENT.exception("%s", text);
+    return ErrorCode.INVALID_ARGUMENT.exception("%s", text);
   }
 }

@@ -1,6 +1,6 @@
 package io.calve.storage;
 
-import io.calve.error.CommonError;
+import io.calve.error.ErrorCode;
 import io.calve.work.Threads;
 import java.util.HashSet;
 import java.util.Optional;
@@ -87,7 +87,7 @@ final class PrefixLister implements Lister {
   /** Gives files while the visitor asks for more, and tells whether it reached the end. */
   private boolean list(String folder, Predicate<Entry> visitor) {
     if (!(io instanceof SupportsPrefixOperations prefixes)) {
-      throw CommonError.STORAGE_FAILURE.exception(
+      throw ErrorCode.STORAGE_FAILURE.exception(
           "Cannot list %s: %s cannot list files. Use a FileIO that supports prefix operations.",
           folder, io.getClass().getName());
     }

@@ -1,6 +1,6 @@
 package io.calve.text;
 
-import io.calve.error.CommonError;
+import io.calve.error.ErrorCode;
 import java.math.BigDecimal;
 import java.time.Duration;
 import java.time.Period;
@@ -31,14 +31,14 @@ public final class Durations {
     String typed =
         Keywords.normalize(text).replaceFirst("^interval\\s", "").replace("'", " ").strip();
     if (!typed.matches("(?s)-?p.*") && UPPER_CASE_M.matcher(text).find()) {
-      throw CommonError.INVALID_DURATION.exception(
+      throw ErrorCode.INVALID_DURATION.exception(
           "%s cannot be '%s': an upper-case M could mean months or minutes. Write minutes as '6m'"
               + " or '6 min', and months in days, as '180d' or '180 days'.",
           subject, text);
     }
     Duration duration = typed.startsWith("p") ? parseIso(typed) : parseTerms(typed);
     if (duration == null || duration.isNegative() || duration.compareTo(LONGEST) > 0) {
-      throw CommonError.INVALID_DURATION.exception(
+      throw ErrorCode.INVALID_DURATION.exception(
           "%s cannot be '%s': %s. Write a duration such as '7d', '36h', '90 min' or 'P7D'.",
           subject, text, fault(typed));
     }

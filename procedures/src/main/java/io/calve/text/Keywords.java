@@ -1,6 +1,6 @@
 package io.calve.text;
 
-import io.calve.error.CommonError;
+import io.calve.error.ErrorCode;
 import java.util.Arrays;
 import java.util.Collection;
 import java.util.Comparator;
@@ -29,7 +29,7 @@ public final class Keywords {
   public static <E extends Enum<E>> E parse(Class<E> type, String argument, String word) {
     int index = of(type).indexOf(normalize(word));
     if (index < 0) {
-      throw CommonError.INVALID_ARGUMENT.exception(
+      throw ErrorCode.INVALID_ARGUMENT.exception(
           "%s cannot be '%s'. Pass one of '%s'.", argument, word, String.join("', '", of(type)));
     }
     return type.getEnumConstants()[index];

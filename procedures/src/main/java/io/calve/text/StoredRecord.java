@@ -6,7 +6,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.calve.error.CalveException;
-import io.calve.error.CommonError;
+import io.calve.error.ErrorCode;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Predicate;
@@ -48,7 +48,7 @@ public final class StoredRecord {
       throw stored.damaged("its version is " + version);
     }
     if (version > newestVersion) {
-      throw CommonError.UNSUPPORTED_FORMAT_VERSION.exception(
+      throw ErrorCode.UNSUPPORTED_FORMAT_VERSION.exception(
           "Cannot read %s: it has format version %d, and this Calve reads up to %d. Upgrade Calve.",
           subject, version, newestVersion);
     }
@@ -98,7 +98,7 @@ public final class StoredRecord {
   }
 
   private static CalveException damaged(String subject, String why) {
-    return CommonError.DAMAGED_RECORD.exception(
+    return ErrorCode.DAMAGED_RECORD.exception(
         "Cannot read %s: %s. Restore it from an earlier version of the table's metadata or files.",
         subject, why);
   }

@@ -1,6 +1,6 @@
 package io.calve.transfer;
 
-import io.calve.error.CommonError;
+import io.calve.error.ErrorCode;
 import io.calve.storage.Deleter;
 import io.calve.storage.OutputFiles;
 import io.calve.work.Threads;
@@ -53,7 +53,7 @@ public final class ByteCopy {
 
   private static void requireLength(InputFile from, long copied, long recorded) {
     if (copied != recorded) {
-      throw CommonError.STORAGE_FAILURE.exception(
+      throw ErrorCode.STORAGE_FAILURE.exception(
           "Cannot copy %s: storage gave %d bytes, and its table records %d. Call again; if that"
               + " fails too, the file is damaged, as verify_table will show.",
           from.location(), copied, recorded);
@@ -77,7 +77,7 @@ public final class ByteCopy {
       throw new UncheckedIOException("Cannot copy " + from.location(), e);
     }
     if (copied != recordedLength && copied != from.getLength()) {
-      throw CommonError.STORAGE_FAILURE.exception(
+      throw ErrorCode.STORAGE_FAILURE.exception(
           "Cannot copy %s: storage gave %d of its %d bytes. Call again.",
           from.location(), copied, from.getLength());
     }

@@ -1,9 +1,8 @@
 package io.calve.transfer;
 
-import io.calve.catalog.CatalogError;
 import io.calve.catalog.TableName;
 import io.calve.cleanup.copy.StoredFiles;
-import io.calve.error.CommonError;
+import io.calve.error.ErrorCode;
 import io.calve.error.Secrets;
 import io.calve.ownership.Ownership;
 import io.calve.storage.Location;
@@ -53,7 +52,7 @@ public final class FolderSeparation {
   public void checkApart(List<String> sourceFolders) {
     for (String folder : own) {
       if (folder.isBlank() || Secrets.hasPassword(folder)) {
-        throw CommonError.INVALID_ARGUMENT.exception(
+        throw ErrorCode.INVALID_ARGUMENT.exception(
             "The location or a write path of %s cannot be '%s'. Name a folder, with no password in"
                 + " it: that belongs in the catalog's or Hadoop's configuration.",
             name, folder);
@@ -61,7 +60,7 @@ public final class FolderSeparation {
       Location location = Location.of(folder);
       for (String taken : sourceFolders) {
         if (location.mayOverlap(Location.of(taken))) {
-          throw CatalogError.LOCATION_OVERLAP.exception(
+          throw ErrorCode.LOCATION_OVERLAP.exception(
               "Cannot create %s at %s: that would overlap with %s, where %s keeps files. Pass a"
                   + " location, and write paths, outside it.",
               name, folder, taken, source);
@@ -86,7 +85,7 @@ public final class FolderSeparation {
         .apply(path -> folders.stream().anyMatch(folder -> folder.mayContain(Location.of(path))))
         .ifPresent(
             path -> {
-              throw CatalogError.LOCATION_OVERLAP.exception(
+              throw ErrorCode.LOCATION_OVERLAP.exception(
                   "Cannot create %s at %s: that would overlap with files of %s, such as %s. Pass a"
                       + " location, and write paths, that hold none of them.",
                   name, own.get(0), source, path);

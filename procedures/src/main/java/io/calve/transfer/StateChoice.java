@@ -1,7 +1,7 @@
 package io.calve.transfer;
 
-import io.calve.catalog.CatalogError;
 import io.calve.catalog.TableName;
+import io.calve.error.ErrorCode;
 import io.calve.ownership.CopyMark;
 import java.time.Instant;
 import java.util.List;
@@ -65,7 +65,7 @@ public sealed interface StateChoice {
     public Found in(TableName name, TableMetadata table) {
       Snapshot snapshot = table.snapshot(snapshotId);
       if (snapshot == null) {
-        throw CatalogError.SNAPSHOT_NOT_FOUND.exception(
+        throw ErrorCode.SNAPSHOT_NOT_FOUND.exception(
             "Cannot copy %s: it has no snapshot %d, which may have expired. Pass a snapshot_id from"
                 + " %s.snapshots.",
             name, snapshotId, name);
@@ -86,7 +86,7 @@ public sealed interface StateChoice {
         return new Found(null, table.schema());
       }
       if (found == null) {
-        throw CatalogError.SNAPSHOT_NOT_FOUND.exception(
+        throw ErrorCode.SNAPSHOT_NOT_FOUND.exception(
             "Cannot copy %s: it has no branch or tag '%s'. Pass a ref from %s.refs.",
             name, ref, name);
       }
@@ -129,7 +129,7 @@ public sealed interface StateChoice {
           .map(entry -> new Id(entry.snapshotId()).in(name, table))
           .orElseThrow(
               () ->
-                  CatalogError.SNAPSHOT_NOT_FOUND.exception(
+                  ErrorCode.SNAPSHOT_NOT_FOUND.exception(
                       "Cannot copy %s as of %s: no snapshot in its history is that old. Pass a"
                           + " later as_of (see %s.history), or name an older state with ref.",
                       name, time, name));

@@ -1,7 +1,7 @@
 package io.calve.work;
 
 import io.calve.error.CalveException;
-import io.calve.error.CommonError;
+import io.calve.error.ErrorCode;
 import java.util.concurrent.Executor;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -106,7 +106,7 @@ final class CallThreads {
   }
 
   static CalveException cancelled() {
-    return CommonError.CANCELLED.exception("The call was cancelled. It is safe to call again.");
+    return ErrorCode.CANCELLED.exception("The call was cancelled. It is safe to call again.");
   }
 
   static void onNewThread(Runnable work) {

@@ -1,6 +1,6 @@
 package io.calve.work;
 
-import io.calve.error.CommonError;
+import io.calve.error.ErrorCode;
 import java.time.ZoneId;
 import org.apache.commons.lang3.math.NumberUtils;
 import org.apache.spark.sql.SparkSession;
@@ -18,7 +18,7 @@ public final class Settings {
     String text = spark.conf().get(key, Long.toString(otherwise));
     long value = NumberUtils.toLong(text.strip(), -1);
     if (value < least) {
-      throw CommonError.INVALID_ARGUMENT.exception(
+      throw ErrorCode.INVALID_ARGUMENT.exception(
           "The setting %s cannot be '%s'. Set it to a whole number, at least %d.",
           key, text, least);
     }

@@ -1,9 +1,9 @@
 package io.calve.job;
 
-import io.calve.call.CallError;
 import io.calve.call.Procedures;
 import io.calve.catalog.IcebergVersion;
 import io.calve.error.CalveException;
+import io.calve.error.ErrorCode;
 import io.calve.error.Failures;
 import io.calve.job.cli.Command;
 import io.calve.job.cli.Flags;
@@ -77,7 +77,7 @@ final class CommandTree {
       }
       if (!parsed.hasSubcommand()) {
         terminal.err().print(parser.getUsageMessage(Ansi.OFF));
-        throw CallError.MISSING_ARGUMENT.exception("No command is given. Name one of the above.");
+        throw ErrorCode.MISSING_ARGUMENT.exception("No command is given. Name one of the above.");
       }
       UsageErrors.refuseSwallowedFlag(parsed.subcommand());
       flags = new Flags(parsed);

@@ -1,6 +1,6 @@
 package io.calve.job;
 
-import io.calve.error.CommonError;
+import io.calve.error.ErrorCode;
 import io.calve.job.cli.Command;
 import io.calve.job.cli.Flags;
 import io.calve.job.cli.Terminal;
@@ -91,7 +91,7 @@ final class Embedded {
       return (Files.isDirectory(warehouse) ? warehouse : Files.createDirectories(warehouse))
           .toRealPath();
     } catch (IOException e) {
-      throw CommonError.STORAGE_FAILURE.exception(
+      throw ErrorCode.STORAGE_FAILURE.exception(
           e,
           "Cannot use %s as the warehouse: it is a file, or cannot be created. Pass %s FOLDER.",
           warehouse,

@@ -1,11 +1,11 @@
 package io.calve.job;
 
-import io.calve.call.CallError;
 import io.calve.call.ExitStatus;
 import io.calve.call.Parameter;
 import io.calve.call.ParameterType.Shape;
 import io.calve.call.Procedure;
 import io.calve.catalog.Catalogs;
+import io.calve.error.ErrorCode;
 import io.calve.job.cli.Command;
 import io.calve.job.cli.Flags;
 import io.calve.job.cli.Terminal;
@@ -77,7 +77,7 @@ record ProcedureCommand(Procedure<?> procedure) implements Command {
             .map(ProcedureCommand::flag)
             .toList();
     if (!missing.isEmpty()) {
-      throw CallError.MISSING_ARGUMENT.exception(
+      throw ErrorCode.MISSING_ARGUMENT.exception(
           "%s needs %s. See %s --help.", name(), String.join(" and ", missing), name());
     }
     return (spark, terminal) -> call(spark.get(), values, flags, terminal);
@@ -126,7 +126,7 @@ record ProcedureCommand(Procedure<?> procedure) implements Command {
     String flag = flag(parameter);
     if (parameter.type().shape() == Shape.SWITCH && flags.has(negated(parameter))) {
       if (flags.has(flag)) {
-        throw CallError.DUPLICATE_ARGUMENT.exception(
+        throw ErrorCode.DUPLICATE_ARGUMENT.exception(
             "%s and %s are both given. Pass one.", flag, negated(parameter));
       }
       return Optional.of("false");

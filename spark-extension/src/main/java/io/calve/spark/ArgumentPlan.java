@@ -1,7 +1,7 @@
 package io.calve.spark;
 
 import io.calve.error.CalveException;
-import io.calve.error.CommonError;
+import io.calve.error.ErrorCode;
 import java.time.Period;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -107,19 +107,19 @@ final class ArgumentPlan {
 
   private static void refuseColumn(String name, Expression value) {
     if (value instanceof UnresolvedAttribute word) {
-      throw CommonError.INVALID_ARGUMENT.exception(
+      throw ErrorCode.INVALID_ARGUMENT.exception(
           "%s cannot be the bare word %s. Put text in single quotes: '%s'.",
           name, word.name(), word.name());
     }
     if (value instanceof EqualTo equal && equal.left() instanceof UnresolvedAttribute word) {
-      throw CommonError.INVALID_ARGUMENT.exception(
+      throw ErrorCode.INVALID_ARGUMENT.exception(
           "'%s = ...' is a comparison, not a named argument. Write %s => value.",
           word.name(), word.name());
     }
   }
 
   private static CalveException notConstant(String name) {
-    return CommonError.INVALID_ARGUMENT.exception(
+    return ErrorCode.INVALID_ARGUMENT.exception(
         "%s is not a constant: it has a subquery, an aggregate or a random value. Compute it first,"
             + " and pass it with a :name marker.",
         name);

@@ -1,8 +1,8 @@
 package io.calve.spark;
 
-import io.calve.call.CallError;
 import io.calve.call.Procedure;
 import io.calve.error.CalveException;
+import io.calve.error.ErrorCode;
 import java.util.ArrayList;
 import java.util.List;
 import org.antlr.v4.runtime.Token;
@@ -142,7 +142,7 @@ final class CallSyntax {
   private CalveException expected(String what, int index) {
     Token token = tokens.get(index);
     String name = nameParts.get(nameParts.size() - 1);
-    return CallError.SYNTAX_ERROR.exception(
+    return ErrorCode.SYNTAX_ERROR.exception(
         "Cannot parse the call of %s: expected %s at line %d, column %d. Write CALL"
             + " system.%s(value, name => value, ...).",
         name, what, token.getLine(), token.getCharPositionInLine() + 1, name);

@@ -1,8 +1,8 @@
 package io.calve.spark;
 
-import io.calve.call.CallError;
 import io.calve.call.Procedure;
 import io.calve.call.Procedures;
+import io.calve.error.ErrorCode;
 import io.calve.text.Keywords;
 import java.util.ArrayList;
 import java.util.List;
@@ -28,7 +28,7 @@ final class MisspeltProcedure {
   static void refuse(List<String> nameParts) {
     Optional<Procedure<?>> meant = meant(nameParts);
     if (meant.isPresent()) {
-      throw CallError.UNKNOWN_PROCEDURE.exception(
+      throw ErrorCode.UNKNOWN_PROCEDURE.exception(
           "There is no procedure %s. Did you mean system.%s? CALL system.calve_help() lists"
               + " Calve's procedures.",
           String.join(".", nameParts), meant.get().name());

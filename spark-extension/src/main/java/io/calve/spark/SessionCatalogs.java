@@ -1,11 +1,11 @@
 package io.calve.spark;
 
-import io.calve.catalog.CatalogError;
 import io.calve.catalog.Catalogs;
 import io.calve.catalog.NamespaceName;
 import io.calve.catalog.SqliteConnections;
 import io.calve.catalog.TableKind;
 import io.calve.catalog.TableName;
+import io.calve.error.ErrorCode;
 import java.util.Arrays;
 import java.util.Comparator;
 import java.util.List;
@@ -60,12 +60,12 @@ public final class SessionCatalogs implements Catalogs {
   @Override
   public TableName resolve(String text) {
     if (Catalogs.isWildcard(text)) {
-      throw CatalogError.INVALID_NAME.exception(
+      throw ErrorCode.INVALID_NAME.exception(
           "'%s' names a whole namespace, and one table is needed here. Name the table.", text);
     }
     List<String> parts = parse(text, text);
     if (active(() -> spark.sessionState().catalog().isTempView(Seqs.of(parts)))) {
-      throw CatalogError.NOT_AN_ICEBERG_TABLE.exception(
+      throw ErrorCode.NOT_AN_ICEBERG_TABLE.exception(
           "%s is a temporary view, not a table. Name a table, with its namespace.", text);
     }
     int last = parts.size() - 1;
@@ -124,7 +124,7 @@ public final class SessionCatalogs implements Catalogs {
     if (plugin(catalog) instanceof HasIcebergCatalog iceberg) {
       return SqliteConnections.renewed(Caches.bypass(iceberg.icebergCatalog()));
     }
-    throw CatalogError.NOT_AN_ICEBERG_CATALOG.exception(
+    throw ErrorCode.NOT_AN_ICEBERG_CATALOG.exception(
         "The catalog %s cannot hold Iceberg tables. Name a table in an Iceberg catalog, or set"
             + " spark.sql.catalog.%s to Iceberg's SparkCatalog or SparkSessionCatalog.",
         catalog, catalog);
@@ -208,14 +208,14 @@ public final class SessionCatalogs implements Catalogs {
   }
 
   private static RuntimeException invalid(String name) {
-    return CatalogError.INVALID_NAME.exception(
+    return ErrorCode.INVALID_NAME.exception(
         "'%s' is not a table name. Write [catalog.]namespace.table, with backticks around a part"
             + " that has other characters than ASCII letters, digits and underscores.",
         name);
   }
 
   private static RuntimeException missing(NamespaceName namespace) {
-    return CatalogError.NAMESPACE_NOT_FOUND.exception(
+    return ErrorCode.NAMESPACE_NOT_FOUND.exception(
         "Namespace %s does not exist. Check the name, or create it.", namespace);
   }
 
@@ -223,7 +223,7 @@ public final class SessionCatalogs implements Catalogs {
     if (plugin(catalog) instanceof TableCatalog tables) {
       return tables;
     }
-    throw CatalogError.NOT_AN_ICEBERG_CATALOG.exception(
+    throw ErrorCode.NOT_AN_ICEBERG_CATALOG.exception(
         "The catalog %s holds no tables. Name an Iceberg catalog.", catalog);
   }
 
@@ -234,7 +234,7 @@ public final class SessionCatalogs implements Catalogs {
         return active(() -> manager.catalog(name));
       }
     }
-    throw CatalogError.CATALOG_NOT_FOUND.exception(
+    throw ErrorCode.CATALOG_NOT_FOUND.exception(
         "The catalog %s is not configured in this Spark application. Check the name, or set"
             + " spark.sql.catalog.%s.",
         catalog, catalog);

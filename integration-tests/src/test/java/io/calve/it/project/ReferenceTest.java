@@ -86,11 +86,7 @@ class ReferenceTest {
   }
 
   private static Stream<ErrorCode> codes() {
-    return Product.CLASSES.stream()
-        .filter(type -> type.isEnum() && type.isAssignableTo(ErrorCode.class))
-        .flatMap(type -> Arrays.stream(type.reflect().getEnumConstants()))
-        .map(ErrorCode.class::cast)
-        .sorted(Comparator.comparing(ErrorCode::code));
+    return Arrays.stream(ErrorCode.values()).sorted(Comparator.comparing(ErrorCode::code));
   }
 
   private static String section(Procedure<?> procedure) {

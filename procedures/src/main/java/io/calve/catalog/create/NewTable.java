@@ -1,8 +1,7 @@
 package io.calve.catalog.create;
 
-import io.calve.catalog.CatalogError;
 import io.calve.catalog.TableName;
-import io.calve.error.CommonError;
+import io.calve.error.ErrorCode;
 import io.calve.error.Failures;
 import io.calve.storage.Location;
 import io.calve.storage.OutputFiles;
@@ -65,7 +64,7 @@ public final class NewTable {
   /** Refuses another location than the one that a Hadoop catalog has fixed. */
   public static void requireHadoopLocation(TableName name, String fixed, @Nullable String wanted) {
     if (wanted != null && !Location.of(wanted).mayEqual(Location.of(fixed))) {
-      throw CommonError.INVALID_ARGUMENT.exception(
+      throw ErrorCode.INVALID_ARGUMENT.exception(
           "location cannot be '%s': a Hadoop catalog keeps %s at %s. Leave location out.",
           wanted, name, fixed);
     }
@@ -158,7 +157,7 @@ public final class NewTable {
             .flatMap(first -> SchemasAndSpecsReplay.onto(first, layout))
             .orElseThrow(
                 () ->
-                    CatalogError.CATALOG_REFUSED.exception(
+                    ErrorCode.CATALOG_REFUSED.exception(
                         refusal,
                         "Cannot create %s: its catalog refuses to register a table (%s), and creating one there"
                             + " would change the ids that the source's files rely on. Allow registering, or copy"

@@ -1,7 +1,7 @@
 package io.calve.catalog.create;
 
-import io.calve.catalog.CatalogError;
 import io.calve.catalog.TableName;
+import io.calve.error.ErrorCode;
 import java.util.Map;
 import org.apache.iceberg.BaseTransaction;
 import org.apache.iceberg.PartitionSpec;
@@ -65,7 +65,7 @@ public final class StagedTable {
         || (!(failure instanceof AlreadyExistsException)
             && catalog instanceof SupportsNamespaces namespaces
             && !namespaces.namespaceExists(name.namespace().iceberg()))) {
-      return CatalogError.NAMESPACE_NOT_FOUND.exception(
+      return ErrorCode.NAMESPACE_NOT_FOUND.exception(
           failure,
           "Cannot create %s: the namespace %s does not exist. Check the name, or create it first.",
           name,

@@ -1,9 +1,9 @@
 package io.calve.cleanup.copy;
 
-import io.calve.catalog.CatalogError;
 import io.calve.catalog.Catalogs;
 import io.calve.catalog.TableHandle;
 import io.calve.catalog.TableName;
+import io.calve.error.ErrorCode;
 import io.calve.error.Failures;
 import io.calve.ownership.CopyMark;
 import io.calve.ownership.Dependents;
@@ -204,7 +204,7 @@ public final class CopyDrop {
               TableMetadata base = table.refresh();
               CopyMark present = CopyMark.require(table, "drop");
               if (!present.id().equals(mark.id())) {
-                throw CatalogError.COMMIT_CONFLICT.exception(
+                throw ErrorCode.COMMIT_CONFLICT.exception(
                     "Cannot drop %s: it was refreshed during the call. Call again.", name);
               }
               if (present.dropping() != dropping) {

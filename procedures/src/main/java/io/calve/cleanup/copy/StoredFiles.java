@@ -5,7 +5,7 @@ import static java.util.stream.Collectors.groupingBy;
 import static java.util.stream.Collectors.mapping;
 import static java.util.stream.Collectors.toList;
 
-import io.calve.error.CommonError;
+import io.calve.error.ErrorCode;
 import io.calve.storage.Absence;
 import io.calve.storage.Deleter;
 import io.calve.storage.Entry;
@@ -79,7 +79,7 @@ public record StoredFiles(FileIO io, FileIO listing, Threads threads) {
   public void delete(Collection<String> paths) {
     List<Deleter.Failure> failures = new Deleter(io, threads).delete(paths);
     if (!failures.isEmpty()) {
-      throw CommonError.STORAGE_FAILURE.exception(
+      throw ErrorCode.STORAGE_FAILURE.exception(
           "Cannot delete %s, such as %s: %s",
           Sizes.files(failures.size()), failures.get(0).path(), failures.get(0).reason());
     }

@@ -1,10 +1,10 @@
 package io.calve.erase.rewrite;
 
 import io.calve.catalog.TableHandle;
-import io.calve.erase.EraseError;
 import io.calve.erase.search.FileWork;
 import io.calve.erase.search.Findings;
 import io.calve.erase.search.SchemaHistory;
+import io.calve.error.ErrorCode;
 import io.calve.ingest.write.UncommittedFiles;
 import io.calve.storage.ManifestLists;
 import io.calve.transfer.NewSnapshot;
@@ -165,7 +165,7 @@ public final class RefRewrite {
         manifest,
         file -> {
           if (findings.missing().contains(file.location())) {
-            throw EraseError.CANNOT_ERASE.exception(
+            throw ErrorCode.CANNOT_ERASE.exception(
                 "Cannot erase rows from %s: a branch or tag needs the file %s, which is gone. Put it"
                     + " back, or mend the table with repair_table.",
                 table.name(), file.location());

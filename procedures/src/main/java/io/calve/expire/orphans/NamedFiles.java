@@ -1,6 +1,7 @@
 package io.calve.expire.orphans;
 
 import io.calve.catalog.TableName;
+import io.calve.error.ErrorCode;
 import io.calve.reachability.PathHashSet;
 import io.calve.storage.Location;
 import java.util.Map;
@@ -50,7 +51,7 @@ final class NamedFiles {
       if (files.getValue().mayContain(path)) {
         found = true;
         if (!store.matches(listed)) {
-          throw OrphanError.PATH_IN_DOUBT.exception(
+          throw ErrorCode.PATH_IN_DOUBT.exception(
               "Cannot remove the orphans of %s: it names %s, and the listing gives %s, which differs"
                   + " only in scheme or authority and may be the same file. Nothing was deleted. Call"
                   + " without remove_orphans, or rewrite the table's paths.",

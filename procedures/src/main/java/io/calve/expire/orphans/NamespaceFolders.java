@@ -3,6 +3,7 @@ package io.calve.expire.orphans;
 import io.calve.catalog.Catalogs;
 import io.calve.catalog.TableHandle;
 import io.calve.catalog.TableName;
+import io.calve.error.ErrorCode;
 import io.calve.ownership.Ownership;
 import io.calve.storage.Location;
 import io.calve.work.Threads;
@@ -37,7 +38,7 @@ public final class NamespaceFolders {
       for (Folder folder : folders) {
         if (!folder.table.name().equalsIgnoreCase(table.name().name())
             && root.mayContain(Location.of(folder.spelled))) {
-          throw OrphanError.SHARED_FOLDER.exception(
+          throw ErrorCode.SHARED_FOLDER.exception(
               "Cannot remove the orphans of %s: another table, %s, keeps files in its folder, at"
                   + " %s, and they would look like orphans. Nothing was deleted. Call without"
                   + " remove_orphans.",

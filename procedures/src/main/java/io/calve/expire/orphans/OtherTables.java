@@ -2,6 +2,7 @@ package io.calve.expire.orphans;
 
 import io.calve.catalog.TableHandle;
 import io.calve.error.CalveException;
+import io.calve.error.ErrorCode;
 import io.calve.storage.Location;
 import io.calve.storage.MetadataFiles;
 import io.calve.work.Threads;
@@ -70,7 +71,7 @@ final class OtherTables {
   }
 
   private CalveException refusal(String path) {
-    return OrphanError.SHARED_FOLDER.exception(
+    return ErrorCode.SHARED_FOLDER.exception(
         "Cannot remove the orphans of %s: another table's metadata lies in its folder, at %s, and"
             + " that table's files would look like orphans. Nothing was deleted. Call without"
             + " remove_orphans, or remove that metadata if its table is gone.",

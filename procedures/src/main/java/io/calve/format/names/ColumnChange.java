@@ -2,6 +2,7 @@ package io.calve.format.names;
 
 import io.calve.catalog.TableHandle;
 import io.calve.error.CalveException;
+import io.calve.error.ErrorCode;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.Map;
@@ -98,7 +99,7 @@ public final class ColumnChange {
     for (Types.NestedField column : after.columns()) {
       if (MetadataColumns.isMetadataColumn(column.name())
           && before.findField(column.name()) == null) {
-        throw NameError.RESERVED_COLUMN_NAME.exception(
+        throw ErrorCode.RESERVED_COLUMN_NAME.exception(
             "Cannot name a column of %s `%s`: Spark would read Iceberg's metadata column of that"
                 + " name in its place. Choose another name. %s",
             table.name(), column.name(), override);
@@ -107,7 +108,7 @@ public final class ColumnChange {
   }
 
   private CalveException refusal(String column, String file) {
-    return NameError.COLUMN_NAME_IN_FILES.exception(
+    return ErrorCode.COLUMN_NAME_IN_FILES.exception(
         "Cannot name a column of %s `%s`: files without field ids, such as %s, hold another column"
             + " of that name, and Iceberg would show its values. Choose another name, or first"
             + " rewrite the files: CALL %s.system.rewrite_data_files(table => '%s', options =>"

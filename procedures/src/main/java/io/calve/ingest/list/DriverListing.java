@@ -1,8 +1,8 @@
 package io.calve.ingest.list;
 
+import io.calve.error.ErrorCode;
 import io.calve.error.Secrets;
 import io.calve.ingest.IngestCounts;
-import io.calve.ingest.IngestError;
 import io.calve.ingest.ReadSettings;
 import io.calve.ingest.RejectedFiles.Reason;
 import io.calve.ingest.list.SourceWalk.Spot;
@@ -107,7 +107,7 @@ public final class DriverListing {
             if (source.kind() == FileSource.Kind.FILE || Glob.isGlob(path)) {
               return Optional.empty();
             }
-            throw IngestError.INVALID_SOURCE.exception(
+            throw ErrorCode.INVALID_SOURCE.exception(
                 e, "Cannot use the source %s: %s. Check the path.", path, e.getMessage());
           }
         });
@@ -115,7 +115,7 @@ public final class DriverListing {
 
   private List<Spot> refuse(FileSource source, String reason) {
     if (source.kind() != FileSource.Kind.FILE) {
-      throw IngestError.INVALID_SOURCE.exception(
+      throw ErrorCode.INVALID_SOURCE.exception(
           "Cannot use the source %s. %s Configure credentials on the catalog or in Hadoop.",
           source.path(), reason);
     }
@@ -186,14 +186,14 @@ public final class DriverListing {
             .map(source -> reading.sources().get(source).path())
             .toList();
     if (!missing.isEmpty()) {
-      throw IngestError.SOURCE_NOT_FOUND.exception(
+      throw ErrorCode.SOURCE_NOT_FOUND.exception(
           "The source %s %s%s. Check the path, or call again once there are files.",
           missing.get(0),
           Glob.isGlob(missing.get(0)) ? "matches nothing" : "does not exist",
           missing.size() > 1 ? ", and " + (missing.size() - 1) + " more are missing too" : "");
     }
     if (unlisted.isEmpty() && !walk.unknownKeys().isEmpty()) {
-      throw IngestError.INVALID_PARTITION_FILTER.exception(
+      throw ErrorCode.INVALID_PARTITION_FILTER.exception(
           "partition_filter names `%s`, but the source has no folder %1$s=... Use the keys of its"
               + " key=value folders.",
           walk.unknownKeys().get(0));

@@ -1,6 +1,6 @@
 package io.calve.ingest.list;
 
-import io.calve.ingest.IngestError;
+import io.calve.error.ErrorCode;
 import java.io.IOException;
 import java.io.Serializable;
 import java.util.ArrayList;
@@ -58,7 +58,7 @@ public final class Glob implements Serializable {
       globs.forEach(Glob::patterns);
       return globs;
     } catch (IOException | RuntimeException e) { // Hadoop relocates its PatternSyntaxException.
-      throw IngestError.INVALID_SOURCE.exception(
+      throw ErrorCode.INVALID_SOURCE.exception(
           "Cannot use the source %s: there is no such path, and it is not a valid glob (%s)."
               + " Check it, and put a backslash before a symbol that is part of a name.",
           text, e.getMessage());

@@ -1,7 +1,7 @@
 package io.calve.publish.base;
 
-import io.calve.catalog.CatalogError;
 import io.calve.catalog.TableHandle;
+import io.calve.error.ErrorCode;
 import io.calve.ownership.CopyMark;
 import io.calve.ownership.PinsAndHolds;
 import java.util.List;
@@ -25,7 +25,7 @@ public final class BaseTags {
         state -> {
           CopyMark mark = CopyMark.require(copy, "publish");
           if (!mark.id().equals(copyId) || mark.dropping() || state.snapshot(snapshotId) == null) {
-            throw CatalogError.COMMIT_CONFLICT.exception(
+            throw ErrorCode.COMMIT_CONFLICT.exception(
                 "Cannot publish %s: it was refreshed, expired or dropped during the call. Call again.",
                 copy.name());
           }

@@ -1,8 +1,8 @@
 package io.calve.publish.base;
 
-import io.calve.catalog.CatalogError;
 import io.calve.catalog.TableHandle;
 import io.calve.error.CalveException;
+import io.calve.error.ErrorCode;
 import io.calve.ownership.CopyMark;
 import io.calve.ownership.Pin;
 import io.calve.ownership.Relatives;
@@ -52,7 +52,7 @@ public record CopyBase(
   public static Optional<TableHandle> loadSource(TableHandle copy, CopyMark mark) {
     Optional<TableHandle> source = Relatives.sourceOf(copy.catalogs(), copy.metadata());
     if (CopyMark.of(copy.refresh()).filter(now -> now.id().equals(mark.id())).isEmpty()) {
-      throw CatalogError.COMMIT_CONFLICT.exception(
+      throw ErrorCode.COMMIT_CONFLICT.exception(
           "Cannot compare %s with its base: it was refreshed or detached during the call. Call again.",
           copy.name());
     }
@@ -128,7 +128,7 @@ public record CopyBase(
   }
 
   static CalveException lost(String why) {
-    return PublishError.BASE_LOST.exception(
+    return ErrorCode.BASE_LOST.exception(
         "Cannot tell what the copy has changed: %s. Refresh it with snapshot_table and if_exists =>"
             + " 'replace', which discards its changes, or write its rows to the source with SQL.",
         why);

@@ -3,10 +3,10 @@ package io.calve.recover.backup;
 import io.calve.catalog.TableHandle;
 import io.calve.catalog.create.SchemasAndSpecs;
 import io.calve.catalog.create.SchemasAndSpecsReplay;
+import io.calve.error.ErrorCode;
 import io.calve.ownership.BackupMark;
 import io.calve.ownership.BackupRecord;
 import io.calve.ownership.RestoreMark;
-import io.calve.recover.BackupError;
 import io.calve.recover.state.CarriedProperties;
 import io.calve.recover.state.MergedNames;
 import io.calve.recover.state.Receiver;
@@ -43,7 +43,7 @@ record BackupMetadata(BackupArguments request, TableHandle source) {
         mark.filter(found -> found.source().equals(source.name())).isPresent()
             && RestoreMark.links(source.metadata(), table.metadata());
     if (!succeeds && mark.filter(found -> found.isOf(source)).isEmpty()) {
-      throw BackupError.UNRELATED_TABLE.exception(
+      throw ErrorCode.UNRELATED_TABLE.exception(
           "Cannot %s: that table exists, and is %s. It is never overwritten. Choose another name.",
           request.what(),
           mark.map(found -> "the backup of another table, which was then named " + found.source())
@@ -57,7 +57,7 @@ record BackupMetadata(BackupArguments request, TableHandle source) {
     return SchemasAndSpecsReplay.merged(backup, layout.withFormatVersion(format))
         .orElseThrow(
             () ->
-                BackupError.LAYOUT_CONFLICT.exception(
+                ErrorCode.LAYOUT_CONFLICT.exception(
                     "Cannot %s: the two have been partitioned in ways that cannot stand in one"
                         + " table. Back up to a new table.",
                     request.what()));

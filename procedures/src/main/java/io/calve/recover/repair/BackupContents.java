@@ -2,6 +2,7 @@ package io.calve.recover.repair;
 
 import io.calve.catalog.TableHandle;
 import io.calve.catalog.TableName;
+import io.calve.error.ErrorCode;
 import io.calve.ownership.BackupMark;
 import io.calve.ownership.Relatives;
 import io.calve.ownership.RestoreMark;
@@ -57,7 +58,7 @@ final class BackupContents {
     }
     TableHandle backup = table.catalogs().load(name);
     if (!areRelated(table, backup)) {
-      throw RepairError.UNRELATED_BACKUP.exception(
+      throw ErrorCode.UNRELATED_BACKUP.exception(
           "Cannot repair %s from %s: that is not a backup of it. Name a table that backup_table"
               + " made of it; one that snapshot_table made shares its files, and their damage.%s",
           table.name(), name, VerifyNotes.backups(table.metadata()));

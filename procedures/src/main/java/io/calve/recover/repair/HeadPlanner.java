@@ -1,6 +1,7 @@
 package io.calve.recover.repair;
 
 import io.calve.catalog.TableHandle;
+import io.calve.error.ErrorCode;
 import io.calve.recover.repair.HeadPlan.Part;
 import io.calve.recover.repair.HeadPlan.Sequenced;
 import io.calve.recover.verify.Damage;
@@ -100,7 +101,7 @@ final class HeadPlanner {
       oldest = each;
     }
     if (oldest.parentId() != null || head.manifestListLocation() == null) {
-      throw RepairError.CANNOT_REPAIR.exception(
+      throw ErrorCode.CANNOT_REPAIR.exception(
           "Cannot repair %s: the manifest list %s is lost, and no earlier snapshot is left to go back"
               + " to. Nothing was changed. Call restore_table, or pass a backup of snapshot %d.%s",
           from.table().name(),
@@ -267,7 +268,7 @@ final class HeadPlanner {
           String identity = FileIdentity.of(path);
           String other = wanted.contains(identity) ? paths.putIfAbsent(identity, path) : null;
           if (other != null && !other.equals(path)) {
-            throw RepairError.CANNOT_REPAIR.exception(
+            throw ErrorCode.CANNOT_REPAIR.exception(
                 "Cannot repair %s: lost deletes may be meant for %s or for %s, which are copies of"
                     + " one file. Nothing was changed. Call restore_table.",
                 from.table().name(), path, other);

@@ -1,7 +1,7 @@
 package io.calve.recover.repair;
 
 import io.calve.catalog.TableHandle;
-import io.calve.error.CommonError;
+import io.calve.error.ErrorCode;
 import io.calve.recover.repair.Replacements.PutBack;
 import io.calve.storage.Absence;
 import io.calve.storage.OutputFiles;
@@ -54,7 +54,7 @@ final class PutBackCopy {
       }
       // A rival, or an earlier attempt of this task, may have taken the path.
       if (!Absence.lengthIfPresent(to, file.to()).equals(Optional.of(file.size()))) {
-        throw CommonError.STORAGE_FAILURE.exception(
+        throw ErrorCode.STORAGE_FAILURE.exception(
             "Cannot put back %s: something else wrote to it meanwhile. Call again.", file.to());
       }
     }

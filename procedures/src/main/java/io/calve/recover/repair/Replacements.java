@@ -1,6 +1,7 @@
 package io.calve.recover.repair;
 
 import io.calve.catalog.TableHandle;
+import io.calve.error.ErrorCode;
 import io.calve.ownership.Ownership;
 import io.calve.recover.verify.DamagedFile;
 import io.calve.recover.verify.ExpectedFile;
@@ -191,7 +192,7 @@ final class Replacements {
         file.state() == FileState.MISSING
             || (!file.servesAnother() && (ownership.owns(file.path()) || isStartOf(file, held)));
     if (!may && file.current()) {
-      throw RepairError.CANNOT_REPAIR.exception(
+      throw ErrorCode.CANNOT_REPAIR.exception(
           "Cannot repair %s: %s holds other content than the table records, and is not the table's"
               + " to overwrite. Nothing was changed. To have the backup's content there, move that"
               + " file away and call again. To take its present rows, call register_files with"

@@ -2,7 +2,7 @@ package io.calve.recover.repair;
 
 import io.calve.catalog.TableHandle;
 import io.calve.cleanup.Cleanup;
-import io.calve.ownership.CopyError;
+import io.calve.error.ErrorCode;
 import io.calve.ownership.Ownership;
 import io.calve.ownership.Pin;
 import io.calve.ownership.PinsAndHolds;
@@ -71,7 +71,7 @@ public final class TableRepair {
 
   static void checkSize(TableHandle table, long files) {
     if (files > MOST_FILES) {
-      throw RepairError.CANNOT_REPAIR.exception(
+      throw ErrorCode.CANNOT_REPAIR.exception(
           "Cannot repair %s: %s are affected, and repair_table mends at most %,d. Nothing was"
               + " changed. Check that its storage is mounted and whole, and then call restore_table.",
           table.name(), Sizes.files(files), MOST_FILES);
@@ -141,7 +141,7 @@ public final class TableRepair {
       if (mends && losses.files().isEmpty() && !arguments.dropLost()) {
         return;
       }
-      throw CopyError.TABLE_HELD.exception(
+      throw ErrorCode.TABLE_HELD.exception(
           "Cannot repair %s: %s. It is under %s, which stops drop_lost. Nothing was changed.%s",
           table.name(), what, hold.get().describe(), backups);
     }
@@ -153,7 +153,7 @@ public final class TableRepair {
                 + ". Pass force => true too, to accept that.";
     if (!arguments.dropLost()) {
       List<Pin> sharing = plan.found().sharedWith();
-      throw RepairError.FILES_LOST.exception(
+      throw ErrorCode.FILES_LOST.exception(
           "Cannot repair %s: %s. Nothing was changed.%s Passing drop_lost => true %s.%s%s",
           table.name(),
           what,
@@ -164,7 +164,7 @@ public final class TableRepair {
               ? ""
               : " These copies share the damage: " + Pin.copyLabels(sharing) + ".");
     } else if (!force.isEmpty() && !arguments.force()) {
-      throw RepairError.ROWS_WOULD_RETURN.exception(
+      throw ErrorCode.ROWS_WOULD_RETURN.exception(
           "Cannot repair %s: %s. Nothing was changed.%s%s", table.name(), what, backups, force);
     }
   }

@@ -1,10 +1,10 @@
 package io.calve.recover.restore;
 
 import io.calve.catalog.TableHandle;
+import io.calve.error.ErrorCode;
 import io.calve.ownership.BackupMark;
 import io.calve.ownership.Relatives;
 import io.calve.ownership.RestoreMark;
-import io.calve.recover.BackupError;
 import java.util.HashSet;
 import java.util.Objects;
 import java.util.Optional;
@@ -30,7 +30,7 @@ final class Kinship {
         || descendsFrom(source, table)) {
       return;
     }
-    throw BackupError.UNRELATED_TABLE.exception(
+    throw ErrorCode.UNRELATED_TABLE.exception(
         "Cannot %s: %s is not a backup or a copy of that table%s. An unrelated table is never"
             + " overwritten. Restore to a new name, or drop the table first.",
         what,

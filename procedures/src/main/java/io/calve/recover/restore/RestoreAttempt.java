@@ -1,13 +1,12 @@
 package io.calve.recover.restore;
 
-import io.calve.catalog.CatalogError;
 import io.calve.catalog.Catalogs;
 import io.calve.catalog.TableHandle;
 import io.calve.catalog.create.SchemasAndSpecs;
+import io.calve.error.ErrorCode;
 import io.calve.ledger.Ledger;
 import io.calve.ownership.BackupMark;
 import io.calve.ownership.BackupRecord;
-import io.calve.ownership.CopyError;
 import io.calve.ownership.CopyMark;
 import io.calve.ownership.Ownership;
 import io.calve.ownership.PinsAndHolds;
@@ -172,13 +171,13 @@ public final class RestoreAttempt {
     PinsAndHolds.hold(table, table.metadata())
         .ifPresent(
             hold -> {
-              throw CopyError.TABLE_HELD.exception(
+              throw ErrorCode.TABLE_HELD.exception(
                   "Cannot %s: that would replace its rows, and it is under %s. Restore to a new"
                       + " name, or unset that once the hold has ended.",
                   request.what(), hold.describe());
             });
     if (CopyMark.of(table.metadata()).filter(CopyMark::dropping).isPresent()) {
-      throw CatalogError.COMMIT_CONFLICT.exception(
+      throw ErrorCode.COMMIT_CONFLICT.exception(
           "Cannot %s: it is being dropped. Finish that with drop_snapshot_table, and call again.",
           request.what());
     }

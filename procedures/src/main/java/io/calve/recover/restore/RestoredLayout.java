@@ -2,7 +2,7 @@ package io.calve.recover.restore;
 
 import io.calve.catalog.create.SchemasAndSpecs;
 import io.calve.catalog.create.SchemasAndSpecsReplay;
-import io.calve.recover.BackupError;
+import io.calve.error.ErrorCode;
 import io.calve.recover.state.CarriedProperties;
 import java.util.HashSet;
 import java.util.List;
@@ -37,7 +37,7 @@ final class RestoredLayout {
       if (!ours.isEmpty()
           && ours.stream()
               .noneMatch(one -> theirs.stream().anyMatch(other -> isSame(one, other)))) {
-        throw BackupError.LAYOUT_CONFLICT.exception(
+        throw ErrorCode.LAYOUT_CONFLICT.exception(
             "Cannot %s: both have added columns since they parted, and the id of `%s` is that of"
                 + " `%s` in the table, whose files would be misread. Restore to a new name.",
             what, schema.findColumnName(field.fieldId()), ours.get(0).name());
@@ -49,7 +49,7 @@ final class RestoredLayout {
   TableMetadata with(
       TableMetadata source, Schema schema, List<ManifestFile> manifests, List<String> notes) {
     if (source.formatVersion() > table.formatVersion()) {
-      throw BackupError.LAYOUT_CONFLICT.exception(
+      throw ErrorCode.LAYOUT_CONFLICT.exception(
           "Cannot %s: the source has format version %d, and the table %d. Set the table's"
               + " format-version to %2$d first, or restore to a new name.",
           what, source.formatVersion(), table.formatVersion());
@@ -73,7 +73,7 @@ final class RestoredLayout {
         SchemasAndSpecsReplay.merged(table, layout)
             .orElseThrow(
                 () ->
-                    BackupError.LAYOUT_CONFLICT.exception(
+                    ErrorCode.LAYOUT_CONFLICT.exception(
                         "Cannot %s: the two have been partitioned in ways that cannot stand in one"
                             + " table. Restore to a new name.",
                         what));

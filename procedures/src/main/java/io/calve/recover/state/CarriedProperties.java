@@ -1,7 +1,7 @@
 package io.calve.recover.state;
 
 import io.calve.catalog.Reserved;
-import io.calve.error.CommonError;
+import io.calve.error.ErrorCode;
 import io.calve.ownership.BackupMark;
 import io.calve.ownership.CopyMark;
 import io.calve.ownership.Ownership;
@@ -45,7 +45,7 @@ public final class CarriedProperties {
               || plain.equals(TableProperties.ENCRYPTION_TABLE_KEY)
               || MergedNames.isOne(plain)
               || TableProperties.RESERVED_PROPERTIES.contains(plain)) {
-            throw CommonError.INVALID_ARGUMENT.exception(
+            throw ErrorCode.INVALID_ARGUMENT.exception(
                 "properties cannot set %s to '%s': a backup takes that from its source, or from"
                     + " Calve or an argument. Leave it out.",
                 key, value);

@@ -6,7 +6,7 @@ import io.calve.catalog.TableHandle;
 import io.calve.catalog.TableName;
 import io.calve.catalog.create.NewTable;
 import io.calve.catalog.create.SchemasAndSpecs;
-import io.calve.error.CommonError;
+import io.calve.error.ErrorCode;
 import io.calve.storage.Absence;
 import io.calve.storage.Location;
 import io.calve.storage.ManifestIndex;
@@ -56,7 +56,7 @@ public final class Receiver {
     TransferSide side = TransferSide.of(table);
     String present = side.metadata().location();
     if (location != null && !Location.of(location).mayEqual(Location.of(present))) {
-      throw CommonError.INVALID_ARGUMENT.exception(
+      throw ErrorCode.INVALID_ARGUMENT.exception(
           "location cannot be '%s': %s exists, at %s. Leave location out, or choose another name.",
           location, table.name(), present);
     }

@@ -1,15 +1,14 @@
 package io.calve.recover.state;
 
 import io.calve.catalog.Attempts;
-import io.calve.catalog.CatalogError;
 import io.calve.catalog.Catalogs;
 import io.calve.catalog.TableHandle;
 import io.calve.catalog.TableKind;
 import io.calve.catalog.TableName;
 import io.calve.cleanup.copy.StoredFiles;
 import io.calve.error.CalveException;
+import io.calve.error.ErrorCode;
 import io.calve.error.Failures;
-import io.calve.recover.BackupError;
 import io.calve.storage.Absence;
 import io.calve.storage.Entry;
 import io.calve.storage.MetadataFiles;
@@ -63,7 +62,7 @@ public record ReceiverName(
               });
     } catch (Exception e) { // Spark throws its checked exception undeclared.
       if (Absence.caused(e) && !(e instanceof CalveException)) {
-        throw BackupError.SOURCE_FILE_MISSING.exception(
+        throw ErrorCode.SOURCE_FILE_MISSING.exception(
             e,
             "Cannot %s: a file is missing (%s). Nothing was committed. verify_table lists the"
                 + " damage, and repair_table mends it.",
@@ -85,7 +84,7 @@ public record ReceiverName(
       boolean isRelated, boolean dryRun, List<String> notes, Function<TableName, Receiver> stage) {
     if (lostMetadataFolder != null) {
       if (!isRelated) {
-        throw BackupError.UNRELATED_TABLE.exception(
+        throw ErrorCode.UNRELATED_TABLE.exception(
             "Cannot %s: the metadata of %s is lost, and nothing shows that the two belong together."
                 + " Choose another name.",
             what, name);
@@ -113,7 +112,7 @@ public record ReceiverName(
             .max(Comparator.comparingLong(Entry::modifiedMillis))
             .map(Entry::path);
     if (newest.isPresent()) {
-      throw BackupError.METADATA_LOST.exception(
+      throw ErrorCode.METADATA_LOST.exception(
           "Cannot %s: the current metadata file of %s is gone, but %s remains, with a history that"
               + " a new table would lose. Pass that file to register_table under another name. To"
               + " give it up, remove the folder %s and call again.",
@@ -138,7 +137,7 @@ public record ReceiverName(
     TableKind kind = table.isPresent() ? TableKind.ICEBERG : catalogs.kindOf(name);
     // Spark's cache may still show an Iceberg table that another application has dropped.
     if (kind != TableKind.MISSING && kind != TableKind.ICEBERG) {
-      throw CatalogError.TABLE_EXISTS.exception(
+      throw ErrorCode.TABLE_EXISTS.exception(
           "Cannot %s: %s exists, and is not an Iceberg table. Choose another name.", what, name);
     }
     return new ReceiverName(catalogs, name, what, table, null);

@@ -5,7 +5,7 @@ import io.calve.catalog.IcebergVersion;
 import io.calve.catalog.TableHandle;
 import io.calve.cleanup.copy.StoredFiles;
 import io.calve.error.CalveException;
-import io.calve.recover.BackupError;
+import io.calve.error.ErrorCode;
 import io.calve.storage.ManifestIndex;
 import io.calve.storage.ManifestLists;
 import io.calve.storage.Summaries;
@@ -74,7 +74,7 @@ public final class SourceChecks {
   }
 
   private static CalveException unsupported(String what, TableHandle table, boolean encrypted) {
-    return BackupError.UNSUPPORTED_TABLE.exception(
+    return ErrorCode.UNSUPPORTED_TABLE.exception(
         "Cannot %s: %s %s. Copy its rows with CREATE TABLE ... AS SELECT.",
         what,
         table.name(),

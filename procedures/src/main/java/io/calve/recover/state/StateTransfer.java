@@ -1,14 +1,13 @@
 package io.calve.recover.state;
 
-import io.calve.catalog.CatalogError;
 import io.calve.catalog.Reserved;
 import io.calve.catalog.TableHandle;
 import io.calve.cleanup.copy.CopyIntent;
 import io.calve.cleanup.copy.StoredFiles;
 import io.calve.error.CalveException;
+import io.calve.error.ErrorCode;
 import io.calve.error.Failures;
 import io.calve.ledger.Ledger;
-import io.calve.ledger.LedgerError;
 import io.calve.ledger.LedgerTransfer;
 import io.calve.ownership.CopyMark;
 import io.calve.ownership.Ownership;
@@ -78,7 +77,7 @@ public final class StateTransfer {
         NewFilePaths.in(next, StoredFiles.of(source.catalogs().spark(), receiver.side().io()));
     Ownership owner = Ownership.of(next);
     if (!owner.owns(paths.dataFolder()) || !owner.owns(paths.metadataFolder())) {
-      throw CatalogError.LOCATION_OVERLAP.exception(
+      throw ErrorCode.LOCATION_OVERLAP.exception(
           "Cannot write to %s: a write path of it lies among files that it does not own. Set that"
               + " to a folder of its own.",
           receiver.name());
@@ -232,7 +231,7 @@ public final class StateTransfer {
       try {
         return Optional.of(transfer.apply(from));
       } catch (CalveException e) {
-        if (!LedgerError.LEDGER_LOST.isCodeOf(e)) {
+        if (!ErrorCode.LEDGER_LOST.isCodeOf(e)) {
           throw e;
         }
         // A rival register_files may just have merged the ledger's files into new ones.

@@ -2,7 +2,7 @@ package io.calve.recover.verify;
 
 import io.calve.catalog.TableHandle;
 import io.calve.error.CalveException;
-import io.calve.error.CommonError;
+import io.calve.error.ErrorCode;
 import io.calve.error.Failures;
 import io.calve.storage.Absence;
 import io.calve.text.Sizes;
@@ -96,7 +96,7 @@ public final class FileProbe {
   static CalveException couldNotLook(String path, Throwable failure) {
     return failure instanceof CalveException coded
         ? coded
-        : CommonError.STORAGE_FAILURE.exception(
+        : ErrorCode.STORAGE_FAILURE.exception(
             failure,
             "Cannot tell whether %s is intact: %s. That is not taken for damage. Mend the cause,"
                 + " such as a missing permission, and call again.",

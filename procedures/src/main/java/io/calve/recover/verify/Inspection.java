@@ -1,7 +1,7 @@
 package io.calve.recover.verify;
 
 import io.calve.catalog.TableHandle;
-import io.calve.error.CommonError;
+import io.calve.error.ErrorCode;
 import io.calve.recover.verify.DamagedFile.Kind;
 import io.calve.work.Threads;
 import java.util.Collection;
@@ -51,7 +51,7 @@ public final class Inspection {
       }
       state = now;
     }
-    throw CommonError.CALL_FAILED.exception(
+    throw ErrorCode.CALL_FAILED.exception(
         "Cannot verify %s: other calls kept removing its snapshots meanwhile. Call again.",
         table.name());
   }

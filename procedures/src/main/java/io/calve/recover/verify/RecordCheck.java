@@ -4,12 +4,11 @@ import io.calve.catalog.Reserved;
 import io.calve.catalog.TableHandle;
 import io.calve.cleanup.Journal;
 import io.calve.error.CalveException;
-import io.calve.error.CommonError;
+import io.calve.error.ErrorCode;
 import io.calve.error.Failures;
 import io.calve.format.names.NamesInFiles;
 import io.calve.ledger.Ledger;
 import io.calve.ledger.LedgerCheck;
-import io.calve.ledger.LedgerError;
 import io.calve.ownership.BackupMark;
 import io.calve.ownership.BackupRecord;
 import io.calve.ownership.BorrowedFolders;
@@ -128,7 +127,7 @@ final class RecordCheck {
       read.run();
       return Optional.empty();
     } catch (CalveException e) {
-      if (CommonError.DAMAGED_RECORD.isCodeOf(e) || LedgerError.LEDGER_LOST.isCodeOf(e)) {
+      if (ErrorCode.DAMAGED_RECORD.isCodeOf(e) || ErrorCode.LEDGER_LOST.isCodeOf(e)) {
         return Optional.of(String.valueOf(e.getMessage()));
       }
       throw e;

@@ -1,12 +1,12 @@
 package io.calve.register.history;
 
+import io.calve.error.ErrorCode;
 import io.calve.ingest.list.Glob;
 import io.calve.ledger.Ledger;
 import io.calve.ledger.PathKeys;
 import io.calve.ledger.Placement;
 import io.calve.ledger.Registration;
 import io.calve.ownership.Ownership;
-import io.calve.register.RegisterError;
 import io.calve.storage.Location;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -54,7 +54,7 @@ public record LedgerQuery(
         chosen.add(entry);
       }
       if (chosen.size() > limit) {
-        throw RegisterError.TOO_MANY_FILES.exception(
+        throw ErrorCode.TOO_MANY_FILES.exception(
             "Cannot %s: more than %d files match. Pass a narrower filter, such as snapshot_id or"
                 + " a subfolder as source, or raise %s if the driver has the memory.",
             what, limit, LIMIT_SETTING);

@@ -1,6 +1,7 @@
 package io.calve.register.schema;
 
 import io.calve.catalog.TableName;
+import io.calve.error.ErrorCode;
 import io.calve.format.CandidateFile;
 import io.calve.format.FileCheck;
 import io.calve.format.FileInspector;
@@ -9,7 +10,6 @@ import io.calve.format.content.Footer;
 import io.calve.format.content.ValueType;
 import io.calve.ingest.ReadSettings;
 import io.calve.ingest.Widening;
-import io.calve.register.RegisterError;
 import io.calve.storage.Absence;
 import io.calve.storage.ManifestIndex;
 import io.calve.work.Workload;
@@ -125,7 +125,7 @@ public final class ColumnWidening {
             .run(spark, worker, () -> worker);
     for (NarrowFile file : found) {
       if (file.format() != FileFormat.PARQUET) {
-        throw RegisterError.CANNOT_WIDEN.exception(
+        throw ErrorCode.CANNOT_WIDEN.exception(
             "Cannot widen `%s` of %s: the table's file %s stores it as an integer that Iceberg does"
                 + " not read as bigint. First call rewrite_data_files with the option rewrite-all.",
             file.column(), name, file.path());

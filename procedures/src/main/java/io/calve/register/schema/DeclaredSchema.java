@@ -1,7 +1,7 @@
 package io.calve.register.schema;
 
+import io.calve.error.ErrorCode;
 import io.calve.ingest.Widening;
-import io.calve.register.RegisterError;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
@@ -127,7 +127,7 @@ public final class DeclaredSchema {
   }
 
   private static RuntimeException invalid(String reason) {
-    return RegisterError.INVALID_SCHEMA.exception(
+    return ErrorCode.INVALID_SCHEMA.exception(
         "Cannot use the schema argument: %s. Pass DDL such as 'id bigint, name string', or"
             + " Iceberg's schema JSON.",
         reason);

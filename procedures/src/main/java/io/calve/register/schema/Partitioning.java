@@ -1,6 +1,6 @@
 package io.calve.register.schema;
 
-import io.calve.register.RegisterError;
+import io.calve.error.ErrorCode;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Locale;
@@ -37,7 +37,7 @@ public record Partitioning(List<Term> terms) {
         case "bucket" -> BUCKET;
         case "truncate" -> TRUNCATE;
         default ->
-            throw RegisterError.INVALID_PARTITIONING.exception(
+            throw ErrorCode.INVALID_PARTITIONING.exception(
                 "There is no partition transform `%s`. In partitioned_by use a column, or years,"
                     + " months, days, hours, bucket or truncate.",
                 name);
@@ -91,7 +91,7 @@ public record Partitioning(List<Term> terms) {
       }
       return builder.build();
     } catch (IllegalArgumentException | ValidationException e) {
-      throw RegisterError.INVALID_PARTITIONING.exception(
+      throw ErrorCode.INVALID_PARTITIONING.exception(
           "Cannot partition by %s: %s. Correct partitioned_by, or give the column another type"
               + " in schema.",
           this, e.getMessage());
@@ -129,7 +129,7 @@ public record Partitioning(List<Term> terms) {
   private String column(Schema schema, Term term) {
     NestedField field = find(schema, term.column());
     if (field == null) {
-      throw RegisterError.INVALID_PARTITIONING.exception(
+      throw ErrorCode.INVALID_PARTITIONING.exception(
           "Cannot partition by %s: there is no column `%s`. The columns are %s. Correct"
               + " partitioned_by, or add the column to schema.",
           this, term.column(), schema.columns().stream().map(NestedField::name).toList());

@@ -1,6 +1,6 @@
 package io.calve.register.schema;
 
-import io.calve.register.RegisterError;
+import io.calve.error.ErrorCode;
 import io.calve.register.schema.Partitioning.Kind;
 import io.calve.register.schema.Partitioning.Term;
 import java.util.ArrayList;
@@ -97,7 +97,7 @@ public final class PartitioningText {
   }
 
   private static RuntimeException invalid(String text) {
-    return RegisterError.INVALID_PARTITIONING.exception(
+    return ErrorCode.INVALID_PARTITIONING.exception(
         "Cannot read partitioned_by '%s'. Write it as in PARTITIONED BY, such as 'days(ts),"
             + " bucket(16, id)': columns and transforms between commas, with a positive number for"
             + " bucket and truncate.",

@@ -1,10 +1,10 @@
 package io.calve.register.schema;
 
 import io.calve.catalog.TableName;
+import io.calve.error.ErrorCode;
 import io.calve.format.FileCheck;
 import io.calve.ingest.ColumnsOfFiles;
 import io.calve.ingest.ColumnsOfFiles.FolderColumn;
-import io.calve.register.RegisterError;
 import io.calve.register.schema.Partitioning.Term;
 import java.util.ArrayList;
 import java.util.List;
@@ -101,7 +101,7 @@ public record TableShape(
               widens,
               field -> grows || fromFolders.contains(field.fieldId()));
       if (!differences.isEmpty()) {
-        throw RegisterError.TABLE_MISMATCH.exception(
+        throw ErrorCode.TABLE_MISMATCH.exception(
             "Cannot register files into %s: the schema argument disagrees with the table: %s."
                 + " Correct it or leave it out, or alter the table first.",
             name, String.join("; ", differences));
@@ -109,7 +109,7 @@ public record TableShape(
     }
 
     if (partitioning != null && !partitioning.agreesWith(table.spec())) {
-      throw RegisterError.TABLE_MISMATCH.exception(
+      throw ErrorCode.TABLE_MISMATCH.exception(
           "Cannot register files into %s: partitioned_by is %s, but the table's partitioning is"
               + " %s. Correct it or leave it out, or alter the table first.",
           name, partitioning, Partitioning.of(table.spec()));

@@ -1,7 +1,6 @@
 package io.calve.snapshot.create;
 
 import io.calve.catalog.Attempts;
-import io.calve.catalog.CatalogError;
 import io.calve.catalog.Catalogs;
 import io.calve.catalog.TableHandle;
 import io.calve.catalog.TableKind;
@@ -12,13 +11,13 @@ import io.calve.cleanup.copy.CopyDrop;
 import io.calve.cleanup.copy.CopyIntent;
 import io.calve.cleanup.copy.CopyLeftovers;
 import io.calve.cleanup.copy.StoredFiles;
+import io.calve.error.ErrorCode;
 import io.calve.error.Failures;
 import io.calve.ownership.CopyMark;
 import io.calve.ownership.Dependents;
 import io.calve.ownership.Pin;
 import io.calve.ownership.PinsAndHolds;
 import io.calve.ownership.SourcePin;
-import io.calve.snapshot.SnapshotError;
 import io.calve.snapshot.SnapshotTableAction.IfExists;
 import io.calve.snapshot.SnapshotTableAction.Result;
 import io.calve.snapshot.destination.CopyDestination;
@@ -110,7 +109,7 @@ public final class CopyCall {
     TableName source = request.source();
     TableKind kind = catalogs.kindOf(source);
     if (kind == TableKind.MISSING || kind == TableKind.ICEBERG) {
-      throw CatalogError.TABLE_NOT_FOUND.exception(
+      throw ErrorCode.TABLE_NOT_FOUND.exception(
           "Cannot copy %s: it does not exist. Check the name, or give it in full:"
               + " catalog.namespace.table.",
           source);
@@ -124,7 +123,7 @@ public final class CopyCall {
             case METADATA_TABLE -> "a metadata table";
             default -> "neither an Iceberg table nor one of spark_catalog";
           };
-      throw SnapshotError.UNSUPPORTED_SOURCE.exception(
+      throw ErrorCode.UNSUPPORTED_SOURCE.exception(
           "Cannot copy %s: it is %s, so it has no files to share. Copy its rows with CREATE TABLE"
               + " ... AS SELECT.",
           source, what);
@@ -158,19 +157,19 @@ public final class CopyCall {
 
   private void checkReplaceable(Optional<TableHandle> existing) {
     if (request.ifExists() == IfExists.FAIL) {
-      throw CatalogError.TABLE_EXISTS.exception(
+      throw ErrorCode.TABLE_EXISTS.exception(
           "Cannot create %s: it already exists. Pass if_exists => 'replace' or 'skip'.", name);
     }
     TableHandle table =
         existing.orElseThrow(
             () ->
-                CatalogError.TABLE_EXISTS.exception(
+                ErrorCode.TABLE_EXISTS.exception(
                     "Cannot replace %s: it is not a copy, nor an Iceberg table at all. Choose"
                         + " another name.",
                     name));
     CopyMark.require(table, "replace");
     if (name.equals(request.source())) {
-      throw CatalogError.LOCATION_OVERLAP.exception(
+      throw ErrorCode.LOCATION_OVERLAP.exception(
           "Cannot replace %s with a copy of itself. Name the table that it was copied from.", name);
     }
     PinsAndHolds.check(table, "replace");

@@ -8,10 +8,10 @@ import io.calve.cleanup.copy.CopyIntent;
 import io.calve.cleanup.copy.CopyLeftovers;
 import io.calve.cleanup.copy.StoredFiles;
 import io.calve.error.CalveException;
+import io.calve.error.ErrorCode;
 import io.calve.error.Failures;
 import io.calve.ledger.Ledger;
 import io.calve.ownership.BorrowedFolders;
-import io.calve.ownership.CopyError;
 import io.calve.ownership.CopyMark;
 import io.calve.ownership.ManagedCatalogs;
 import io.calve.ownership.PinRecord;
@@ -186,7 +186,7 @@ final class CopyCommit {
             "A rival's snapshot outlived the refresh, so the earlier files and pin stay. Call again.");
       }
     } catch (RuntimeException e) {
-      if (CopyError.CANNOT_PIN.isCodeOf(e)) {
+      if (ErrorCode.CANNOT_PIN.isCodeOf(e)) {
         throw e;
       }
       notes.add(
@@ -200,13 +200,13 @@ final class CopyCommit {
     try {
       pin.check();
     } catch (CalveException e) {
-      if (!CopyError.CANNOT_PIN.isCodeOf(e)) {
+      if (!ErrorCode.CANNOT_PIN.isCodeOf(e)) {
         throw e;
       }
       if (destination.isNew() && takeBack(copy, e)) {
         throw e;
       }
-      throw CopyError.CANNOT_PIN.exception(
+      throw ErrorCode.CANNOT_PIN.exception(
           e,
           "%s was committed, but it has lost its pin, and files that it reads may be gone. Call"
               + " again with if_exists => 'replace'. The cause: %s",

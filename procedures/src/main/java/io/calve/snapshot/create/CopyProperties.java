@@ -3,9 +3,8 @@ package io.calve.snapshot.create;
 import static io.calve.catalog.IcebergVersion.NEWEST_FORMAT;
 
 import io.calve.catalog.Reserved;
-import io.calve.error.CommonError;
+import io.calve.error.ErrorCode;
 import io.calve.ownership.Ownership;
-import io.calve.snapshot.SnapshotError;
 import io.calve.snapshot.source.CopySource;
 import io.calve.text.Keywords;
 import java.time.Instant;
@@ -38,7 +37,7 @@ public final class CopyProperties {
         (key, value) -> {
           String reason = refusal(Keywords.normalize(key), Keywords.normalize(value));
           if (!reason.isEmpty()) {
-            throw CommonError.INVALID_ARGUMENT.exception(
+            throw ErrorCode.INVALID_ARGUMENT.exception(
                 "properties cannot set %s to '%s': %s.", key, value, reason);
           }
         });
@@ -49,12 +48,12 @@ public final class CopyProperties {
     String given = request.properties().get(TableProperties.FORMAT_VERSION);
     int version = given == null ? otherwise : NumberUtils.toInt(given.strip());
     if (ofSource > NEWEST_FORMAT) {
-      throw SnapshotError.UNSUPPORTED_SOURCE.exception(
+      throw ErrorCode.UNSUPPORTED_SOURCE.exception(
           "Cannot copy %s: it has format version %d, and this Calve copies 1 to %d. Upgrade Calve.",
           request.source(), ofSource, NEWEST_FORMAT);
     }
     if (version < ofSource || version > NEWEST_FORMAT) {
-      throw CommonError.INVALID_ARGUMENT.exception(
+      throw ErrorCode.INVALID_ARGUMENT.exception(
           "properties cannot set format-version to '%s' on a copy of %s. Pass one from %d to %d.",
           given, request.source(), ofSource, NEWEST_FORMAT);
     }

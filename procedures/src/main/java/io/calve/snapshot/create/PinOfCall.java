@@ -1,7 +1,7 @@
 package io.calve.snapshot.create;
 
 import io.calve.catalog.TableHandle;
-import io.calve.ownership.CopyError;
+import io.calve.error.ErrorCode;
 import io.calve.ownership.Pin;
 import io.calve.ownership.PinRecord;
 import io.calve.ownership.Pins;
@@ -59,7 +59,7 @@ final class PinOfCall {
         .filter(table -> pin.sourceUuid().equals(table.metadata().uuid()))
         .orElseThrow(
             () ->
-                CopyError.CANNOT_PIN.exception(
+                ErrorCode.CANNOT_PIN.exception(
                     cause,
                     "Cannot pin %s: it was dropped or renamed during the call. Name a table that exists.",
                     source.name()));

@@ -3,7 +3,7 @@ package io.calve.snapshot.create;
 import io.calve.catalog.Catalogs;
 import io.calve.catalog.NamespaceName;
 import io.calve.catalog.TableHandle;
-import io.calve.error.CommonError;
+import io.calve.error.ErrorCode;
 import io.calve.rows.RowPredicate;
 import java.time.Instant;
 import java.util.List;
@@ -25,7 +25,7 @@ public record RowChoice(@Nullable RowPredicate given, boolean isForNamespace) {
     if (catalogs.list(namespace).stream()
         .flatMap(name -> catalogs.find(name).stream())
         .noneMatch(table -> where.fits(catalogs.spark(), table.metadata().schema()))) {
-      throw CommonError.INVALID_ARGUMENT.exception(
+      throw ErrorCode.INVALID_ARGUMENT.exception(
           "Cannot use '%s' as the argument where: no Iceberg table of %s has all of its columns."
               + " Check their names.",
           where.text(), namespace);

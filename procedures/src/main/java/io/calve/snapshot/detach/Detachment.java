@@ -1,10 +1,10 @@
 package io.calve.snapshot.detach;
 
-import io.calve.catalog.CatalogError;
 import io.calve.catalog.TableHandle;
 import io.calve.cleanup.copy.CopyIntent;
 import io.calve.cleanup.copy.CopyLeftovers;
 import io.calve.cleanup.copy.StoredFiles;
+import io.calve.error.ErrorCode;
 import io.calve.error.Failures;
 import io.calve.ledger.Ledger;
 import io.calve.ownership.CopyMark;
@@ -12,7 +12,6 @@ import io.calve.ownership.Dependents;
 import io.calve.ownership.Ownership;
 import io.calve.ownership.PinsAndHolds;
 import io.calve.rows.RowPredicate;
-import io.calve.snapshot.SnapshotError;
 import io.calve.storage.ManifestLists;
 import io.calve.storage.Summaries;
 import io.calve.text.Sizes;
@@ -70,7 +69,7 @@ public final class Detachment {
       copied =
           table.attempts().commit("detach " + table.name(), attempt -> attempt(table.refresh()));
     } catch (Exception e) { // Spark throws its checked exception undeclared.
-      if (intent != null && !CatalogError.COMMIT_STATE_UNKNOWN.isCodeOf(e)) {
+      if (intent != null && !ErrorCode.COMMIT_STATE_UNKNOWN.isCodeOf(e)) {
         leftovers.abandon(intent, List.of(), e);
       }
       throw e;
@@ -153,7 +152,7 @@ public final class Detachment {
   private void check(TableMetadata base) {
     CopyMark present = CopyMark.require(table, "detach");
     if (present.dropping() || !present.id().equals(mark.id())) {
-      throw CatalogError.COMMIT_CONFLICT.exception(
+      throw ErrorCode.COMMIT_CONFLICT.exception(
           "Cannot detach %s: another call has begun to drop it, or has refreshed it. Finish the drop,"
               + " or call again.",
           table.name());
@@ -161,7 +160,7 @@ public final class Detachment {
     PinsAndHolds.check(table, "detach");
     Ownership ownership = ownership(base);
     if (!ownership.owns(workspace.dataFolder()) || !ownership.owns(workspace.metadataFolder())) {
-      throw CatalogError.LOCATION_OVERLAP.exception(
+      throw ErrorCode.LOCATION_OVERLAP.exception(
           "Cannot detach %s: its location or a write path is now in its source's folders. Set that"
               + " to a folder of its own.",
           table.name());
@@ -178,7 +177,7 @@ public final class Detachment {
             });
     unpublished(base).forEach(id -> needed.add("the staged write " + id));
     if (!needed.isEmpty()) {
-      throw SnapshotError.HISTORY_IN_USE.exception(
+      throw ErrorCode.HISTORY_IN_USE.exception(
           "Cannot detach %s: that removes the snapshots that name its source's files, and they are"
               + " needed by %s. Drop or publish those first.",
           table.name(), String.join(", ", needed));

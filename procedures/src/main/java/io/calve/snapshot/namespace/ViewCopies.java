@@ -1,12 +1,11 @@
 package io.calve.snapshot.namespace;
 
-import io.calve.catalog.CatalogError;
 import io.calve.catalog.Catalogs;
 import io.calve.catalog.NamespaceName;
 import io.calve.catalog.TableKind;
 import io.calve.catalog.TableName;
+import io.calve.error.ErrorCode;
 import io.calve.error.Failures;
-import io.calve.snapshot.SnapshotError;
 import io.calve.snapshot.SnapshotTableAction.IfExists;
 import io.calve.text.StoredRecord;
 import java.util.ArrayList;
@@ -50,7 +49,7 @@ public final class ViewCopies {
   /** Refuses, before any table is copied, a catalog that cannot take the views. */
   public void check() {
     if (list(catalogs, to).isEmpty() && !list(catalogs, from).orElse(List.of()).isEmpty()) {
-      throw SnapshotError.VIEW_NOT_COPIED.exception(
+      throw ErrorCode.VIEW_NOT_COPIED.exception(
           "Cannot copy the views of %s: the catalog %s holds no Iceberg views. Copy into a catalog"
               + " that does, or leave out views => true.",
           from, to.catalog());
@@ -83,7 +82,7 @@ public final class ViewCopies {
       }
     }
     if (!failures.isEmpty()) {
-      throw SnapshotError.VIEW_NOT_COPIED.exception(
+      throw ErrorCode.VIEW_NOT_COPIED.exception(
           "Cannot copy %d of the views in %s; the tables and the other views are done. Mend these, and"
               + " call again with if_exists => 'skip':%s",
           failures.size(), from, String.join("", failures));
@@ -121,7 +120,7 @@ public final class ViewCopies {
             && catalog.viewExists(target.identifier())
             && isCopy(catalog.loadView(target.identifier()));
     if (taken && !(isCopy && ifExists == IfExists.REPLACE)) {
-      throw CatalogError.TABLE_EXISTS.exception(
+      throw ErrorCode.TABLE_EXISTS.exception(
           "%s already exists%s.",
           target,
           isCopy
@@ -159,7 +158,7 @@ public final class ViewCopies {
                         .apply(catalogs.spark(), found.sql(), parts -> redirect(parts, home)))
             .orElseThrow(
                 () ->
-                    SnapshotError.VIEW_NOT_COPIED.exception(
+                    ErrorCode.VIEW_NOT_COPIED.exception(
                         "Its query is not Spark SQL, or names a table with IDENTIFIER(...), so it cannot"
                             + " be pointed at the copies. Create it in %s yourself.",
                         to));

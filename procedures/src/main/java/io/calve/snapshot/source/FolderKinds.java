@@ -1,7 +1,7 @@
 package io.calve.snapshot.source;
 
 import io.calve.catalog.TableName;
-import io.calve.snapshot.SnapshotError;
+import io.calve.error.ErrorCode;
 import io.calve.storage.Entry;
 import io.calve.text.Keywords;
 import java.util.List;
@@ -45,7 +45,7 @@ final class FolderKinds {
   /** Refuses by what the catalog says. */
   void check() {
     if (property("table_type").equals("iceberg") || table.provider().equalsIgnoreCase("iceberg")) {
-      throw SnapshotError.UNSUPPORTED_SOURCE.exception(
+      throw ErrorCode.UNSUPPORTED_SOURCE.exception(
           "Cannot copy %s: it is an Iceberg table, and %s is not an Iceberg catalog. Name it through"
               + " one, or set spark.sql.catalog.spark_catalog to SparkSessionCatalog.",
           name, name.catalog());
@@ -74,7 +74,7 @@ final class FolderKinds {
                     "read with the option " + key));
     for (StructField field : table.schema().fields()) {
       if (COLLATED.matcher(field.dataType().catalogString()).find()) {
-        throw SnapshotError.UNSUPPORTED_SOURCE.exception(
+        throw ErrorCode.UNSUPPORTED_SOURCE.exception(
             "Cannot copy %s: Iceberg has no collations, so the column %s would match and sort"
                 + " differently in the copy. Copy its rows with CREATE TABLE ... AS SELECT.",
             name, field.name());
@@ -110,7 +110,7 @@ final class FolderKinds {
         .findFirst()
         .orElseThrow(
             () ->
-                SnapshotError.UNSUPPORTED_SOURCE.exception(
+                ErrorCode.UNSUPPORTED_SOURCE.exception(
                     "Cannot copy %s: its files in %s are read with %s, and Iceberg reads only Parquet,"
                         + " ORC and Avro. Copy its rows with CREATE TABLE ... AS SELECT.",
                     name, storage.location(), kind));
@@ -126,7 +126,7 @@ final class FolderKinds {
 
   private void refuseIf(boolean refused, String what) {
     if (refused) {
-      throw SnapshotError.UNSUPPORTED_SOURCE.exception(
+      throw ErrorCode.UNSUPPORTED_SOURCE.exception(
           "Cannot copy %s: it is %s, so the files in its folder are not its rows. Copy those with"
               + " CREATE TABLE ... AS SELECT.",
           name, what);

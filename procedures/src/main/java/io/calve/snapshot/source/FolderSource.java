@@ -2,12 +2,10 @@ package io.calve.snapshot.source;
 
 import io.calve.catalog.TableHandle;
 import io.calve.catalog.create.SchemasAndSpecs;
-import io.calve.error.CommonError;
-import io.calve.format.names.NameError;
+import io.calve.error.ErrorCode;
 import io.calve.ingest.FolderImport;
 import io.calve.ingest.FolderImport.Folder;
 import io.calve.rows.RowPredicate;
-import io.calve.snapshot.SnapshotError;
 import io.calve.snapshot.create.CopyProperties;
 import io.calve.snapshot.create.SnapshotArguments;
 import io.calve.storage.Entry;
@@ -60,7 +58,7 @@ public final class FolderSource implements CopySource {
     this.kinds = new FolderKinds(request.source(), table);
     kinds.check();
     if (request.state().isChosen()) {
-      throw CommonError.INVALID_ARGUMENT.exception(
+      throw ErrorCode.INVALID_ARGUMENT.exception(
           "Cannot copy an earlier state of %s: it is not an Iceberg table, and keeps no history. Leave"
               + " out snapshot_id, ref and as_of.",
           request.source());
@@ -111,7 +109,7 @@ public final class FolderSource implements CopySource {
 
   @Override
   public void keepOnly(RowPredicate where) {
-    throw SnapshotError.UNSUPPORTED_SOURCE.exception(
+    throw ErrorCode.UNSUPPORTED_SOURCE.exception(
         "Cannot copy a part of %s: where needs an Iceberg table. Copy it whole, and then copy that"
             + " copy with where.",
         request.source());
@@ -238,7 +236,7 @@ public final class FolderSource implements CopySource {
     int format = CopyProperties.formatVersion(request, 1, DEFAULT_FORMAT);
     for (String column : table.schema().fieldNames()) {
       if (MetadataColumns.isMetadataColumn(column)) {
-        throw NameError.RESERVED_COLUMN_NAME.exception(
+        throw ErrorCode.RESERVED_COLUMN_NAME.exception(
             "Cannot copy %s: in place of its column `%s`, Spark would read Iceberg's metadata column of"
                 + " that name. Copy its rows with CREATE TABLE ... AS SELECT, and another name.",
             request.source(), column);
@@ -259,7 +257,7 @@ public final class FolderSource implements CopySource {
         | IllegalArgumentException
         | IllegalStateException
         | ValidationException e) {
-      throw SnapshotError.UNSUPPORTED_SOURCE.exception(
+      throw ErrorCode.UNSUPPORTED_SOURCE.exception(
           e,
           "Cannot copy %s: Iceberg cannot express its schema (%s). Copy its rows with CREATE TABLE ..."
               + " AS SELECT, and a cast.",

@@ -2,19 +2,18 @@ package io.calve.snapshot.source;
 
 import static java.util.stream.Collectors.toSet;
 
-import io.calve.catalog.CatalogError;
 import io.calve.catalog.Encryption;
 import io.calve.catalog.TableHandle;
 import io.calve.catalog.create.SchemasAndSpecs;
 import io.calve.cleanup.copy.StoredFiles;
 import io.calve.error.CalveException;
+import io.calve.error.ErrorCode;
 import io.calve.format.names.NameReview;
 import io.calve.ledger.Ledger;
 import io.calve.ownership.CopyMark;
 import io.calve.ownership.Ownership;
 import io.calve.rows.FrozenTable;
 import io.calve.rows.RowPredicate;
-import io.calve.snapshot.SnapshotError;
 import io.calve.snapshot.create.CopyProperties;
 import io.calve.snapshot.create.SnapshotArguments;
 import io.calve.storage.Absence;
@@ -286,7 +285,7 @@ public final class IcebergSource implements CopySource {
     return Absence.ifPresent(() -> ManifestLists.live(table.io(), snapshot))
         .orElseThrow(
             () ->
-                CatalogError.SNAPSHOT_NOT_FOUND.exception(
+                ErrorCode.SNAPSHOT_NOT_FOUND.exception(
                     "Cannot copy %s: the manifest list of its snapshot %d is gone, as after an expiry"
                         + " during the call. Call again, for a state that it still has.",
                     table.name(), snapshot.snapshotId()));
@@ -294,7 +293,7 @@ public final class IcebergSource implements CopySource {
 
   private static void refuseEncrypted(TableHandle table, boolean encrypted) {
     if (encrypted) {
-      throw SnapshotError.ENCRYPTED_SOURCE.exception(
+      throw ErrorCode.ENCRYPTED_SOURCE.exception(
           "Cannot copy %s: it is encrypted, and its files' keys cannot be handed to another table"
               + " safely. Copy its rows with CREATE TABLE ... AS SELECT.",
           table.name());

@@ -1,7 +1,6 @@
 package io.calve.job.cli;
 
-import io.calve.call.CallError;
-import io.calve.error.CommonError;
+import io.calve.error.ErrorCode;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -77,12 +76,12 @@ public final class Flags {
       int equals = pair.indexOf('=');
       if (equals < 1) {
         // The text is not shown: it may be a credential that lost its key.
-        throw CommonError.INVALID_ARGUMENT.exception(
+        throw ErrorCode.INVALID_ARGUMENT.exception(
             "A value of %s is not KEY=VALUE. Write %s key=value, once for each key.", name, name);
       }
       String key = pair.substring(0, equals).strip();
       if (map.put(key, pair.substring(equals + 1)) != null) {
-        throw CallError.DUPLICATE_ARGUMENT.exception(
+        throw ErrorCode.DUPLICATE_ARGUMENT.exception(
             "The key %s of %s is given twice. Pass it once.", key, name);
       }
     }

@@ -1,7 +1,7 @@
 package io.calve.job.cli;
 
-import io.calve.call.CallError;
 import io.calve.error.CalveException;
+import io.calve.error.ErrorCode;
 import io.calve.text.Keywords;
 import java.util.List;
 import java.util.stream.Collectors;
@@ -30,7 +30,7 @@ public final class UsageErrors {
     }
     if (slip instanceof OverwrittenOptionException twice
         && twice.getOverwritten() instanceof OptionSpec option) {
-      return CallError.DUPLICATE_ARGUMENT.exception(
+      return ErrorCode.DUPLICATE_ARGUMENT.exception(
           "%s is given twice. Pass it once.", option.longestName());
     }
     if (slip instanceof MissingParameterException missing) {
@@ -41,9 +41,9 @@ public final class UsageErrors {
                       (flag instanceof OptionSpec option ? option.longestName() + " " : "")
                           + flag.paramLabel())
               .collect(Collectors.joining(" and "));
-      return CallError.MISSING_ARGUMENT.exception("%s needs %s. %s", spec.name(), flags, help);
+      return ErrorCode.MISSING_ARGUMENT.exception("%s needs %s. %s", spec.name(), flags, help);
     }
-    return CallError.SYNTAX_ERROR.exception("%s. %s", slip.getMessage(), help);
+    return ErrorCode.SYNTAX_ERROR.exception("%s. %s", slip.getMessage(), help);
   }
 
   /** After a list, picocli takes a misspelt flag such as {@code --dry_run} for one more value. */
@@ -66,16 +66,16 @@ public final class UsageErrors {
     if (word.startsWith("-")) {
       String flag = word.split("=", 2)[0];
       List<String> known = spec.options().stream().map(OptionSpec::longestName).toList();
-      return CallError.UNKNOWN_ARGUMENT.exception(
+      return ErrorCode.UNKNOWN_ARGUMENT.exception(
           "%s has no flag %s. %s%s", spec.name(), flag, Keywords.didYouMean(flag, known), help);
     }
     if (spec.subcommands().isEmpty()) {
-      return CallError.UNKNOWN_ARGUMENT.exception(
+      return ErrorCode.UNKNOWN_ARGUMENT.exception(
           "'%s' belongs to no flag of %s. Put a flag before each value, and quotes around a value"
               + " that has spaces or a *. %s",
           word, spec.name(), help);
     }
-    return CallError.UNKNOWN_PROCEDURE.exception(
+    return ErrorCode.UNKNOWN_PROCEDURE.exception(
         "Calve has no command %s. %s%s",
         word, Keywords.didYouMean(word, spec.subcommands().keySet()), help);
   }

@@ -3,6 +3,7 @@ package io.calve.job.input;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.calve.error.CalveException;
+import io.calve.error.ErrorCode;
 import java.io.BufferedReader;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
@@ -53,13 +54,13 @@ public final class TextFile {
   private static CalveException notText(Path file, String text) {
     String[] lines = text.split("[\uFFFD\0]", 2)[0].split("\r\n?|\n", -1);
     String start = StringUtils.left(lines[lines.length - 1].strip(), LONGEST_EXCERPT);
-    return JobError.UNREADABLE_INPUT.exception(
+    return ErrorCode.UNREADABLE_INPUT.exception(
         "Cannot read %s: line %d%s is not UTF-8 text. Save the file as UTF-8.",
         file, lines.length, start.isEmpty() ? "" : " (" + start + "...)");
   }
 
   private static CalveException unreadable(Path file, IOException cause, String why) {
-    return JobError.UNREADABLE_INPUT.exception(
+    return ErrorCode.UNREADABLE_INPUT.exception(
         cause, "Cannot read %s: %s. Check the path.", file, why);
   }
 }

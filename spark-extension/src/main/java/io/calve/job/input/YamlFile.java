@@ -5,6 +5,7 @@ import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.exc.MismatchedInputException;
 import com.fasterxml.jackson.databind.exc.UnrecognizedPropertyException;
 import io.calve.error.CalveException;
+import io.calve.error.ErrorCode;
 import io.calve.job.print.PlainValues;
 import io.calve.text.Keywords;
 import java.nio.file.Path;
@@ -100,7 +101,7 @@ final class YamlFile {
 
   private CalveException fault(int line, String key, String problem) {
     String shown = key.isEmpty() ? "" : ", key " + PlainValues.text(StringUtils.left(key, 200));
-    return JobError.INVALID_SINK_CONFIG.exception("%s, line %d%s: %s", file, line, shown, problem);
+    return ErrorCode.INVALID_SINK_CONFIG.exception("%s, line %d%s: %s", file, line, shown, problem);
   }
 
   private static String problem(MismatchedInputException mismatch) {

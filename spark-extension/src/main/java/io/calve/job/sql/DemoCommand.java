@@ -1,10 +1,9 @@
 package io.calve.job.sql;
 
-import io.calve.error.CommonError;
+import io.calve.error.ErrorCode;
 import io.calve.job.cli.Command;
 import io.calve.job.cli.Flags;
 import io.calve.job.cli.Terminal;
-import io.calve.job.input.JobError;
 import io.calve.job.input.TextFile;
 import io.calve.job.sql.SqlScript.Statement;
 import java.io.IOException;
@@ -50,7 +49,7 @@ public record DemoCommand(Path sceneFolder, BiFunction<Flags, Path, SparkSession
   @Override
   public Task prepare(Flags flags) {
     if (flags.has(Flags.JSON) || flags.has("--warehouse")) {
-      throw CommonError.INVALID_ARGUMENT.exception(
+      throw ErrorCode.INVALID_ARGUMENT.exception(
           "demo prints text and keeps nothing. For --json or --warehouse, use sql.");
     }
     return (lasting, terminal) -> {
@@ -109,14 +108,14 @@ public record DemoCommand(Path sceneFolder, BiFunction<Flags, Path, SparkSession
       runner.run(statement.text(), false);
     } catch (Exception e) { // Scala code throws checked exceptions without declaring them.
       if (!mustFail) {
-        throw JobError.DEMO_FAILED.exception(
+        throw ErrorCode.DEMO_FAILED.exception(
             e, "Line %d of %s failed: %s", statement.line(), scene, Terminal.message(e));
       }
       runner.terminal().out().println("Refused, as it should be: " + Terminal.message(e));
       return;
     }
     if (mustFail) {
-      throw JobError.DEMO_FAILED.exception(
+      throw ErrorCode.DEMO_FAILED.exception(
           "Line %d of %s ran, and should have been refused.", statement.line(), scene);
     }
   }

@@ -1,10 +1,9 @@
 package io.calve.job.sql;
 
-import io.calve.call.CallError;
+import io.calve.error.ErrorCode;
 import io.calve.job.cli.Command;
 import io.calve.job.cli.Flags;
 import io.calve.job.cli.Terminal;
-import io.calve.job.input.JobError;
 import io.calve.job.input.TextFile;
 import io.calve.job.sql.SqlScript.Statement;
 import java.io.BufferedReader;
@@ -45,7 +44,7 @@ public final class SqlCommand implements Command {
     Optional<String> text = flags.value(TEXT);
     Optional<Path> file = flags.value(FILE).map(Path::of);
     if (text.isPresent() && file.isPresent()) {
-      throw CallError.DUPLICATE_ARGUMENT.exception("-e and -f are both given. Pass one.");
+      throw ErrorCode.DUPLICATE_ARGUMENT.exception("-e and -f are both given. Pass one.");
     } else if (text.isPresent()) {
       return (spark, terminal) -> script("the text of -e", text.get(), spark, flags, terminal);
     } else if (file.isPresent()) {
@@ -106,7 +105,7 @@ public final class SqlCommand implements Command {
       // Files that were joined together keep their byte-order marks.
       return StringUtils.removeStart(lines.readLine(), "\uFEFF");
     } catch (IOException e) {
-      throw JobError.UNREADABLE_INPUT.exception(
+      throw ErrorCode.UNREADABLE_INPUT.exception(
           e,
           "Cannot read %s: line %d or a later one is not UTF-8 text. Save the file as UTF-8.",
           STDIN,

@@ -1,6 +1,6 @@
 package io.calve.job.sql;
 
-import io.calve.job.input.JobError;
+import io.calve.error.ErrorCode;
 import io.calve.spark.SqlTokens;
 import java.util.ArrayList;
 import java.util.List;
@@ -87,7 +87,7 @@ record SqlScript(List<Statement> finished, Statement rest, boolean isOpen) {
   /** Every statement of a text that has ended, whose last semicolon may be left out. */
   List<Statement> all(String source) {
     if (isOpen) {
-      throw JobError.UNFINISHED_SQL.exception(
+      throw ErrorCode.UNFINISHED_SQL.exception(
           "Cannot run %s: a quote or a comment in the statement at line %d is never closed. Close"
               + " it.",
           source, rest.line());

@@ -5,7 +5,7 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import io.calve.CalveActions;
 import io.calve.catalog.Catalogs;
 import io.calve.catalog.TableHandle;
-import io.calve.ingest.IngestError;
+import io.calve.error.ErrorCode;
 import io.calve.ingest.list.SourceWalk;
 import io.calve.storage.Entry;
 import io.calve.storage.Lister;
@@ -53,7 +53,7 @@ record LandingFolder(String path, FileIO io, List<String> ownFolders, Threads th
   void require() {
     Optional<Entry> found = Lister.of(io, path).stat(path);
     if (found.isPresent() ? !found.get().isFolder() : !Location.of(path).isObjectStore()) {
-      throw IngestError.SOURCE_NOT_FOUND.exception(
+      throw ErrorCode.SOURCE_NOT_FOUND.exception(
           "The folder %s %s. Check the path; watch takes one folder, and no glob.",
           path, found.isPresent() ? "is a file" : "does not exist");
     }

@@ -4,7 +4,7 @@ import io.calve.CalveActions;
 import io.calve.catalog.Catalogs;
 import io.calve.catalog.TableHandle;
 import io.calve.error.CalveException;
-import io.calve.error.CommonError;
+import io.calve.error.ErrorCode;
 import io.calve.error.Failures;
 import io.calve.format.FileInspector;
 import io.calve.ingest.known.KnownFile;
@@ -57,7 +57,7 @@ record LoadedFileRemoval(Catalogs catalogs, String table, @Nullable String archi
         from.mayContain(to)
             && Stream.of(to.below(from).split("/", -1)).anyMatch(NonDataFiles::isFolder);
     if (from.mayOverlap(to) && !hidden) {
-      throw CommonError.INVALID_ARGUMENT.exception(
+      throw ErrorCode.INVALID_ARGUMENT.exception(
           "Files that are moved to %s could be loaded again from %s. Pass a folder apart from it, or"
               + " a hidden one inside it, such as %s.",
           archive, source, Location.join(source, "_loaded"));
@@ -88,7 +88,7 @@ record LoadedFileRemoval(Catalogs catalogs, String table, @Nullable String archi
               } catch (IOException | RuntimeException e) {
                 failed.add(file.path());
                 errors.add(
-                    CommonError.STORAGE_FAILURE.exception(
+                    ErrorCode.STORAGE_FAILURE.exception(
                         e,
                         "Cannot %s %s, which is loaded: %s. The next scan tries again.",
                         archive == null ? "delete" : "move",

@@ -1,8 +1,7 @@
 package io.calve.job.watch;
 
-import io.calve.call.CallError;
 import io.calve.catalog.Catalogs;
-import io.calve.error.CommonError;
+import io.calve.error.ErrorCode;
 import io.calve.job.cli.Command;
 import io.calve.job.cli.Flags;
 import io.calve.job.cli.Terminal;
@@ -63,18 +62,18 @@ public final class WatchCommand implements Command {
   @Override
   public Task prepare(Flags flags) {
     if (flags.has(ONCE) && flags.has(INTERVAL)) {
-      throw CallError.DUPLICATE_ARGUMENT.exception(
+      throw ErrorCode.DUPLICATE_ARGUMENT.exception(
           "%s and %s are both given. Pass one.", ONCE, INTERVAL);
     }
     if (flags.has(MOVE_TO) && flags.has(DELETE)) {
-      throw CallError.DUPLICATE_ARGUMENT.exception(
+      throw ErrorCode.DUPLICATE_ARGUMENT.exception(
           "%s and %s are both given. Pass one.", MOVE_TO, DELETE);
     } else if (flags.has(MOVE_TO)) {
       LoadedFileRemoval.requireApart(required(flags, SOURCE), required(flags, MOVE_TO));
     }
     Duration interval = Durations.parse(INTERVAL, flags.value(INTERVAL).orElse("1m"));
     if (interval.toMillis() == 0) {
-      throw CommonError.INVALID_ARGUMENT.exception("%s cannot be zero. Pass 1s or more.", INTERVAL);
+      throw ErrorCode.INVALID_ARGUMENT.exception("%s cannot be zero. Pass 1s or more.", INTERVAL);
     }
     Duration settle = flags.value(SETTLE).map(text -> Durations.parse(SETTLE, text)).orElse(null);
     return new Watch(
@@ -86,7 +85,7 @@ public final class WatchCommand implements Command {
         .value(flag)
         .filter(text -> !text.isBlank())
         .orElseThrow(
-            () -> CallError.MISSING_ARGUMENT.exception("watch needs %s. See watch --help.", flag));
+            () -> ErrorCode.MISSING_ARGUMENT.exception("watch needs %s. See watch --help.", flag));
   }
 
   private record Watch(
@@ -97,7 +96,7 @@ public final class WatchCommand implements Command {
       SinkSettings config = new SinkSettings(file);
       boolean removes = flags.has(MOVE_TO) || flags.has(DELETE);
       if (removes && !config.copiesFiles()) {
-        throw CommonError.INVALID_ARGUMENT.exception(
+        throw ErrorCode.INVALID_ARGUMENT.exception(
             "%s would take away files that the table reads. Add copyFiles: true to %s.",
             flags.has(DELETE) ? DELETE : MOVE_TO, file);
       }

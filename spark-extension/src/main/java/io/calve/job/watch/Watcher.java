@@ -3,12 +3,12 @@ package io.calve.job.watch;
 import io.calve.catalog.Catalogs;
 import io.calve.catalog.TableHandle;
 import io.calve.error.CalveException;
+import io.calve.error.ErrorCode;
 import io.calve.error.Failures;
 import io.calve.job.cli.Terminal;
 import io.calve.job.watch.SettlingFiles.Sighting;
 import io.calve.register.RegisterFiles.Result;
 import io.calve.sink.IcebergSink;
-import io.calve.sink.SinkError;
 import io.calve.text.Durations;
 import io.calve.work.Jobs;
 import java.time.Duration;
@@ -39,7 +39,7 @@ record Watcher(
   private static final int AT_ONCE = 10_000;
 
   private static final Set<String> REJECTIONS =
-      Set.of(SinkError.FILE_REJECTED.code(), SinkError.FILE_INCOMPLETE.code());
+      Set.of(ErrorCode.FILE_REJECTED.code(), ErrorCode.FILE_INCOMPLETE.code());
 
   LandingFolder folder() {
     return LandingFolder.open(catalogs, sink.table(), source);
@@ -137,7 +137,7 @@ record Watcher(
       if (!folder.isUnchanged(sighting.file())) {
         return; // It was renamed or is growing. The next scan sees it afresh.
       }
-      boolean incomplete = SinkError.FILE_INCOMPLETE.isCodeOf(error);
+      boolean incomplete = ErrorCode.FILE_INCOMPLETE.isCodeOf(error);
       kind = incomplete ? folder.kindOf(sighting.file()) : LandingFolder.Kind.BAD;
     } catch (RuntimeException unreadable) {
       scan.fail(error);

@@ -1,6 +1,6 @@
 package io.calve.spark.files;
 
-import io.calve.error.CommonError;
+import io.calve.error.ErrorCode;
 import io.calve.rows.RowFiles;
 import io.calve.rows.RowPredicate;
 import io.calve.spark.Seqs;
@@ -50,7 +50,7 @@ record CompiledCondition(Schema columns, List<CompiledCondition.Step> steps)
       projects.add(0, project);
     }
     if (!(plan instanceof LogicalRDD) || projects.isEmpty()) {
-      throw CommonError.INVALID_ARGUMENT.exception(
+      throw ErrorCode.INVALID_ARGUMENT.exception(
           "The argument where cannot be put to one row at a time, as with a Python function. Use"
               + " SQL's own functions, or one written in Java or Scala.");
     }

@@ -4,8 +4,8 @@ import io.calve.catalog.Catalogs;
 import io.calve.catalog.NamespaceName;
 import io.calve.catalog.TableHandle;
 import io.calve.catalog.TableName;
+import io.calve.error.ErrorCode;
 import io.calve.error.Failures;
-import io.calve.ownership.CopyError;
 import io.calve.ownership.CopyMark;
 import io.calve.ownership.Dependents;
 import io.calve.ownership.PinsAndHolds;
@@ -79,7 +79,7 @@ record DropGuard(Catalogs catalogs) {
       Dependents.requireSecondNameUnprotected(table, "purge");
     }
     if (purge && CopyMark.of(table.metadata()).isPresent()) {
-      throw CopyError.FILES_SHARED.exception(
+      throw ErrorCode.FILES_SHARED.exception(
           "Cannot purge table %s: GC is disabled for a copy, which shares its source's files. CALL"
               + " system.drop_snapshot_table('%s') deletes only its own, and releases its pin.",
           table.name(), table.name());

@@ -3,7 +3,7 @@ package io.calve.spark.guard;
 import io.calve.catalog.Catalogs;
 import io.calve.catalog.TableHandle;
 import io.calve.catalog.TableName;
-import io.calve.ownership.CopyError;
+import io.calve.error.ErrorCode;
 import io.calve.ownership.TableAlteration;
 import io.calve.spark.Seqs;
 import java.util.ArrayList;
@@ -60,7 +60,7 @@ record PropertyGuard(Catalogs catalogs) {
         .flatMap(table -> alteration(table, relevant).danger())
         .ifPresent(
             danger -> {
-              throw CopyError.UNSAFE_CHANGE.exception(
+              throw ErrorCode.UNSAFE_CHANGE.exception(
                   "Cannot %s %s: %s. %s", verb, name, danger, StrictGuards.OVERRIDE);
             });
   }

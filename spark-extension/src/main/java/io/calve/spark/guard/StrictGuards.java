@@ -1,6 +1,6 @@
 package io.calve.spark.guard;
 
-import io.calve.error.CommonError;
+import io.calve.error.ErrorCode;
 import org.apache.commons.lang3.BooleanUtils;
 import org.apache.spark.sql.SparkSession;
 
@@ -20,7 +20,7 @@ final class StrictGuards {
     String text = spark.conf().get(SETTING, "true");
     Boolean on = BooleanUtils.toBooleanObject(text.strip());
     if (on == null) {
-      throw CommonError.INVALID_ARGUMENT.exception(
+      throw ErrorCode.INVALID_ARGUMENT.exception(
           "The setting %s cannot be '%s'. Set it to true or false.", SETTING, text);
     }
     return on;

@@ -3,7 +3,7 @@ package io.calve.spark.guard;
 import io.calve.catalog.Catalogs;
 import io.calve.catalog.NamespaceName;
 import io.calve.catalog.TableName;
-import io.calve.ownership.CopyError;
+import io.calve.error.ErrorCode;
 import io.calve.ownership.Pin;
 import io.calve.spark.Seqs;
 import java.util.List;
@@ -39,7 +39,7 @@ record TagGuard(Catalogs catalogs) {
         .filter(pin -> !pin.tagLost())
         .ifPresent(
             pin -> {
-              throw CopyError.TABLE_PINNED.exception(
+              throw ErrorCode.TABLE_PINNED.exception(
                   "Cannot %s the tag %s of %s: it is the pin that keeps the files of the copy %s. Call"
                       + " drop_snapshot_table or detach_snapshot_table on that copy, or"
                       + " release_snapshot_pin if it is gone.",

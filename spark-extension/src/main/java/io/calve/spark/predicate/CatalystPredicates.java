@@ -1,7 +1,7 @@
 package io.calve.spark.predicate;
 
 import io.calve.error.CalveException;
-import io.calve.error.CommonError;
+import io.calve.error.ErrorCode;
 import io.calve.rows.FileFilters;
 import io.calve.rows.RowPredicate;
 import java.time.LocalDate;
@@ -74,7 +74,7 @@ public final class CatalystPredicates implements RowPredicate.Analyzer {
     if (!(plan instanceof Filter filter)
         || !filter.condition().deterministic()
         || filter.condition().exists(part -> part instanceof PlanExpression<?>)) {
-      throw CommonError.INVALID_ARGUMENT.exception(
+      throw ErrorCode.INVALID_ARGUMENT.exception(
           "The condition '%s' is not deterministic: it could choose other rows each time that it is"
               + " asked. Use only the table's columns and fixed values, with no subquery and no"
               + " function such as rand().",
@@ -104,7 +104,7 @@ public final class CatalystPredicates implements RowPredicate.Analyzer {
         cause instanceof SparkThrowable
             ? StringUtils.substringBefore(String.valueOf(cause.getMessage()).strip(), "\n")
             : cause.toString();
-    return CommonError.INVALID_ARGUMENT.exception(
+    return ErrorCode.INVALID_ARGUMENT.exception(
         cause,
         "Cannot use '%s' as the argument where: %s Write a condition on the table's columns, as it"
             + " would stand after WHERE.",
