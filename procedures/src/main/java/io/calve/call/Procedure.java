@@ -1,76 +1,107 @@
 package io.calve.call;
 
+import io.calve.call.ResultColumn.Getter;
 import io.calve.catalog.Catalogs;
 import io.calve.error.ErrorCode;
 import io.calve.error.Failures;
+import io.calve.error.Secrets;
 import io.calve.text.Keywords;
 import io.calve.work.Settings;
+import java.time.Instant;
+import java.time.ZoneId;
 import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import java.util.function.BiConsumer;
+import java.util.function.BiFunction;
+import java.util.function.Function;
 import org.apache.spark.sql.Row;
+import org.apache.spark.sql.types.DataTypes;
 import org.apache.spark.sql.types.StructType;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A procedure's declaration, and a thin call of its action, whose results are of type {@code R}.
+ * A procedure's one declaration, for SQL, {@code calve_help}, the job's flags and the reference. A
+ * call hands its arguments to the procedure's Java action, so every default is the action's own.
+ *
+ * @param parameters in the order of positional arguments
+ * @param alarmingStatus a word in the {@code status} column that a scheduler must not take for
+ *     success
+ * @param body runs the action with checked values, given by parameter name
  */
-public abstract class Procedure<R> {
-  private final String name;
-  private final String description;
-  private final List<Parameter<?>> parameters;
-  private final List<ResultColumn<R>> columns;
+public record Procedure(
+    String name,
+    String description,
+    List<Parameter> parameters,
+    List<ResultColumn<?>> columns,
+    @Nullable String alarmingStatus,
+    BiFunction<Catalogs, Map<String, Object>, List<Row>> body) {
 
-  protected Procedure(
-      String name,
-      String description,
-      List<Parameter<?>> parameters,
-      List<ResultColumn<R>> columns) {
-    this.name = name;
-    this.description = description;
-    this.parameters = parameters;
-    this.columns = columns;
+  /**
+   * One argument.
+   *
+   * @param byDefault in words, what holds if it is not given; null if it is required
+   */
+  public record Parameter(
+      String name, ParameterType<?> type, @Nullable String byDefault, String description) {
+    public boolean isRequired() {
+      return byDefault == null;
+    }
   }
 
-  /** Runs the action, and gives a result for each row. */
-  protected abstract List<R> run(Catalogs catalogs, Arguments arguments);
-
-  /** The results that SQL only reports, but that a scheduler must not take for success. */
-  public List<ExitStatus> exitStatuses() {
-    return List.of();
+  /** The constructor of an action that takes two names. */
+  public interface TwoNames<A> {
+    A create(Catalogs catalogs, String first, String second);
   }
 
-  public final String name() {
-    return name;
+  /** Declares a procedure whose action is made from its one {@link Builder#subject}. */
+  public static <A, R> Builder<A, R> of(
+      String name, BiFunction<Catalogs, String, A> create, Function<A, List<R>> execute) {
+    return new Builder<>(name, (catalogs, names) -> create.apply(catalogs, names.get(0)), execute);
   }
 
-  public final String description() {
-    return description;
+  /** The same with two subjects. */
+  public static <A, R> Builder<A, R> ofTwo(
+      String name, TwoNames<A> create, Function<A, List<R>> execute) {
+    return new Builder<>(
+        name, (catalogs, names) -> create.create(catalogs, names.get(0), names.get(1)), execute);
   }
 
-  /** In the order of positional arguments. */
-  public final List<Parameter<?>> parameters() {
-    return parameters;
-  }
-
-  public final List<ResultColumn<R>> columns() {
-    return columns;
-  }
-
-  public final StructType schema() {
+  public StructType schema() {
     return ResultColumn.schema(columns);
   }
 
   /** Checks the values, given by parameter name and without the NULLs, and runs the procedure. */
-  public final List<Row> call(Catalogs catalogs, Map<String, Object> values) {
-    Arguments arguments = new Arguments(this, values, Settings.zone(catalogs.spark()));
-    return Failures.coded("run " + name, () -> run(catalogs, arguments)).stream()
-        .map(result -> ResultColumn.row(columns, result))
-        .toList();
+  public List<Row> call(Catalogs catalogs, Map<String, Object> given) {
+    ZoneId zone = Settings.zone(catalogs.spark());
+    Map<String, Object> values = new HashMap<>();
+    given.forEach(
+        (key, value) -> {
+          Parameter parameter = parameter(key);
+          values.put(parameter.name, parameter.type.reader().read(parameter.name, value, zone));
+        });
+    for (Parameter parameter : parameters) {
+      if (parameter.isRequired() && !values.containsKey(parameter.name)) {
+        throw ErrorCode.MISSING_ARGUMENT.exception(
+            "%s needs the argument %s, which is absent or NULL. Pass %s => ...: %s",
+            name, parameter.name, parameter.name, parameter.description);
+      }
+    }
+    return Failures.coded("run " + name, () -> body.apply(catalogs, values));
+  }
+
+  /** Whether a row of a result has the {@link #alarmingStatus}. */
+  public boolean needsAttention(List<Row> rows) {
+    return alarmingStatus != null
+        && rows.stream()
+            .anyMatch(row -> alarmingStatus.equals(row.get(schema().fieldIndex("status"))));
   }
 
   /** The parameter for each argument of a call, given its name, or null if it is positional. */
-  public final List<String> bind(List<@Nullable String> argumentNames) {
+  public List<String> bind(List<@Nullable String> argumentNames) {
     List<String> bound = new ArrayList<>();
     boolean named = false;
     for (String given : argumentNames) {
@@ -94,7 +125,7 @@ public abstract class Procedure<R> {
     return bound;
   }
 
-  final Parameter<?> parameter(String given) {
+  private Parameter parameter(String given) {
     int index = names().indexOf(Keywords.normalize(given));
     if (index < 0) {
       throw ErrorCode.UNKNOWN_ARGUMENT.exception(
@@ -106,5 +137,132 @@ public abstract class Procedure<R> {
 
   private List<String> names() {
     return parameters.stream().map(Parameter::name).toList();
+  }
+
+  /**
+   * Collects the declaration for an action of type {@code A}, whose results are of type {@code R}.
+   */
+  public static final class Builder<A, R> {
+    private final String name;
+    private final BiFunction<Catalogs, List<String>, A> create;
+    private final Function<A, List<R>> execute;
+    private final List<Parameter> parameters = new ArrayList<>();
+    private final List<String> subjects = new ArrayList<>();
+    private final Map<String, BiConsumer<A, Object>> setters = new LinkedHashMap<>();
+    private final List<ResultColumn<R>> columns = new ArrayList<>();
+    private String description = "";
+    private @Nullable String alarmingStatus;
+
+    public Builder(
+        String name, BiFunction<Catalogs, List<String>, A> create, Function<A, List<R>> execute) {
+      this.name = name;
+      this.create = create;
+      this.execute = execute;
+    }
+
+    public Builder<A, R> describedAs(String text) {
+      description = text;
+      return this;
+    }
+
+    /** A required name, which goes to the action's constructor. */
+    public Builder<A, R> subject(String argument, String meaning) {
+      subjects.add(argument);
+      parameters.add(new Parameter(argument, ParameterType.TEXT, null, meaning));
+      return this;
+    }
+
+    public <T> Builder<A, R> required(
+        String argument, ParameterType<T> type, String meaning, BiConsumer<A, T> setter) {
+      return optional(argument, type, null, meaning, setter);
+    }
+
+    @SuppressWarnings("unchecked") // The value comes from this type's reader.
+    public <T> Builder<A, R> optional(
+        String argument,
+        ParameterType<T> type,
+        @Nullable String byDefault,
+        String meaning,
+        BiConsumer<A, T> setter) {
+      parameters.add(new Parameter(argument, type, byDefault, meaning));
+      setters.put(argument, (action, value) -> setter.accept(action, (T) value));
+      return this;
+    }
+
+    /** A switch that is off unless it is given. */
+    public Builder<A, R> flag(String argument, String meaning, BiConsumer<A, Boolean> setter) {
+      return optional(argument, ParameterType.BOOLEAN, "false", meaning, setter);
+    }
+
+    public Builder<A, R> needingAttentionIf(String status) {
+      alarmingStatus = status;
+      return this;
+    }
+
+    public Builder<A, R> text(String column, String meaning, Getter<R, String> getter) {
+      return with(ResultColumn.text(column, meaning, getter));
+    }
+
+    public Builder<A, R> bigint(String column, String meaning, Getter<R, Long> getter) {
+      return with(ResultColumn.bigint(column, meaning, getter));
+    }
+
+    public Builder<A, R> bool(String column, String meaning, Getter<R, Boolean> getter) {
+      return with(ResultColumn.bool(column, meaning, getter));
+    }
+
+    public Builder<A, R> keyword(String column, String meaning, Getter<R, Enum<?>> getter) {
+      return with(ResultColumn.keyword(column, meaning, getter));
+    }
+
+    public Builder<A, R> timestamp(String column, String meaning, Getter<R, Instant> getter) {
+      return with(new ResultColumn<>(column, DataTypes.TimestampType, meaning, getter));
+    }
+
+    public Builder<A, R> texts(String column, String meaning, Getter<R, List<String>> getter) {
+      return with(
+          new ResultColumn<>(
+              column, DataTypes.createArrayType(DataTypes.StringType), meaning, getter));
+    }
+
+    /** An {@code ARRAY<STRUCT>}, whose fields are declared as the columns of its elements. */
+    public <E> Builder<A, R> structs(
+        String column, String meaning, Function<R, List<E>> getter, List<ResultColumn<E>> fields) {
+      Getter<R, List<Row>> rows = result -> ResultColumn.rows(fields, getter.apply(result));
+      return with(
+          new ResultColumn<>(
+              column, DataTypes.createArrayType(ResultColumn.schema(fields)), meaning, rows));
+    }
+
+    /** Ends the declaration with the column that ends every result. */
+    public Procedure andNotes(Function<R, List<String>> notes) {
+      texts(
+          "notes",
+          "What you should know.",
+          result -> notes.apply(result).stream().map(Secrets::redact).toList());
+      return new Procedure(
+          name,
+          description,
+          List.copyOf(parameters),
+          List.copyOf(columns),
+          alarmingStatus,
+          this::run);
+    }
+
+    private Builder<A, R> with(ResultColumn<R> column) {
+      columns.add(column);
+      return this;
+    }
+
+    private List<Row> run(Catalogs catalogs, Map<String, Object> values) {
+      A action =
+          create.apply(
+              catalogs, subjects.stream().map(each -> String.valueOf(values.get(each))).toList());
+      setters.forEach(
+          (key, setter) ->
+              Optional.ofNullable(values.get(key))
+                  .ifPresent(value -> setter.accept(action, value)));
+      return ResultColumn.rows(columns, execute.apply(action));
+    }
   }
 }

@@ -1,10 +1,8 @@
 package io.calve.call;
 
-import io.calve.error.Secrets;
 import io.calve.text.Keywords;
-import java.time.Instant;
 import java.util.List;
-import java.util.function.Function;
+import java.util.Optional;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.RowFactory;
 import org.apache.spark.sql.types.DataType;
@@ -34,53 +32,32 @@ public record ResultColumn<R>(String name, DataType type, String description, Ge
     return new ResultColumn<>(name, DataTypes.BooleanType, description, getter);
   }
 
-  public static <R> ResultColumn<R> timestamp(
-      String name, String description, Getter<R, Instant> getter) {
-    return new ResultColumn<>(name, DataTypes.TimestampType, description, getter);
-  }
-
-  public static <R> ResultColumn<R> texts(
-      String name, String description, Getter<R, List<String>> getter) {
-    return new ResultColumn<>(
-        name, DataTypes.createArrayType(DataTypes.StringType), description, getter);
-  }
-
   /** An enum's constant, in lower case. */
   public static <R> ResultColumn<R> keyword(
-      String name, String description, Function<R, Enum<?>> getter) {
-    return text(name, description, result -> Keywords.normalize(getter.apply(result).name()));
-  }
-
-  /** An {@code ARRAY<STRUCT>}, whose fields are declared as the columns of its elements. */
-  public static <R, E> ResultColumn<R> structs(
-      String name, String description, Function<R, List<E>> getter, List<ResultColumn<E>> fields) {
-    return new ResultColumn<>(
+      String name, String description, Getter<R, Enum<?>> getter) {
+    return text(
         name,
-        DataTypes.createArrayType(schema(fields)),
         description,
-        result -> getter.apply(result).stream().map(element -> row(fields, element)).toList());
+        result ->
+            Optional.ofNullable(getter.get(result))
+                .map(word -> Keywords.normalize(word.name()))
+                .orElse(null));
   }
 
-  /** The last column of every result. */
-  public static <R> ResultColumn<R> notes(Getter<R, List<String>> getter) {
-    return texts(
-        "notes",
-        "What you should know.",
-        result -> {
-          List<String> notes = getter.get(result);
-          return notes == null ? List.of() : notes.stream().map(Secrets::redact).toList();
-        });
-  }
-
-  static <R> StructType schema(List<ResultColumn<R>> columns) {
+  static StructType schema(List<? extends ResultColumn<?>> columns) {
     StructType schema = new StructType();
-    for (ResultColumn<R> column : columns) {
+    for (ResultColumn<?> column : columns) {
       schema = schema.add(column.name(), column.type());
     }
     return schema;
   }
 
-  static <R> Row row(List<ResultColumn<R>> columns, R result) {
-    return RowFactory.create(columns.stream().map(column -> column.getter().get(result)).toArray());
+  static <R> List<Row> rows(List<ResultColumn<R>> columns, List<R> results) {
+    return results.stream()
+        .map(
+            result ->
+                RowFactory.create(
+                    columns.stream().map(column -> column.getter().get(result)).toArray()))
+        .toList();
   }
 }

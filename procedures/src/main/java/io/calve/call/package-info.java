@@ -1,7 +1,6 @@
 /**
- * Each procedure's parameters and result, declared once for SQL, the help, the job and the
- * reference. Start at {@link io.calve.call.Procedure}. The declarations are in a folder for each
- * feature, and {@link io.calve.call.Procedures} lists them. Internal.
+ * The one runner. {@link io.calve.call.Procedure} declares a procedure and checks its arguments,
+ * and {@link io.calve.call.TableRunner} chooses its tables and runs each. Internal.
  */
 @NullMarked
 package io.calve.call;

@@ -5,7 +5,6 @@ import io.calve.error.ErrorCode;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.ServiceLoader;
 import org.apache.iceberg.BaseTable;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.catalog.Catalog;
@@ -17,18 +16,11 @@ import org.jspecify.annotations.Nullable;
 
 /** The catalogs of a Spark session. The module for each Spark version implements the lookup. */
 public interface Catalogs {
-  /** Found with {@link ServiceLoader}. */
-  interface Provider {
-    Catalogs open(SparkSession spark, @Nullable String callCatalog);
-  }
 
   /** Names without a catalog resolve in {@code callCatalog}, or else in the current one. */
   static Catalogs of(SparkSession spark, @Nullable String callCatalog) {
     IcebergVersion.check();
-    return ServiceLoader.load(Provider.class, Catalogs.class.getClassLoader())
-        .findFirst()
-        .orElseThrow(() -> new IllegalStateException("Calve's jar for this Spark is missing"))
-        .open(spark, callCatalog);
+    return SparkInternals.get().catalogs(spark, callCatalog);
   }
 
   /** Whether the text is {@code ns.*}. */

@@ -1,6 +1,5 @@
 package io.calve.cleanup;
 
-import io.calve.cleanup.copy.CopyDrop;
 import io.calve.error.Secrets;
 import io.calve.reachability.TableFile;
 import io.calve.reachability.TableFile.Kind;

@@ -1,8 +1,7 @@
 package io.calve.erase;
 
+import io.calve.call.TableRunner;
 import io.calve.catalog.Catalogs;
-import io.calve.error.ErrorCode;
-import io.calve.error.Failures;
 import io.calve.rows.RowPredicate;
 import java.util.List;
 import java.util.Objects;
@@ -65,14 +64,10 @@ public final class EraseRows {
 
   /** A result for the table, and then one for each copy and backup. */
   public List<Result> execute() {
-    if (Catalogs.isWildcard(table)) {
-      throw ErrorCode.INVALID_ARGUMENT.exception(
-          "erase_rows takes one table, and not %s. Call it for each.", table);
-    }
+    TableRunner.requireOneTable(table, "Call erase_rows for each.");
     RowPredicate predicate =
         RowPredicate.of(catalogs.spark(), Objects.requireNonNullElse(condition, ""));
-    return Failures.coded(
-        "erase rows from " + table,
-        () -> new TableFamily(dryRun).erase(catalogs.load(catalogs.resolve(table)), predicate));
+    return new TableRunner(catalogs, "erase rows from")
+        .onTable(table, found -> new TableFamily(dryRun).erase(found, predicate));
   }
 }

@@ -1,6 +1,5 @@
 package io.calve.erase;
 
-import io.calve.erase.search.Condition;
 import io.calve.reachability.TableFile;
 import java.util.List;
 import java.util.Optional;

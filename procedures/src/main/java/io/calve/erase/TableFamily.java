@@ -3,7 +3,6 @@ package io.calve.erase;
 import io.calve.catalog.Catalogs;
 import io.calve.catalog.TableHandle;
 import io.calve.erase.EraseRows.Result;
-import io.calve.erase.search.Condition;
 import io.calve.error.Failures;
 import io.calve.error.Secrets;
 import io.calve.ownership.BackupRecord;

@@ -1,14 +1,11 @@
 package io.calve.expire;
 
+import io.calve.call.TableRunner;
 import io.calve.catalog.Catalogs;
-import io.calve.catalog.EachTable;
 import io.calve.catalog.TableHandle;
 import io.calve.catalog.TableName;
+import io.calve.cleanup.CopyDrop;
 import io.calve.cleanup.DeletionCounts;
-import io.calve.cleanup.copy.CopyDrop;
-import io.calve.error.ErrorCode;
-import io.calve.error.Failures;
-import io.calve.expire.orphans.NamespaceFolders;
 import io.calve.retention.RetentionPolicy;
 import java.time.Clock;
 import java.util.HashMap;
@@ -16,6 +13,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.function.Function;
 
 /**
  * Expires the snapshots that a retention policy does not keep, and deletes the table's own files
@@ -110,10 +108,7 @@ public final class ExpireByPolicy {
 
   /** Runs on one table. */
   public Result execute() {
-    if (Catalogs.isWildcard(table)) {
-      throw ErrorCode.INVALID_ARGUMENT.exception(
-          "%s stands for many tables, and execute() has one result. Call executeAll().", table);
-    }
+    TableRunner.requireOneTable(table, "Call executeAll().");
     return executeAll().get(0);
   }
 
@@ -126,24 +121,18 @@ public final class ExpireByPolicy {
         new ExpiryArguments(Map.copyOf(policy), dryRun, force, removeOrphans, clock.instant());
     RetentionPolicy.checkCall(request.policy(), force);
     NamespaceFolders neighbours = new NamespaceFolders();
-    return Failures.coded(
-        "expire " + table,
-        () ->
-            Catalogs.isWildcard(table)
-                ? EachTable.in(
-                    catalogs,
-                    catalogs.resolveWildcard(table),
-                    "expire",
-                    name ->
-                        catalogs
-                            .find(name)
-                            .map(found -> new TableExpiry(found, request, neighbours).run()))
-                : List.of(expire(catalogs.resolve(table), request, neighbours)));
+    TableRunner runner = new TableRunner(catalogs, "expire");
+    Function<TableHandle, Result> expiry =
+        found -> new TableExpiry(found, request, neighbours).run();
+    return runner.onNames(
+        table,
+        name -> expire(name, expiry),
+        namespace -> runner.inNamespace(namespace, name -> catalogs.find(name).map(expiry)));
   }
 
-  private Result expire(TableName name, ExpiryArguments request, NamespaceFolders neighbours) {
+  private Result expire(TableName name, Function<TableHandle, Result> expiry) {
     Optional<TableHandle> found = catalogs.find(name);
-    if (found.isEmpty() && !request.dryRun() && catalogs.isIceberg(name.catalog())) {
+    if (found.isEmpty() && !dryRun && catalogs.isIceberg(name.catalog())) {
       // An earlier call may have died while it was dropping this copy.
       Optional<CopyDrop.Result> finished = CopyDrop.resume(catalogs, name);
       if (finished.isPresent()) {
@@ -152,6 +141,6 @@ public final class ExpireByPolicy {
         return TableExpiry.result(name, Status.DROPPED, 0, 0, counts, false);
       }
     }
-    return new TableExpiry(found.orElseGet(() -> catalogs.load(name)), request, neighbours).run();
+    return expiry.apply(found.orElseGet(() -> catalogs.load(name)));
   }
 }

@@ -1,8 +1,7 @@
 package io.calve.expire;
 
+import io.calve.call.TableRunner;
 import io.calve.catalog.Catalogs;
-import io.calve.error.ErrorCode;
-import io.calve.error.Failures;
 import io.calve.error.Secrets;
 import io.calve.ownership.Pin;
 import io.calve.reachability.FilesOfSnapshots;
@@ -77,20 +76,11 @@ public final class ExplainRetention {
 
   /** A result for each snapshot, oldest first. */
   public List<Result> execute() {
-    if (Catalogs.isWildcard(table)) {
-      throw ErrorCode.INVALID_ARGUMENT.exception(
-          "Cannot explain %s: the result is about one table's snapshots. Name one table, or call"
-              + " expire_by_policy with dry_run.",
-          table);
-    }
+    TableRunner.requireOneTable(table, "Name one table, or call expire_by_policy with dry_run.");
     ExpiryArguments request =
         new ExpiryArguments(Map.copyOf(policy), true, force, false, clock.instant());
-    return Failures.coded(
-        "explain the retention of " + table,
-        () ->
-            explain(
-                TableUnderPolicy.of(catalogs.load(catalogs.resolve(table)), request),
-                request.now()));
+    return new TableRunner(catalogs, "explain the retention of")
+        .onTable(table, found -> explain(TableUnderPolicy.of(found, request), request.now()));
   }
 
   private static List<Result> explain(TableUnderPolicy state, Instant now) {

@@ -1,8 +1,7 @@
 package io.calve.expire;
 
+import io.calve.call.TableRunner;
 import io.calve.catalog.Catalogs;
-import io.calve.catalog.EachTable;
-import io.calve.error.Failures;
 import java.time.Clock;
 import java.util.List;
 import java.util.Map;
@@ -56,15 +55,7 @@ public final class ExplainStorage {
    */
   public List<Result> execute() {
     ExpiryArguments request = new ExpiryArguments(Map.of(), true, false, false, clock.instant());
-    return Failures.coded(
-        StorageBreakdown.VERB + " " + table,
-        () ->
-            Catalogs.isWildcard(table)
-                ? EachTable.in(
-                    catalogs,
-                    catalogs.resolveWildcard(table),
-                    StorageBreakdown.VERB,
-                    name -> catalogs.find(name).map(found -> StorageBreakdown.of(found, request)))
-                : List.of(StorageBreakdown.of(catalogs.load(catalogs.resolve(table)), request)));
+    return new TableRunner(catalogs, StorageBreakdown.VERB)
+        .onTables(table, found -> StorageBreakdown.of(found, request));
   }
 }

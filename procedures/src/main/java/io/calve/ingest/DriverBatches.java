@@ -1,7 +1,6 @@
 package io.calve.ingest;
 
 import io.calve.ingest.list.ListedFile;
-import io.calve.ingest.write.UncommittedFiles;
 import io.calve.work.Jobs;
 import java.util.ArrayList;
 import java.util.Iterator;

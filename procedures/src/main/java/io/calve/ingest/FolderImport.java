@@ -4,8 +4,6 @@ import io.calve.error.ErrorCode;
 import io.calve.format.FileCheck;
 import io.calve.ingest.list.FileSource;
 import io.calve.ingest.list.PartitionFilter;
-import io.calve.ingest.write.ManifestDestination;
-import io.calve.ingest.write.UncommittedFiles;
 import io.calve.ledger.KnownFiles;
 import io.calve.storage.Location;
 import io.calve.text.Sizes;

@@ -1,14 +1,10 @@
 package io.calve.ingest;
 
 import io.calve.ingest.RejectedFiles.Reason;
-import io.calve.ingest.known.FilteredFiles;
-import io.calve.ingest.known.KnownFile;
-import io.calve.ingest.known.KnownFileFilter;
 import io.calve.ingest.list.DriverListing;
 import io.calve.ingest.list.ListedFile;
 import io.calve.ingest.list.PartitionFilter;
 import io.calve.ingest.list.SourceWalk;
-import io.calve.ingest.write.UncommittedFiles;
 import io.calve.ledger.KnownFiles;
 import io.calve.work.Jobs;
 import java.util.ArrayList;

@@ -2,8 +2,6 @@ package io.calve.ingest;
 
 import io.calve.ingest.FileAdmitter.Outcome;
 import io.calve.ingest.list.ListedFile;
-import io.calve.ingest.write.TaskOutput;
-import io.calve.ingest.write.UncommittedFiles;
 import io.calve.text.Sizes;
 import io.calve.work.Jobs;
 import io.calve.work.Packed;

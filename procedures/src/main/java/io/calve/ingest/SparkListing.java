@@ -1,7 +1,5 @@
 package io.calve.ingest;
 
-import io.calve.ingest.known.FilteredFiles;
-import io.calve.ingest.known.KnownFileFilter;
 import io.calve.ingest.list.DriverListing;
 import io.calve.ingest.list.ListedFile;
 import io.calve.ingest.list.ListingIterator;

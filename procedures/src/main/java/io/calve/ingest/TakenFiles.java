@@ -4,7 +4,6 @@ import io.calve.format.SourceFile;
 import io.calve.format.Verdict;
 import io.calve.ingest.RejectedFiles.Reason;
 import io.calve.ingest.list.ListedFile;
-import io.calve.ingest.write.TaskOutput;
 import io.calve.ledger.Placement;
 import io.calve.storage.FileSystems;
 import io.calve.work.Threads;

@@ -4,8 +4,6 @@ import static org.apache.spark.sql.functions.col;
 import static org.apache.spark.sql.functions.when;
 
 import io.calve.error.ErrorCode;
-import io.calve.publish.compare.RowChanges;
-import io.calve.publish.compare.RowIdentity;
 import io.calve.rows.SparkRows;
 import java.lang.ref.Cleaner;
 import java.util.HashMap;

@@ -2,10 +2,6 @@ package io.calve.publish;
 
 import static org.apache.spark.sql.functions.col;
 
-import io.calve.publish.compare.ComparedState;
-import io.calve.publish.compare.FileDifference;
-import io.calve.publish.compare.RowChanges;
-import io.calve.publish.compare.RowIdentity;
 import io.calve.rows.SparkRows;
 import java.util.ArrayList;
 import java.util.HashMap;

@@ -1,10 +1,6 @@
 package io.calve.publish;
 
 import io.calve.format.names.NamesInFiles;
-import io.calve.publish.compare.ComparedState;
-import io.calve.publish.compare.FileDifference;
-import io.calve.publish.compare.RowChanges;
-import io.calve.publish.schema.SchemaMerge;
 import io.calve.storage.OutputFiles;
 import io.calve.transfer.ByteCopy;
 import io.calve.transfer.FileIdentity;

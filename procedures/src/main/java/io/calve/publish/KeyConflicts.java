@@ -1,9 +1,5 @@
 package io.calve.publish;
 
-import io.calve.publish.compare.ComparedState;
-import io.calve.publish.compare.FileDifference;
-import io.calve.publish.compare.RowChanges;
-import io.calve.publish.compare.RowIdentity;
 import io.calve.rows.SparkRows;
 import java.util.Optional;
 import org.apache.iceberg.Schema;

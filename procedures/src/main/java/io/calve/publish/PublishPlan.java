@@ -1,16 +1,9 @@
 package io.calve.publish;
 
-import io.calve.cleanup.copy.StoredFiles;
+import io.calve.cleanup.StoredFiles;
 import io.calve.error.ErrorCode;
 import io.calve.ownership.Pin;
 import io.calve.ownership.PinsAndHolds;
-import io.calve.publish.base.CopyBase;
-import io.calve.publish.base.Publications;
-import io.calve.publish.compare.ComparedState;
-import io.calve.publish.compare.FileDifference;
-import io.calve.publish.compare.RowChanges;
-import io.calve.publish.compare.RowIdentity;
-import io.calve.publish.schema.Projection;
 import io.calve.retention.Hold;
 import io.calve.rows.FrozenTable;
 import io.calve.rows.SparkRows;

@@ -1,12 +1,9 @@
 package io.calve.recover;
 
+import io.calve.call.TableRunner;
 import io.calve.catalog.Catalogs;
 import io.calve.error.ErrorCode;
-import io.calve.recover.backup.BackupArguments;
-import io.calve.recover.backup.BackupAttempt;
-import io.calve.recover.state.CarriedProperties;
 import io.calve.transfer.StateChoice;
-import java.time.Instant;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -79,28 +76,30 @@ public final class BackupTable {
   /** Gives a result for each table. The tables of a namespace are taken as of one instant. */
   public List<Result> execute() {
     CarriedProperties.check(properties);
-    TablePairs pairs = new TablePairs(catalogs, "back up", source, table, location);
-    StateChoice state =
-        pairs.isNamespace() ? new StateChoice.CurrentAt(Instant.now()) : new StateChoice.Current();
-    return pairs.run(
-        pair ->
-            BackupAttempt.run(
-                new BackupArguments(
-                    catalogs,
-                    pair.source(),
-                    pair.table(),
-                    pair.location(),
-                    Map.copyOf(properties),
-                    state,
-                    dryRun)),
-        pair ->
-            new Result(
-                pair.table().toString(),
-                null,
-                null,
-                0,
-                0,
-                0,
-                List.of(pair.source() + " is not an Iceberg table, and was NOT backed up.")));
+    StateChoice state = new StateChoice.Given().of(source);
+    return new TableRunner(catalogs, "back up")
+        .onPairs(
+            source,
+            table,
+            location,
+            pair ->
+                BackupAttempt.run(
+                    new BackupArguments(
+                        catalogs,
+                        pair.source(),
+                        pair.table(),
+                        pair.location(),
+                        Map.copyOf(properties),
+                        state,
+                        dryRun)),
+            pair ->
+                new Result(
+                    pair.table().toString(),
+                    null,
+                    null,
+                    0,
+                    0,
+                    0,
+                    List.of(pair.source() + " is not an Iceberg table, and was NOT backed up.")));
   }
 }

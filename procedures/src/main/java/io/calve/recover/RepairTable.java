@@ -1,12 +1,11 @@
 package io.calve.recover;
 
+import io.calve.call.TableRunner;
 import io.calve.catalog.Catalogs;
 import io.calve.catalog.TableHandle;
 import io.calve.catalog.TableName;
 import io.calve.error.ErrorCode;
 import io.calve.error.Failures;
-import io.calve.recover.repair.RepairArguments;
-import io.calve.recover.repair.TableRepair;
 import java.util.List;
 import java.util.Objects;
 import org.apache.iceberg.exceptions.NotFoundException;
@@ -87,10 +86,7 @@ public final class RepairTable {
 
   /** Runs the repair. */
   public Result execute() {
-    if (Catalogs.isWildcard(table)) {
-      throw ErrorCode.INVALID_ARGUMENT.exception(
-          "repair_table takes one table, not %s. verify_table tells which ones need it.", table);
-    }
+    TableRunner.requireOneTable(table, "verify_table tells which ones need a repair.");
     return Failures.coded("repair " + table, this::repair);
   }
 

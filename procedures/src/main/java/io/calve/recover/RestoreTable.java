@@ -1,13 +1,10 @@
 package io.calve.recover;
 
+import io.calve.call.TableRunner;
 import io.calve.catalog.Catalogs;
-import io.calve.recover.restore.RestoreArguments;
-import io.calve.recover.restore.RestoreAttempt;
 import io.calve.transfer.StateChoice;
 import java.time.Instant;
-import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -31,7 +28,7 @@ public final class RestoreTable {
   private final Catalogs catalogs;
   private final String source;
   private final String table;
-  private final Map<String, StateChoice> states = new LinkedHashMap<>();
+  private final StateChoice.Given states = new StateChoice.Given();
   private @Nullable String location;
   private boolean dryRun;
 
@@ -77,26 +74,22 @@ public final class RestoreTable {
 
   /** Gives a result for each table. */
   public List<Result> execute() {
-    TablePairs pairs = new TablePairs(catalogs, "restore from", source, table, location);
-    if (states.size() > 1) {
-      throw pairs.invalid(
-          String.join(" and ", states.keySet()) + " each choose a state. Pass only one");
-    }
-    if (pairs.isNamespace() && states.containsKey("snapshot_id")) {
-      throw pairs.invalid("snapshot_id is that of one table. Pass as_of or ref");
-    }
-    StateChoice state = states.values().stream().findFirst().orElse(new StateChoice.Current());
-    return pairs.run(
-        pair ->
-            RestoreAttempt.run(
-                new RestoreArguments(
-                    catalogs, pair.source(), pair.table(), state, pair.location(), dryRun)),
-        pair ->
-            new Result(
-                pair.table().toString(),
-                null,
-                0,
-                0,
-                List.of(pair.source() + " is not an Iceberg table, and was NOT restored.")));
+    StateChoice state = states.of(source);
+    return new TableRunner(catalogs, "restore from")
+        .onPairs(
+            source,
+            table,
+            location,
+            pair ->
+                RestoreAttempt.run(
+                    new RestoreArguments(
+                        catalogs, pair.source(), pair.table(), state, pair.location(), dryRun)),
+            pair ->
+                new Result(
+                    pair.table().toString(),
+                    null,
+                    0,
+                    0,
+                    List.of(pair.source() + " is not an Iceberg table, and was NOT restored.")));
   }
 }

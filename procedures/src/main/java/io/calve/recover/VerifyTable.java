@@ -1,15 +1,10 @@
 package io.calve.recover;
 
+import io.calve.call.TableRunner;
 import io.calve.catalog.Catalogs;
-import io.calve.catalog.EachTable;
 import io.calve.catalog.TableHandle;
 import io.calve.catalog.TableName;
-import io.calve.error.ErrorCode;
 import io.calve.error.Failures;
-import io.calve.recover.verify.Damage;
-import io.calve.recover.verify.DamagedFile;
-import io.calve.recover.verify.Inspection;
-import io.calve.recover.verify.VerifyNotes;
 import io.calve.storage.Absence;
 import java.io.UncheckedIOException;
 import java.util.List;
@@ -96,26 +91,17 @@ public final class VerifyTable {
 
   /** Runs on one table. */
   public Result execute() {
-    if (Catalogs.isWildcard(table)) {
-      throw ErrorCode.INVALID_ARGUMENT.exception(
-          "%s stands for many tables, and execute() has one result. Call executeAll().", table);
-    }
+    TableRunner.requireOneTable(table, "Call executeAll().");
     return executeAll().get(0);
   }
 
   /** Runs on one table, or on every Iceberg table of {@code ns.*}. */
   public List<Result> executeAll() {
-    return Failures.coded(
-        "verify " + table,
-        () ->
-            Catalogs.isWildcard(table)
-                ? EachTable.in(
-                    catalogs,
-                    catalogs.resolveWildcard(table),
-                    "verify",
-                    name -> verify(name, catalogs::find))
-                : verify(catalogs.resolve(table), name -> Optional.of(catalogs.load(name))).stream()
-                    .toList());
+    TableRunner runner = new TableRunner(catalogs, "verify");
+    return runner.onNames(
+        table,
+        name -> verify(name, each -> Optional.of(catalogs.load(each))).orElseThrow(),
+        namespace -> runner.inNamespace(namespace, name -> verify(name, catalogs::find)));
   }
 
   private Optional<Result> verify(TableName name, Function<TableName, Optional<TableHandle>> load) {

@@ -1,7 +1,6 @@
 package io.calve.register;
 
 import io.calve.ledger.Segment;
-import io.calve.register.history.LoadedRows;
 import java.util.List;
 import java.util.Map;
 import org.apache.iceberg.DataFile;

@@ -2,14 +2,13 @@ package io.calve.register;
 
 import io.calve.catalog.ConfirmedCommit;
 import io.calve.catalog.RefAssertions;
-import io.calve.catalog.create.StagedTable;
+import io.calve.catalog.StagedTable;
 import io.calve.error.Failures;
-import io.calve.ingest.write.StagedSnapshot;
-import io.calve.ingest.write.UncommittedFiles;
+import io.calve.ingest.StagedSnapshot;
+import io.calve.ingest.UncommittedFiles;
 import io.calve.ledger.Ledger;
 import io.calve.ledger.LedgerRevision;
 import io.calve.ledger.RestLedgerAssertion;
-import io.calve.register.schema.TableShape;
 import io.calve.work.Threads;
 import java.util.ArrayList;
 import java.util.HashMap;

@@ -4,7 +4,6 @@ import io.calve.catalog.TableName;
 import io.calve.ingest.OnIncompatible;
 import io.calve.ingest.list.FileSource;
 import io.calve.ledger.KnownFiles;
-import io.calve.register.schema.TableShape;
 import java.util.List;
 import java.util.Map;
 import org.apache.iceberg.TableProperties;

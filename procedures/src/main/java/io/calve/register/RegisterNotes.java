@@ -1,8 +1,6 @@
 package io.calve.register;
 
 import io.calve.ledger.Ledger;
-import io.calve.register.schema.ColumnWidening;
-import io.calve.register.schema.Partitioning;
 import io.calve.storage.Location;
 import io.calve.text.Sizes;
 import java.util.ArrayList;

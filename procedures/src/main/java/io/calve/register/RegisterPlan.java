@@ -3,7 +3,6 @@ package io.calve.register;
 import io.calve.catalog.Reserved;
 import io.calve.ingest.IngestCounts;
 import io.calve.ledger.Segment;
-import io.calve.register.schema.ColumnWidening;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;

@@ -1,17 +1,16 @@
 package io.calve.register;
 
 import io.calve.catalog.Catalogs;
+import io.calve.catalog.StagedTable;
 import io.calve.catalog.TableHandle;
 import io.calve.catalog.TableKind;
 import io.calve.catalog.TableName;
-import io.calve.catalog.create.StagedTable;
 import io.calve.error.CalveException;
 import io.calve.error.ErrorCode;
 import io.calve.error.Failures;
-import io.calve.ingest.write.UncommittedFiles;
+import io.calve.ingest.UncommittedFiles;
 import io.calve.ledger.Ledger;
 import io.calve.ownership.PinsAndHolds;
-import io.calve.register.history.LoadedTable;
 import io.calve.work.Threads;
 import java.util.Objects;
 import java.util.Optional;

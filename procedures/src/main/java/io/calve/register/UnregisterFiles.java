@@ -3,7 +3,6 @@ package io.calve.register;
 import io.calve.catalog.Catalogs;
 import io.calve.error.ErrorCode;
 import io.calve.error.Failures;
-import io.calve.register.history.LedgerQuery;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;

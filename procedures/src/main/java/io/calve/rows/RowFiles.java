@@ -14,12 +14,16 @@ import org.apache.iceberg.io.FileAppender;
 import org.apache.iceberg.io.InputFile;
 import org.apache.iceberg.io.OutputFile;
 import org.apache.iceberg.mapping.NameMapping;
+import org.apache.spark.sql.Column;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Reads and copies single files by row position, with the readers and writers that Spark uses, on
- * any thread and with no Spark job. No delete file is applied. Found with {@link ServiceLoader}.
+ * Resolves conditions with Spark's analyzer, and reads and copies single files by row position,
+ * with the readers and writers that Spark uses, on any thread and with no Spark job. No delete file
+ * is applied. Found with {@link ServiceLoader}.
  */
 public interface RowFiles extends Serializable {
   /**
@@ -49,6 +53,12 @@ public interface RowFiles extends Serializable {
         .findFirst()
         .orElseThrow();
   }
+
+  /** See {@link RowPredicate#on}. */
+  Column bind(RowPredicate predicate, Dataset<Row> rows);
+
+  /** See {@link RowPredicate#filters}. */
+  FileFilters filters(RowPredicate predicate, Dataset<Row> noRows, Schema schema);
 
   /**
    * Refuses what {@link RowPredicate#on} refuses.

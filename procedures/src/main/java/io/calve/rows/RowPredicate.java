@@ -9,7 +9,6 @@ import java.time.Instant;
 import java.time.ZoneId;
 import java.time.temporal.ChronoUnit;
 import java.util.Optional;
-import java.util.ServiceLoader;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.spark.SparkSchemaUtil;
@@ -30,13 +29,6 @@ public record RowPredicate(String text, Instant now, ZoneId zone) {
 
   private static final int VERSION = 1;
   private static final int MOST_CHARACTERS = 1_000_000;
-
-  /** What needs Spark's analyzer. Found with {@link ServiceLoader}. */
-  public interface Analyzer {
-    Column bind(RowPredicate predicate, Dataset<Row> rows);
-
-    FileFilters filters(RowPredicate predicate, Dataset<Row> noRows, Schema schema);
-  }
 
   /** The condition as of now, in the session's time zone. */
   public static RowPredicate of(SparkSession spark, String text) {
@@ -60,7 +52,7 @@ public record RowPredicate(String text, Instant now, ZoneId zone) {
    * Refuses a condition that does not fit them, or could give another answer when asked again.
    */
   public Column on(Dataset<Row> rows) {
-    return analyzer().bind(this, rows);
+    return RowFiles.get().bind(this, rows);
   }
 
   /** Checks the condition against a schema as {@link #on} does, and reads no file. */
@@ -70,7 +62,7 @@ public record RowPredicate(String text, Instant now, ZoneId zone) {
         spark.createDataFrame(
             JavaSparkContext.fromSparkContext(spark.sparkContext()).<Row>emptyRDD(),
             SparkSchemaUtil.convert(schema));
-    return analyzer().filters(this, noRows, schema);
+    return RowFiles.get().filters(this, noRows, schema);
   }
 
   /** Whether the schema has the columns that the condition names. Any other fault is refused. */
@@ -104,11 +96,5 @@ public record RowPredicate(String text, Instant now, ZoneId zone) {
     } catch (DateTimeException e) {
       throw stored.damaged("its time zone is unknown");
     }
-  }
-
-  private static Analyzer analyzer() {
-    return ServiceLoader.load(Analyzer.class, RowPredicate.class.getClassLoader())
-        .findFirst()
-        .orElseThrow();
   }
 }

@@ -1,16 +1,13 @@
 package io.calve.snapshot;
 
+import io.calve.call.TableRunner;
 import io.calve.catalog.Catalogs;
 import io.calve.catalog.NamespaceName;
 import io.calve.catalog.TableHandle;
-import io.calve.cleanup.copy.CopyIntent;
-import io.calve.cleanup.copy.CopyLeftovers;
-import io.calve.cleanup.copy.StoredFiles;
-import io.calve.error.Failures;
+import io.calve.cleanup.CopyIntent;
+import io.calve.cleanup.CopyLeftovers;
+import io.calve.cleanup.StoredFiles;
 import io.calve.ownership.CopyMark;
-import io.calve.snapshot.detach.Detachment;
-import io.calve.snapshot.namespace.CopiesInNamespace;
-import io.calve.snapshot.namespace.ViewCopies;
 import io.calve.transfer.TransferCounts;
 import java.util.ArrayList;
 import java.util.List;
@@ -34,19 +31,13 @@ public final class DetachSnapshotTable {
 
   /** Detaches the copy, or finishes a detach that was interrupted after its commit. */
   public Result execute() {
-    return Failures.coded(
-        "detach " + table,
-        () -> {
-          TableHandle copy = catalogs.load(catalogs.resolve(table));
-          return finishInterrupted(copy).orElseGet(() -> detach(copy));
-        });
+    return new TableRunner(catalogs, "detach")
+        .onTable(table, copy -> finishInterrupted(copy).orElseGet(() -> detach(copy)));
   }
 
   /** Detaches one copy, or every copy of {@code ns.*}, whose copied views become ordinary ones. */
   public List<Result> executeAll() {
-    return Catalogs.isWildcard(table)
-        ? Failures.coded("detach " + table, () -> detachAll(catalogs.resolveWildcard(table)))
-        : List.of(execute());
+    return new TableRunner(catalogs, "detach").onNames(table, name -> execute(), this::detachAll);
   }
 
   private List<Result> detachAll(NamespaceName namespace) {

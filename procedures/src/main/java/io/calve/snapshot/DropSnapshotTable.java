@@ -1,15 +1,13 @@
 package io.calve.snapshot;
 
+import io.calve.call.TableRunner;
 import io.calve.catalog.Catalogs;
-import io.calve.catalog.EachTable;
 import io.calve.catalog.NamespaceName;
 import io.calve.catalog.TableHandle;
 import io.calve.catalog.TableName;
-import io.calve.cleanup.copy.CopyDrop;
+import io.calve.cleanup.CopyDrop;
 import io.calve.error.Failures;
 import io.calve.ownership.CopyMark;
-import io.calve.snapshot.namespace.CopiesInNamespace;
-import io.calve.snapshot.namespace.ViewCopies;
 import java.util.List;
 import java.util.Optional;
 import org.apache.commons.collections4.ListUtils;
@@ -39,9 +37,7 @@ public final class DropSnapshotTable {
 
   /** Drops one copy, or every copy and every copied view of {@code ns.*}. */
   public List<Result> executeAll() {
-    return Catalogs.isWildcard(table)
-        ? Failures.coded("drop " + table, () -> dropAll(catalogs.resolveWildcard(table)))
-        : List.of(execute());
+    return new TableRunner(catalogs, "drop").onNames(table, this::drop, this::dropAll);
   }
 
   private List<Result> dropAll(NamespaceName namespace) {
@@ -53,7 +49,8 @@ public final class DropSnapshotTable {
             found ->
                 CopyMark.of(found.metadata())
                     .map(mark -> result(found.name(), CopyDrop.run(found, false))));
-    return EachTable.notedOnFirst(dropped, ViewCopies.drop(catalogs, namespace), Result::withNotes);
+    return TableRunner.notedOnFirst(
+        dropped, ViewCopies.drop(catalogs, namespace), Result::withNotes);
   }
 
   private Result drop(TableName name) {

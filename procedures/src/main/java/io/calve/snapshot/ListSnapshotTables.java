@@ -1,7 +1,7 @@
 package io.calve.snapshot;
 
+import io.calve.call.TableRunner;
 import io.calve.catalog.Catalogs;
-import io.calve.catalog.EachTable;
 import io.calve.catalog.TableHandle;
 import io.calve.error.Failures;
 import io.calve.ownership.Pin;
@@ -55,19 +55,8 @@ public final class ListSnapshotTables {
 
   /** The pins by source, and for each source the oldest first. Changes nothing. */
   public List<Result> execute() {
-    return Failures.coded(
-        "list the copies of " + source,
-        () ->
-            Catalogs.isWildcard(source)
-                ? EachTable.in(
-                        catalogs,
-                        catalogs.resolveWildcard(source),
-                        "list the copies of",
-                        name -> catalogs.find(name).map(this::list))
-                    .stream()
-                    .flatMap(List::stream)
-                    .toList()
-                : list(catalogs.load(catalogs.resolve(source))));
+    return new TableRunner(catalogs, "list the copies of")
+        .onTables(source, this::list).stream().flatMap(List::stream).toList();
   }
 
   private List<Result> list(TableHandle table) {

@@ -2,8 +2,8 @@ package io.calve.snapshot;
 
 import io.calve.catalog.Catalogs;
 import io.calve.catalog.TableHandle;
-import io.calve.cleanup.copy.CopyDrop;
-import io.calve.cleanup.copy.StoredFiles;
+import io.calve.cleanup.CopyDrop;
+import io.calve.cleanup.StoredFiles;
 import io.calve.error.ErrorCode;
 import io.calve.error.Failures;
 import io.calve.ownership.CopyMark;

@@ -1,31 +1,25 @@
 package io.calve.snapshot;
 
+import io.calve.call.TableRunner;
 import io.calve.catalog.Catalogs;
-import io.calve.catalog.EachTable;
 import io.calve.catalog.NamespaceName;
 import io.calve.catalog.TableKind;
 import io.calve.catalog.TableName;
 import io.calve.error.ErrorCode;
 import io.calve.error.Failures;
 import io.calve.rows.RowPredicate;
-import io.calve.snapshot.create.CopyCall;
-import io.calve.snapshot.create.CopyProperties;
-import io.calve.snapshot.create.RowChoice;
-import io.calve.snapshot.create.SnapshotArguments;
-import io.calve.snapshot.namespace.ViewCopies;
-import io.calve.storage.Location;
 import io.calve.transfer.StateChoice;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.HashMap;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.Optional;
 import java.util.Set;
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ExecutorService;
+import java.util.function.Function;
+import java.util.function.Supplier;
+import java.util.stream.Collectors;
 import org.apache.commons.collections4.ListUtils;
 import org.apache.iceberg.actions.SnapshotTable;
 import org.jspecify.annotations.Nullable;
@@ -73,7 +67,7 @@ public final class SnapshotTableAction implements SnapshotTable {
   private final Catalogs catalogs;
   private final String source;
   private final Map<String, String> properties = new HashMap<>();
-  private final Map<String, StateChoice> states = new LinkedHashMap<>();
+  private final StateChoice.Given states = new StateChoice.Given();
   private @Nullable String table;
   private @Nullable String location;
   private boolean pin = true;
@@ -200,27 +194,34 @@ public final class SnapshotTableAction implements SnapshotTable {
   /** Makes the copies, and gives a result for each table. */
   public List<Result> executeAll() {
     String target = check();
-    return Failures.coded(
-        "copy " + source,
-        () -> {
-          if (Catalogs.isWildcard(source)) {
-            return copyNamespace(
-                catalogs.resolveWildcard(source), catalogs.resolveWildcard(target));
-          }
-          StateChoice state = state(new StateChoice.Current());
-          return List.of(copy(catalogs.resolve(source), catalogs.resolve(target), location, state));
-        });
+    TableRunner runner = new TableRunner(catalogs, "copy");
+    runner.checkPair(source, target, location);
+    StateChoice state = states.of(source);
+    Function<TableRunner.Pair, Result> copy =
+        pair ->
+            CopyCall.run(
+                new SnapshotArguments(
+                    catalogs,
+                    pair.source(),
+                    pair.table(),
+                    pair.location(),
+                    Map.copyOf(properties),
+                    state,
+                    pin,
+                    expiresIn,
+                    ifExists,
+                    executor,
+                    new RowChoice(where, Catalogs.isWildcard(source))));
+    Supplier<List<Result>> copyTables = () -> runner.onPairs(source, target, location, copy, copy);
+    return Catalogs.isWildcard(source)
+        ? Failures.coded("copy " + source, () -> withViews(target, copyTables))
+        : copyTables.get();
   }
 
-  private List<Result> copyNamespace(NamespaceName from, NamespaceName to) {
-    if (from.equals(to)) {
-      throw invalid("table cannot be " + table + ", the source's own namespace. Name another.");
-    }
+  private List<Result> withViews(String target, Supplier<List<Result>> copyTables) {
+    NamespaceName from = catalogs.resolveWildcard(source);
+    NamespaceName to = catalogs.resolveWildcard(target);
     catalogs.iceberg(to.catalog());
-    Instant start = Instant.now();
-    StateChoice chosen = state(new StateChoice.CurrentAt(start));
-    StateChoice state =
-        chosen instanceof StateChoice.Ref ref ? new StateChoice.RefAt(ref, start) : chosen;
     ViewCopies viewCopies = new ViewCopies(catalogs, from, to);
     if (views) {
       viewCopies.check();
@@ -228,48 +229,18 @@ public final class SnapshotTableAction implements SnapshotTable {
     if (where != null) {
       RowChoice.requireATableThatFits(catalogs, from, where);
     }
-    Set<String> viewNames = ConcurrentHashMap.newKeySet();
-    List<Result> copies =
-        EachTable.in(
-            catalogs,
-            from,
-            "copy",
-            name -> {
-              if (catalogs.kindOf(name) == TableKind.VIEW) {
-                viewNames.add(name.name());
-                return Optional.empty();
-              }
-              if (location != null && TableName.leavesFolder(name.name())) {
-                throw invalid(
-                    name + " has a name that is no folder's. Copy it in a call of its own.");
-              }
-              String folder = location == null ? null : Location.join(location, name.name());
-              return Optional.of(copy(name, to.table(name.name()), folder, state));
-            });
-    return EachTable.notedOnFirst(
+    List<Result> copies = copyTables.get();
+    Set<String> copied = copies.stream().map(Result::table).collect(Collectors.toSet());
+    List<String> viewNames =
+        catalogs.list(from).stream()
+            .filter(name -> !copied.contains(to.table(name.name()).toString()))
+            .filter(name -> catalogs.kindOf(name) == TableKind.VIEW)
+            .map(TableName::name)
+            .toList();
+    return TableRunner.notedOnFirst(
         copies,
         views ? viewCopies.copy(ifExists, viewNames) : viewCopies.leftOut(viewNames),
         Result::withNotes);
-  }
-
-  private Result copy(TableName from, TableName to, @Nullable String folder, StateChoice state) {
-    return CopyCall.run(
-        new SnapshotArguments(
-            catalogs,
-            from,
-            to,
-            folder,
-            Map.copyOf(properties),
-            state,
-            pin,
-            expiresIn,
-            ifExists,
-            executor,
-            new RowChoice(where, Catalogs.isWildcard(source))));
-  }
-
-  private StateChoice state(StateChoice otherwise) {
-    return states.values().stream().findFirst().orElse(otherwise);
   }
 
   /** Refuses arguments that cannot go together, and gives the copy's name. */
@@ -277,21 +248,11 @@ public final class SnapshotTableAction implements SnapshotTable {
     if (table == null) {
       throw invalid("The copy of " + source + " has no name. Call as(name) first.");
     }
-    if (Catalogs.isWildcard(source) != Catalogs.isWildcard(table)) {
-      throw invalid("Cannot copy " + source + " to " + table + ". Name two tables, or ns.* twice.");
-    }
-    if (states.size() > 1) {
-      throw invalid(String.join(" and ", states.keySet()) + " each choose a state. Pass only one.");
-    }
-    if (Catalogs.isWildcard(source) && states.containsKey("snapshot_id")) {
-      throw invalid("snapshot_id is that of one table, not of " + source + ". Pass as_of or ref.");
-    }
+
     if (views && !Catalogs.isWildcard(source)) {
       throw invalid("views copies the views of a namespace. Pass ns.* twice, or leave it out.");
     }
-    if (location != null && location.isBlank()) {
-      throw invalid("location cannot be empty. Name a folder, or leave it out.");
-    }
+
     if (expiresIn != null
         && (expiresIn.isNegative()
             || expiresIn.isZero()

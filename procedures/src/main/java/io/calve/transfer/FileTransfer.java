@@ -4,12 +4,6 @@ import io.calve.ledger.Ledger;
 import io.calve.ownership.CopyMark;
 import io.calve.ownership.Ownership;
 import io.calve.storage.FileSystems;
-import io.calve.transfer.steps.ListedManifest;
-import io.calve.transfer.steps.ManifestRewrite;
-import io.calve.transfer.steps.Mention;
-import io.calve.transfer.steps.Relocation;
-import io.calve.transfer.steps.TransferRun;
-import io.calve.transfer.steps.TransferSpecs;
 import io.calve.work.Jobs;
 import io.calve.work.Threads;
 import java.util.ArrayList;
@@ -64,7 +58,7 @@ public final class FileTransfer {
    * A transfer that copies every file.
    *
    * @param to with the format, schema and specs that it will have; see {@link
-   *     io.calve.catalog.create.SchemasAndSpecsReplay#merged}
+   *     io.calve.catalog.SchemasAndSpecsReplay#merged}
    * @param snapshotId of the snapshot that will list the manifests
    */
   public FileTransfer(

@@ -1,7 +1,7 @@
 package io.calve.transfer;
 
 import io.calve.catalog.TableName;
-import io.calve.cleanup.copy.StoredFiles;
+import io.calve.cleanup.StoredFiles;
 import io.calve.error.ErrorCode;
 import io.calve.error.Secrets;
 import io.calve.ownership.Ownership;

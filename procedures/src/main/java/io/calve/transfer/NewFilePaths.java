@@ -1,6 +1,6 @@
 package io.calve.transfer;
 
-import io.calve.cleanup.copy.StoredFiles;
+import io.calve.cleanup.StoredFiles;
 import io.calve.ownership.CopyMark;
 import io.calve.storage.Location;
 import io.calve.storage.OutputFiles;

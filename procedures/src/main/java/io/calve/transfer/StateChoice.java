@@ -1,10 +1,13 @@
 package io.calve.transfer;
 
+import io.calve.catalog.Catalogs;
 import io.calve.catalog.TableName;
 import io.calve.error.ErrorCode;
 import io.calve.ownership.CopyMark;
 import java.time.Instant;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import org.apache.iceberg.HistoryEntry;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.Snapshot;
@@ -133,6 +136,33 @@ public sealed interface StateChoice {
                       "Cannot copy %s as of %s: no snapshot in its history is that old. Pass a"
                           + " later as_of (see %s.history), or name an older state with ref.",
                       name, time, name));
+    }
+  }
+
+  /** The arguments of a call that choose a state, of which it may give one. */
+  final class Given {
+    private final Map<String, StateChoice> byArgument = new LinkedHashMap<>();
+
+    public void put(String argument, StateChoice choice) {
+      byArgument.put(argument, choice);
+    }
+
+    /** What they choose of a table, or of each table of {@code ns.*} as of this moment. */
+    public StateChoice of(String source) {
+      if (byArgument.size() > 1) {
+        throw ErrorCode.INVALID_ARGUMENT.exception(
+            "%s each choose a state. Pass only one.", String.join(" and ", byArgument.keySet()));
+      }
+      StateChoice choice = byArgument.values().stream().findFirst().orElse(new Current());
+      if (!Catalogs.isWildcard(source)) {
+        return choice;
+      } else if (choice instanceof Id) {
+        throw ErrorCode.INVALID_ARGUMENT.exception(
+            "snapshot_id is that of one table, not of %s. Pass as_of or ref.", source);
+      } else if (choice instanceof Ref ref) {
+        return new RefAt(ref, Instant.now());
+      }
+      return choice instanceof Current ? new CurrentAt(Instant.now()) : choice;
     }
   }
 }

@@ -1,15 +1,10 @@
 package io.calve.job;
 
-import io.calve.call.Procedures;
+import io.calve.Procedures;
 import io.calve.catalog.IcebergVersion;
 import io.calve.error.CalveException;
 import io.calve.error.ErrorCode;
 import io.calve.error.Failures;
-import io.calve.job.cli.Command;
-import io.calve.job.cli.Flags;
-import io.calve.job.cli.Terminal;
-import io.calve.job.cli.UsageErrors;
-import io.calve.job.sql.SqlCommand;
 import io.calve.job.watch.WatchCommand;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;

@@ -1,10 +1,6 @@
 package io.calve.job;
 
 import io.calve.error.ErrorCode;
-import io.calve.job.cli.Command;
-import io.calve.job.cli.Flags;
-import io.calve.job.cli.Terminal;
-import io.calve.job.sql.DemoCommand;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

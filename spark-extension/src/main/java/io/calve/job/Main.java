@@ -1,7 +1,5 @@
 package io.calve.job;
 
-import io.calve.job.cli.Command;
-import io.calve.job.cli.Terminal;
 import java.io.InputStream;
 import java.io.PrintStream;
 import java.util.List;

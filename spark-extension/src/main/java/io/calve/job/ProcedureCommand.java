@@ -1,15 +1,10 @@
 package io.calve.job;
 
-import io.calve.call.ExitStatus;
-import io.calve.call.Parameter;
 import io.calve.call.ParameterType.Shape;
 import io.calve.call.Procedure;
+import io.calve.call.Procedure.Parameter;
 import io.calve.catalog.Catalogs;
 import io.calve.error.ErrorCode;
-import io.calve.job.cli.Command;
-import io.calve.job.cli.Flags;
-import io.calve.job.cli.Terminal;
-import io.calve.job.print.ResultPrinter;
 import io.calve.text.Durations;
 import java.time.Duration;
 import java.time.ZoneOffset;
@@ -23,7 +18,10 @@ import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Model.OptionSpec;
 
 /** A procedure as a subcommand, with a flag for each of its parameters. */
-record ProcedureCommand(Procedure<?> procedure) implements Command {
+record ProcedureCommand(Procedure procedure) implements Command {
+  /** The exit status for a result that needs attention. 1 is a failure, and 2 is wrong usage. */
+  private static final int ALARM = 3;
+
   private static final String CATALOG = "--catalog";
 
   @Override
@@ -38,7 +36,7 @@ record ProcedureCommand(Procedure<?> procedure) implements Command {
 
   @Override
   public void declare(CommandSpec spec) {
-    for (Parameter<?> parameter : procedure.parameters()) {
+    for (Parameter parameter : procedure.parameters()) {
       spec.addOption(option(parameter).build());
       if (parameter.type().shape() == Shape.SWITCH) {
         spec.addOption(
@@ -50,19 +48,16 @@ record ProcedureCommand(Procedure<?> procedure) implements Command {
     spec.addOption(
         Flags.single(CATALOG, "NAME", "The catalog for names without one. Default: Spark's.")
             .build());
-    spec.usageMessage()
-        .footer(
-            procedure.exitStatuses().stream()
-                .map(
-                    exit ->
-                        "%nExits with " + exit.code() + " if a status is " + exit.status() + ".")
-                .toArray(String[]::new));
+    if (procedure.alarmingStatus() != null) {
+      spec.usageMessage()
+          .footer("%nExits with " + ALARM + " if a status is " + procedure.alarmingStatus() + ".");
+    }
   }
 
   @Override
   public Task prepare(Flags flags) {
     Map<String, Object> values = new LinkedHashMap<>();
-    for (Parameter<?> parameter : procedure.parameters()) {
+    for (Parameter parameter : procedure.parameters()) {
       given(parameter, flags)
           .ifPresent(
               value -> {
@@ -90,17 +85,15 @@ record ProcedureCommand(Procedure<?> procedure) implements Command {
     Duration taken = Duration.ofNanos(System.nanoTime() - start);
     terminal.tell("Finished " + name() + " in " + Durations.format(taken) + ".");
     ResultPrinter.of(spark, flags, terminal).report(procedure.schema(), rows);
-    for (ExitStatus exit : procedure.exitStatuses()) {
-      if (exit.appliesTo(procedure, rows)) {
-        terminal.tell(
-            "A status is " + exit.status() + ", so the exit status is " + exit.code() + ".");
-        return exit.code();
-      }
+    if (procedure.needsAttention(rows)) {
+      terminal.tell(
+          "A status is " + procedure.alarmingStatus() + ", so the exit status is " + ALARM + ".");
+      return ALARM;
     }
     return OK;
   }
 
-  private static OptionSpec.Builder option(Parameter<?> parameter) {
+  private static OptionSpec.Builder option(Parameter parameter) {
     String flag = flag(parameter);
     String label = parameter.type().label();
     String text =
@@ -122,7 +115,7 @@ record ProcedureCommand(Procedure<?> procedure) implements Command {
     return type.startsWith("INTERVAL") ? "DURATION" : type.replace("STRING", "TEXT");
   }
 
-  private static Optional<Object> given(Parameter<?> parameter, Flags flags) {
+  private static Optional<Object> given(Parameter parameter, Flags flags) {
     String flag = flag(parameter);
     if (parameter.type().shape() == Shape.SWITCH && flags.has(negated(parameter))) {
       if (flags.has(flag)) {
@@ -142,11 +135,11 @@ record ProcedureCommand(Procedure<?> procedure) implements Command {
         });
   }
 
-  private static String flag(Parameter<?> parameter) {
+  private static String flag(Parameter parameter) {
     return "--" + parameter.name().replace('_', '-');
   }
 
-  private static String negated(Parameter<?> parameter) {
+  private static String negated(Parameter parameter) {
     return "--no-" + flag(parameter).substring(2);
   }
 }

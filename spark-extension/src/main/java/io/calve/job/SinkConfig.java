@@ -1,7 +1,6 @@
 package io.calve.job;
 
 import io.calve.error.CalveException;
-import io.calve.job.input.SinkSettings;
 import io.calve.sink.IcebergSink;
 import java.nio.file.Path;
 import java.util.concurrent.CompletableFuture;

@@ -23,23 +23,20 @@ final class CallCommand extends CommandBase {
   /** An argument as written; a positional one has no name. */
   record Argument(@Nullable String name, Expression value) {}
 
-  private final Procedure<?> procedure;
+  private final Procedure procedure;
   private final @Nullable String catalog;
   private final Seq<Attribute> output;
   private final LogicalPlan arguments;
 
   private CallCommand(
-      Procedure<?> procedure,
-      @Nullable String catalog,
-      Seq<Attribute> output,
-      LogicalPlan arguments) {
+      Procedure procedure, @Nullable String catalog, Seq<Attribute> output, LogicalPlan arguments) {
     this.procedure = procedure;
     this.catalog = catalog;
     this.output = output;
     this.arguments = arguments;
   }
 
-  static CallCommand of(Procedure<?> procedure, List<String> nameParts, List<Argument> arguments) {
+  static CallCommand of(Procedure procedure, List<String> nameParts, List<Argument> arguments) {
     List<@Nullable String> names = new ArrayList<>();
     arguments.forEach(argument -> names.add(argument.name()));
     List<Attribute> output =

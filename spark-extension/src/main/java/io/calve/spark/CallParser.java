@@ -1,7 +1,7 @@
 package io.calve.spark;
 
+import io.calve.Procedures;
 import io.calve.call.Procedure;
-import io.calve.call.Procedures;
 import java.util.List;
 import java.util.Optional;
 import org.apache.iceberg.spark.ExtendedParser;
@@ -55,7 +55,7 @@ class CallParser implements ParserBase {
     if (call == null) {
       return others.parse(text);
     }
-    Optional<Procedure<?>> procedure = Procedures.find(call.nameParts());
+    Optional<Procedure> procedure = Procedures.find(call.nameParts());
     if (procedure.isPresent()) {
       return call.command(procedure.get());
     }

@@ -43,7 +43,7 @@ final class CallSyntax {
   }
 
   /** Reads the rest of the text as the arguments of a procedure. */
-  CallCommand command(Procedure<?> procedure) {
+  CallCommand command(Procedure procedure) {
     argumentList();
     return CallCommand.of(procedure, nameParts, arguments);
   }

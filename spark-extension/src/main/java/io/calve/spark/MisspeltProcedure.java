@@ -1,7 +1,7 @@
 package io.calve.spark;
 
+import io.calve.Procedures;
 import io.calve.call.Procedure;
-import io.calve.call.Procedures;
 import io.calve.error.ErrorCode;
 import io.calve.text.Keywords;
 import java.util.ArrayList;
@@ -26,7 +26,7 @@ final class MisspeltProcedure {
 
   /** For a call that no parser took. Returns if the name is not close to one of Calve's. */
   static void refuse(List<String> nameParts) {
-    Optional<Procedure<?>> meant = meant(nameParts);
+    Optional<Procedure> meant = meant(nameParts);
     if (meant.isPresent()) {
       throw ErrorCode.UNKNOWN_PROCEDURE.exception(
           "There is no procedure %s. Did you mean system.%s? CALL system.calve_help() lists"
@@ -51,7 +51,7 @@ final class MisspeltProcedure {
   }
 
   /** A name that is closer to one of Iceberg's is Iceberg's to answer. */
-  private static Optional<Procedure<?>> meant(List<String> nameParts) {
+  private static Optional<Procedure> meant(List<String> nameParts) {
     List<String> known = new ArrayList<>(SIMILAR_IN_ICEBERG);
     Procedures.all().forEach(procedure -> known.add(procedure.name()));
     return Keywords.closest(nameParts.get(nameParts.size() - 1), known).flatMap(Procedures::find);

@@ -33,20 +33,13 @@ import org.apache.spark.sql.connector.catalog.V1Table;
 import org.jspecify.annotations.Nullable;
 
 /** Looks names up through Spark's catalog manager. */
-public final class SessionCatalogs implements Catalogs {
-  /** Named in META-INF/services. */
-  public static final class Provider implements Catalogs.Provider {
-    @Override
-    public Catalogs open(SparkSession spark, @Nullable String callCatalog) {
-      return new SessionCatalogs(spark, callCatalog);
-    }
-  }
+final class SessionCatalogs implements Catalogs {
 
   private final SparkSession spark;
   private final CatalogManager manager;
   private final @Nullable String callCatalog;
 
-  private SessionCatalogs(SparkSession spark, @Nullable String callCatalog) {
+  SessionCatalogs(SparkSession spark, @Nullable String callCatalog) {
     this.spark = spark;
     this.manager = spark.sessionState().catalogManager();
     this.callCatalog = callCatalog == null ? null : plugin(callCatalog).name();

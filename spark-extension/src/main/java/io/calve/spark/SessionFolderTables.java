@@ -1,9 +1,9 @@
 package io.calve.spark;
 
+import io.calve.catalog.FolderTable;
+import io.calve.catalog.FolderTable.Partition;
+import io.calve.catalog.FolderTable.Storage;
 import io.calve.catalog.TableName;
-import io.calve.snapshot.source.FolderTable;
-import io.calve.snapshot.source.FolderTable.Partition;
-import io.calve.snapshot.source.FolderTable.Storage;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.ArrayList;
@@ -27,12 +27,13 @@ import org.jspecify.annotations.Nullable;
 import scala.Option;
 import scala.collection.JavaConverters;
 
-/** Describes Hive and Spark tables from Spark's session catalog. Named in META-INF/services. */
-public final class SessionFolderTables implements FolderTable.Lookup {
+/** Describes Hive and Spark tables from Spark's session catalog. */
+final class SessionFolderTables {
   private static final String HIVE = "hive";
 
-  @Override
-  public Optional<FolderTable> describe(SparkSession spark, TableName name) {
+  private SessionFolderTables() {}
+
+  static Optional<FolderTable> describe(SparkSession spark, TableName name) {
     List<String> levels = name.namespace().levels();
     if (!name.catalog().equalsIgnoreCase(CatalogManager.SESSION_CATALOG_NAME())
         || levels.size() != 1) {

@@ -1,7 +1,7 @@
 package io.calve.spark;
 
+import io.calve.Procedures;
 import io.calve.call.Procedure;
-import io.calve.call.Procedures;
 import java.util.List;
 import java.util.Optional;
 import org.apache.spark.sql.SparkSession;
@@ -29,7 +29,7 @@ final class ForeignCalls {
         return plan;
       }
       List<String> name = Seqs.toList(call.name());
-      Optional<Procedure<?>> procedure = Procedures.find(name);
+      Optional<Procedure> procedure = Procedures.find(name);
       if (procedure.isEmpty()) {
         MisspeltProcedure.refuseUnlessIn(
             spark, name, (catalog, id) -> ((ProcedureCatalog) catalog).loadProcedure(id));

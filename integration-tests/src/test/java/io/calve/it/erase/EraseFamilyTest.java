@@ -6,8 +6,8 @@ import static io.calve.it.erase.People.counts;
 import static io.calve.it.erase.People.remaining;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.calve.Procedures;
 import io.calve.call.Procedure;
-import io.calve.call.Procedures;
 import io.calve.it.support.Lake;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -134,9 +134,8 @@ class EraseFamilyTest {
     List<Row> results = people.erase(WHERE);
 
     assertThat(remaining(results)).contains("release_snapshot_pin");
-    Procedure<?> procedure = Procedures.find("erase_rows").orElseThrow();
-    assertThat(procedure.exitStatuses())
-        .anyMatch(exit -> exit.code() == 3 && exit.appliesTo(procedure, results));
+    Procedure procedure = Procedures.find("erase_rows").orElseThrow();
+    assertThat(procedure.needsAttention(results)).isTrue();
     lake.iceberg().registerTable(name, metadata);
     assertThat(people.ids("c")).isEqualTo("1 2 3 4");
   }

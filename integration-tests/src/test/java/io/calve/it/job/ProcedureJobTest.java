@@ -3,7 +3,7 @@ package io.calve.it.job;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import io.calve.call.Procedures;
+import io.calve.Procedures;
 import io.calve.it.sink.Samples;
 import io.calve.it.support.EverySparkLine;
 import io.calve.it.support.Lake;

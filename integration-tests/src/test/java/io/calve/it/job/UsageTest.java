@@ -2,9 +2,9 @@ package io.calve.it.job;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.calve.call.Parameter;
+import io.calve.Procedures;
 import io.calve.call.Procedure;
-import io.calve.call.Procedures;
+import io.calve.call.Procedure.Parameter;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -15,13 +15,13 @@ class UsageTest {
   void everyProcedureIsACommandAndEveryArgumentAFlag() {
     Outcome commands = Outcome.withoutSpark("--help");
     assertThat(commands.status()).isZero();
-    for (Procedure<?> procedure : Procedures.all()) {
+    for (Procedure procedure : Procedures.all()) {
       assertThat(commands.out()).contains(procedure.name());
       Outcome help = Outcome.withoutSpark(procedure.name(), "--help");
       assertThat(help.status()).isZero();
       assertThat(help.err()).isEmpty();
       assertThat(Outcome.withoutSpark("help", procedure.name())).isEqualTo(help);
-      for (Parameter<?> parameter : procedure.parameters()) {
+      for (Parameter parameter : procedure.parameters()) {
         assertThat(help.out()).contains("--" + parameter.name().replace('_', '-'));
         assertThat(help.out().replaceAll("\\s", ""))
             .contains(parameter.description().replaceAll("\\s", ""));

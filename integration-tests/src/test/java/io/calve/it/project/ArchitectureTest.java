@@ -23,7 +23,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 class ArchitectureTest {
-  private static final int MOST_FILES = 24;
+  private static final int MOST_PACKAGES = 40;
   private static final String PACKAGE_INFO = "package-info.java";
   private static final Set<String> FEATURES =
       Set.of("snapshot", "register", "expire", "recover", "publish", "erase");
@@ -34,8 +34,8 @@ class ArchitectureTest {
           Set.of("job"),
           Set.of("spark", "sink"),
           Set.of(""),
-          Set.of("call"),
           FEATURES,
+          Set.of("call"),
           Set.of("ingest"),
           Set.of("transfer"),
           Set.of("cleanup"),
@@ -61,8 +61,8 @@ class ArchitectureTest {
   @ParameterizedTest
   @CsvSource({
     "org.apache.iceberg.util.Tasks, range, io.calve.catalog",
-    "org.apache.iceberg.catalog.Catalog$TableBuilder, createTransaction, io.calve.catalog.create",
-    "org.apache.iceberg.catalog.Catalog, registerTable, io.calve.catalog.create",
+    "org.apache.iceberg.catalog.Catalog$TableBuilder, createTransaction, io.calve.catalog",
+    "org.apache.iceberg.catalog.Catalog, registerTable, io.calve.catalog",
     "org.apache.iceberg.io.SupportsPrefixOperations, listPrefix, io.calve.storage",
     "org.apache.iceberg.io.SupportsBulkOperations, deleteFiles, io.calve.storage",
     "io.calve.storage.AvroProjection, read, io.calve.storage"
@@ -88,17 +88,15 @@ class ArchitectureTest {
   }
 
   @Test
-  void foldersAreSmallAndNamesAreUnique() throws IOException {
+  void packagesAreFewAndNamesAreUnique() throws IOException {
+    assertThat(Product.CLASSES.stream().map(JavaClass::getPackageName).distinct())
+        .hasSizeLessThanOrEqualTo(MOST_PACKAGES);
     List<Path> sources;
     try (Stream<Path> all = Files.walk(SharedSpark.project().resolve("procedures/src/main/java"))) {
       sources = all.filter(Files::isRegularFile).toList();
     }
     assertThat(sources.stream().collect(Collectors.groupingBy(Path::getParent)))
-        .allSatisfy(
-            (folder, files) ->
-                assertThat(files)
-                    .hasSizeLessThanOrEqualTo(MOST_FILES)
-                    .contains(folder.resolve(PACKAGE_INFO)));
+        .allSatisfy((folder, files) -> assertThat(files).contains(folder.resolve(PACKAGE_INFO)));
     assertThat(sources)
         .map(file -> file.getFileName().toString())
         .filteredOn(name -> !name.equals(PACKAGE_INFO))
@@ -121,7 +119,7 @@ class ArchitectureTest {
   void relocatedFileFormatClassesStayWithTheReadersOfFiles() {
     noClasses()
         .that()
-        .resideOutsideOfPackages("io.calve.format..", "io.calve.spark", "io.calve.spark.files")
+        .resideOutsideOfPackages("io.calve.format..", "io.calve.spark")
         .should()
         .dependOnClassesThat()
         .resideInAPackage("org.apache.iceberg.shaded..")

@@ -2,8 +2,8 @@ package io.calve.it.project;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.calve.Procedures;
 import io.calve.call.Procedure;
-import io.calve.call.Procedures;
 import io.calve.error.ErrorCode;
 import io.calve.it.support.SharedSpark;
 import java.io.IOException;
@@ -89,7 +89,7 @@ class ReferenceTest {
     return Arrays.stream(ErrorCode.values()).sorted(Comparator.comparing(ErrorCode::code));
   }
 
-  private static String section(Procedure<?> procedure) {
+  private static String section(Procedure procedure) {
     Stream<List<String>> arguments =
         procedure.parameters().stream()
             .map(

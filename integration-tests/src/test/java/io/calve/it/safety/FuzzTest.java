@@ -2,8 +2,8 @@ package io.calve.it.safety;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.calve.Procedures;
 import io.calve.call.Procedure;
-import io.calve.call.Procedures;
 import io.calve.catalog.Catalogs;
 import io.calve.format.FolderValue;
 import io.calve.it.support.Lake;

@@ -7,7 +7,7 @@ import io.calve.error.CalveException;
 import io.calve.error.ErrorCode;
 import io.calve.error.Failures;
 import io.calve.format.FileInspector;
-import io.calve.ingest.known.KnownFile;
+import io.calve.ingest.KnownFile;
 import io.calve.ingest.list.ListedFile;
 import io.calve.ingest.list.NonDataFiles;
 import io.calve.ledger.KnownFiles;

@@ -2,11 +2,11 @@ package io.calve.job.watch;
 
 import io.calve.catalog.Catalogs;
 import io.calve.error.ErrorCode;
-import io.calve.job.cli.Command;
-import io.calve.job.cli.Flags;
-import io.calve.job.cli.Terminal;
-import io.calve.job.input.SinkSettings;
-import io.calve.job.print.ResultPrinter;
+import io.calve.job.Command;
+import io.calve.job.Flags;
+import io.calve.job.ResultPrinter;
+import io.calve.job.SinkSettings;
+import io.calve.job.Terminal;
 import io.calve.sink.IcebergSink;
 import io.calve.text.Durations;
 import java.nio.file.Path;

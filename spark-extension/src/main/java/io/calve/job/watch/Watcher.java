@@ -5,7 +5,7 @@ import io.calve.catalog.TableHandle;
 import io.calve.error.CalveException;
 import io.calve.error.ErrorCode;
 import io.calve.error.Failures;
-import io.calve.job.cli.Terminal;
+import io.calve.job.Terminal;
 import io.calve.job.watch.SettlingFiles.Sighting;
 import io.calve.register.RegisterFiles.Result;
 import io.calve.sink.IcebergSink;

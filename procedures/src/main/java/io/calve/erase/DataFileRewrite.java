@@ -1,0 +1,171 @@
+package io.calve.erase;
+
+import io.calve.catalog.IcebergVersion;
+import io.calve.catalog.TableHandle;
+import io.calve.ingest.UncommittedFiles;
+import io.calve.rows.RowFiles;
+import io.calve.storage.OutputFiles;
+import java.io.Serializable;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.UUID;
+import java.util.concurrent.ConcurrentHashMap;
+import org.apache.iceberg.DataFile;
+import org.apache.iceberg.DataFiles;
+import org.apache.iceberg.FileFormat;
+import org.apache.iceberg.MetadataColumns;
+import org.apache.iceberg.MetricsConfig;
+import org.apache.iceberg.PartitionSpec;
+import org.apache.iceberg.Schema;
+import org.apache.iceberg.StructLike;
+import org.apache.iceberg.exceptions.NotFoundException;
+import org.apache.iceberg.io.FileAppender;
+import org.apache.iceberg.io.LocationProvider;
+import org.apache.iceberg.types.Types;
+import org.apache.spark.TaskContext;
+import org.jspecify.annotations.Nullable;
+import org.roaringbitmap.longlong.Roaring64NavigableMap;
+
+/**
+ * Writes data files again without some rows, each as one file with the rest in their order. A file
+ * is written once in a call, also if a rival makes the call plan again.
+ */
+public final class DataFileRewrite {
+  /** The start of the name of every file that an erasure writes. */
+  public static final String FILE_PREFIX = "calve-erasure-";
+
+  /**
+   * What decides the content of a replacement.
+   *
+   * @param firstRowId branches can differ in it after an upgrade to format 3
+   */
+  private record Content(String path, @Nullable Long firstRowId, Types.StructType columns) {}
+
+  /** One file to write again, with the columns that its refs can read. */
+  record Request(DataFile file, Schema schema, Roaring64NavigableMap erased) {
+    private Content content() {
+      return new Content(file.location(), file.firstRowId(), schema.asStruct());
+    }
+  }
+
+  private record Job(
+      FileOfRows source,
+      Schema schema,
+      Roaring64NavigableMap erased,
+      DataFile like,
+      PartitionSpec spec,
+      String pathStart)
+      implements Serializable {}
+
+  private final TableHandle table;
+  private final Map<Content, DataFile> written = new HashMap<>();
+  private final Set<String> unused = ConcurrentHashMap.newKeySet();
+
+  public DataFileRewrite(TableHandle table) {
+    this.table = table;
+  }
+
+  /** Deletes the files that no commit has taken. */
+  public void discardUnused() {
+    UncommittedFiles.delete(table.io(), unused);
+    unused.clear();
+    written.clear();
+  }
+
+  /** The replacements, in the order of the requests. */
+  List<DataFile> write(List<Request> requests, Map<Integer, PartitionSpec> specs) {
+    List<Request> fresh =
+        requests.stream().filter(request -> !written.containsKey(request.content())).toList();
+    List<Job> jobs =
+        fresh.stream()
+            .map(
+                request -> job(request, Objects.requireNonNull(specs.get(request.file().specId()))))
+            .toList();
+    jobs.forEach(job -> unused.add(job.like().format().addExtension(job.pathStart())));
+    Map<String, String> properties = new HashMap<>(table.metadata().properties());
+    MetricsConfig metrics = MetricsConfig.forTable(table.table());
+    Iterator<DataFile> files =
+        new FileWork(table)
+            .map(
+                "rewrite the files",
+                jobs,
+                job -> job.source().size(),
+                (opener, job) -> copy(opener, job, properties, metrics))
+            .iterator();
+    for (Request request : fresh) {
+      DataFile file = files.next();
+      unused.add(file.location());
+      written.put(request.content(), file);
+    }
+    return requests.stream().map(request -> written.get(request.content())).toList();
+  }
+
+  void keep(Collection<DataFile> files) {
+    files.forEach(file -> unused.remove(file.location()));
+  }
+
+  private Job job(Request request, PartitionSpec spec) {
+    DataFile file = request.file();
+    Schema schema = request.schema();
+    Map<Integer, @Nullable Object> constants = FileOfRows.constantsOf(spec, file.partition());
+    // The rows move up, so their ids go into the file. Iceberg 1.10 has none for ORC.
+    if (file.firstRowId() != null
+        && (file.format() != FileFormat.ORC || IcebergVersion.isAtLeast(11))) {
+      schema = MetadataColumns.schemaWithRowLineage(schema);
+      constants.put(MetadataColumns.ROW_ID.fieldId(), file.firstRowId());
+      constants.put(
+          MetadataColumns.LAST_UPDATED_SEQUENCE_NUMBER.fieldId(), file.fileSequenceNumber());
+    }
+    return new Job(
+        new FileOfRows(file.location(), file.format(), file.fileSizeInBytes(), constants),
+        schema,
+        request.erased(),
+        file.copyWithoutStats(),
+        spec,
+        newPath(table, spec, file.partition(), ""));
+  }
+
+  /** A new path in the table's data folder. */
+  static String newPath(TableHandle table, PartitionSpec spec, StructLike partition, String end) {
+    String name = FILE_PREFIX + UUID.randomUUID() + end;
+    LocationProvider locations = table.table().locationProvider();
+    return spec.isPartitioned()
+        ? locations.newDataLocation(spec, partition, name)
+        : locations.newDataLocation(name);
+  }
+
+  private static DataFile copy(
+      FileWork.Opener opener, Job job, Map<String, String> properties, MetricsConfig metrics) {
+    // Spark may run a task twice at once.
+    TaskContext task = TaskContext.get();
+    DataFile like = job.like();
+    String path =
+        like.format()
+            .addExtension(job.pathStart() + (task == null ? "" : "-" + task.taskAttemptId()));
+    RowFiles.Source source =
+        opener
+            .open(job.source())
+            .orElseThrow(() -> new NotFoundException("%s is gone", like.location()));
+    FileAppender<?> copy =
+        opener
+            .rows()
+            .copy(
+                source,
+                job.schema(),
+                position -> !job.erased().contains(position),
+                new RowFiles.Target(OutputFiles.of(opener.io(), path), properties, metrics));
+    return DataFiles.builder(job.spec())
+        .copy(like)
+        .withPath(path)
+        .withFileSizeInBytes(copy.length())
+        .withMetrics(copy.metrics())
+        .withSplitOffsets(copy.splitOffsets())
+        .withFirstRowId(like.firstRowId())
+        .build();
+  }
+}

@@ -1,0 +1,45 @@
+package io.calve.erase;
+
+import static io.calve.call.ParameterType.TEXT;
+
+import io.calve.call.Procedure;
+
+/** The arguments and result columns of {@code erase_rows}. Internal. */
+public final class EraseProcedures {
+  public static final Procedure ERASE_ROWS =
+      Procedure.of("erase_rows", EraseRows::new, EraseRows::execute)
+          .describedAs(
+              "Removes rows from storage: from every snapshot of a table, of its copies and of its backups.")
+          .subject("table", "The table. Its copies and backups follow.")
+          .required(
+              "where",
+              TEXT,
+              "The rows, as a deterministic condition. It is stored nowhere.",
+              EraseRows::where)
+          .flag(
+              "dry_run",
+              "Give the counts and the snapshots that would go, and change nothing.",
+              EraseRows::dryRun)
+          .needingAttentionIf("incomplete")
+          .text("table", "The table, and then each copy and backup.", EraseRows.Result::table)
+          .keyword("status", "`erased`, `unchanged` or `incomplete`.", EraseRows.Result::status)
+          .bigint(
+              "erased_records_count",
+              "The matching rows in the data files of all snapshots, hidden ones too.",
+              EraseRows.Result::erasedRecords)
+          .bigint(
+              "rewritten_files_count",
+              "The data files that were written again without them.",
+              EraseRows.Result::rewrittenFiles)
+          .bigint(
+              "removed_snapshots_count",
+              "The snapshots that time travel lost, the earlier heads of refs among them.",
+              EraseRows.Result::removedSnapshots)
+          .texts(
+              "remaining",
+              "What may still hold such a row, and why; the first 1,000 files.",
+              EraseRows.Result::remaining)
+          .andNotes(EraseRows.Result::notes);
+
+  private EraseProcedures() {}
+}

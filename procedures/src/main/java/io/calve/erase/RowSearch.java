@@ -1,0 +1,105 @@
+package io.calve.erase;
+
+import io.calve.reachability.PathHashSet;
+import io.calve.rows.RowFiles;
+import java.io.Serializable;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.Iterator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
+import org.roaringbitmap.longlong.Roaring64NavigableMap;
+
+/** Puts a condition to data files, opens each once in a call, and remembers those that match. */
+final class RowSearch {
+  /** The positions of the matching rows, and the dropped columns in which other rows match. */
+  private record Hits(boolean exists, Roaring64NavigableMap positions, List<String> namesakes)
+      implements Serializable {}
+
+  /** A file with matching rows. */
+  record Match(FileOfRows file, Roaring64NavigableMap positions) {}
+
+  private final FileWork work;
+  private final RowFiles.Test test;
+  private final HashMap<String, RowFiles.Test> namesakes = new HashMap<>();
+  private final PathHashSet opened = new PathHashSet();
+  private final Map<String, Match> matches = new HashMap<>();
+  private final Map<String, String> inDroppedColumns = new TreeMap<>();
+  private final Set<String> missing = new HashSet<>();
+
+  RowSearch(FileWork work, Condition condition) {
+    this.work = work;
+    this.test = condition.compiled().test();
+    condition.namesakes().forEach(each -> namesakes.put(each.column(), each.compiled().test()));
+  }
+
+  void search(Collection<FileOfRows> files) {
+    Map<Long, FileOfRows> unseen = new LinkedHashMap<>();
+    files.forEach(file -> unseen.put(PathHashSet.ofKey(file.path()), file));
+    unseen.keySet().removeIf(opened::mayContain);
+    RowFiles.Test own = test;
+    HashMap<String, RowFiles.Test> others = namesakes;
+    Iterator<Hits> results =
+        work.map(
+                "search the files",
+                List.copyOf(unseen.values()),
+                FileOfRows::size,
+                (opener, file) -> hits(opener.open(file), own, others))
+            .iterator();
+    for (FileOfRows file : unseen.values()) {
+      Hits hits = results.next();
+      if (!hits.exists()) {
+        missing.add(file.path());
+      } else if (!hits.positions().isEmpty()) {
+        matches.put(file.path(), new Match(file, hits.positions()));
+      }
+      hits.namesakes().forEach(column -> inDroppedColumns.put(file.path(), column));
+    }
+    unseen.keySet().forEach(opened::add);
+  }
+
+  /** By path, every file so far that has a matching row. */
+  Map<String, Match> matches() {
+    return matches;
+  }
+
+  /** By path, the dropped column in which a row matches that is not erased. */
+  Map<String, String> inDroppedColumns() {
+    return inDroppedColumns;
+  }
+
+  boolean isMissing(String path) {
+    return missing.contains(path);
+  }
+
+  static Roaring64NavigableMap positions(RowFiles.Source source, RowFiles.Test test) {
+    Roaring64NavigableMap positions = new Roaring64NavigableMap();
+    test.forEachMatch(source, positions::addLong);
+    positions.runOptimize();
+    return positions;
+  }
+
+  private static Hits hits(
+      Optional<RowFiles.Source> source, RowFiles.Test test, Map<String, RowFiles.Test> namesakes) {
+    if (source.isEmpty()) {
+      return new Hits(false, new Roaring64NavigableMap(), List.of());
+    }
+    Roaring64NavigableMap positions = positions(source.get(), test);
+    List<String> columns = new ArrayList<>();
+    namesakes.forEach(
+        (column, namesake) -> {
+          Roaring64NavigableMap others = positions(source.get(), namesake);
+          others.andNot(positions);
+          if (!others.isEmpty()) {
+            columns.add(column);
+          }
+        });
+    return new Hits(true, positions, columns);
+  }
+}

@@ -1,0 +1,181 @@
+package io.calve.ingest;
+
+import io.calve.format.content.BadContentException;
+import io.calve.format.content.FileBytes;
+import io.calve.ingest.list.ListedFile;
+import io.calve.ledger.PathKeys;
+import io.calve.ledger.Placement;
+import io.calve.ledger.Registration;
+import io.calve.ledger.Segment;
+import io.calve.storage.Absence;
+import io.calve.storage.Location;
+import io.calve.storage.OutputFiles;
+import io.calve.transfer.ByteCopy;
+import java.io.IOException;
+import java.io.Serializable;
+import java.io.UncheckedIOException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.Optional;
+import java.util.Set;
+import java.util.UUID;
+import java.util.concurrent.ConcurrentHashMap;
+import org.apache.iceberg.DataFile;
+import org.apache.iceberg.DataFiles;
+import org.apache.iceberg.ManifestFile;
+import org.apache.iceberg.ManifestFiles;
+import org.apache.iceberg.PartitionSpec;
+import org.apache.iceberg.RollingManifestWriter;
+import org.apache.iceberg.io.FileIO;
+import org.apache.iceberg.io.OutputFile;
+import org.apache.spark.TaskContext;
+import org.apache.spark.TaskKilledException;
+
+/**
+ * What one attempt at one task writes: manifests, ledger entries, and copied or rewritten files.
+ */
+public final class TaskOutput {
+  /**
+   * What a finished task has left in storage.
+   *
+   * @param withDataFiles those of its manifests that may name copied or rewritten files
+   */
+  public record Files(
+      List<String> manifests, List<String> scratch, List<ManifestFile> withDataFiles)
+      implements Serializable {}
+
+  private final FileIO io;
+  private final ManifestDestination destination;
+  private final PathKeys keys;
+  private final String attempt;
+  private final String prefix;
+  private final RollingManifestWriter<DataFile> writer;
+  private final List<Registration> entries = new ArrayList<>();
+  private final List<String> manifests = new ArrayList<>();
+  private final List<String> scratch = new ArrayList<>();
+  private final Set<String> dataFiles = ConcurrentHashMap.newKeySet();
+
+  public TaskOutput(FileIO io, ManifestDestination destination) {
+    this.io = io;
+    this.destination = destination;
+    this.keys = PathKeys.of(io);
+    // Names sort by task. The random part keeps apart the attempts at one task.
+    this.attempt = UUID.randomUUID().toString().substring(0, 8);
+    this.prefix =
+        String.format(
+            Locale.ROOT, "%s-%05d-%s", destination.id(), TaskContext.getPartitionId(), attempt);
+    this.writer =
+        new RollingManifestWriter<>(
+            () ->
+                ManifestFiles.write(
+                    destination.formatVersion(),
+                    destination.spec(),
+                    create(manifests, "-m" + manifests.size() + ".avro"),
+                    destination.snapshotId()),
+            destination.manifestBytes());
+  }
+
+  /** How the names start of the files that a source file is copied or rewritten to. */
+  public String prefixFor(ListedFile source, Placement placement) {
+    return PathKeys.namePrefix(source.key(), placement) + destination.id() + "-";
+  }
+
+  /** Adds a source file, as the files that hold its rows. Threads may call it side by side. */
+  public synchronized void add(
+      ListedFile source, Placement placement, long fingerprint, List<DataFile> files) {
+    if (destination.rehearsal()) {
+      return;
+    }
+    Registration.Content content = new Registration.Content(source.modifiedMillis(), fingerprint);
+    entries.add(Registration.of(source.key(), source.length(), placement, files.size(), content));
+    if (placement.isTakenIn()) {
+      for (DataFile file : files) {
+        dataFiles.add(file.location());
+        entries.add(
+            Registration.of(
+                keys.key(file.location()),
+                file.fileSizeInBytes(),
+                Placement.WRITTEN,
+                1,
+                Registration.Content.UNKNOWN));
+      }
+    }
+    files.forEach(writer::add);
+  }
+
+  /** A file's copy in the table's folder, and the fingerprint of all its bytes. */
+  public record Copy(DataFile file, long fingerprint) {}
+
+  /**
+   * Copies a file, for {@link #add}. Threads may call it side by side.
+   *
+   * @param checked describes the file as it was when its end had that fingerprint
+   * @return empty, with nothing left behind, if the file has changed or vanished since
+   */
+  public Optional<Copy> copy(
+      ListedFile source, FileBytes bytes, DataFile checked, long endFingerprint) {
+    String name = checked.format().addExtension(prefixFor(source, Placement.COPIED) + attempt);
+    PartitionSpec spec = destination.spec();
+    String path =
+        spec.isPartitioned()
+            ? destination.locations().newDataLocation(spec, checked.partition(), name)
+            : destination.locations().newDataLocation(name);
+    dataFiles.add(path);
+    FingerprintedInput input = new FingerprintedInput(bytes);
+    try {
+      ByteCopy.copy(input, bytes.length(), OutputFiles.of(io, path));
+      if (input.endFingerprint() == endFingerprint) {
+        return Optional.of(
+            new Copy(
+                DataFiles.builder(spec).copy(checked).withPath(path).build(), input.fingerprint()));
+      }
+    } catch (RuntimeException e) {
+      if (!(e instanceof BadContentException)
+          && (!Absence.caused(e) || io.newInputFile(bytes.path()).exists())) {
+        throw e;
+      }
+    }
+    UncommittedFiles.delete(io, List.of(path));
+    return Optional.empty();
+  }
+
+  /** Completes the files. With {@code spill}, ledger entries go to storage, not to the driver. */
+  public Files finish(IngestCounts counts, boolean spill) {
+    try {
+      writer.close();
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+    List<ManifestFile> written = new ArrayList<>(writer.toManifestFiles());
+    if (!entries.isEmpty()) {
+      counts.addOutput(written, Segment.of(entries, spill ? create(scratch, ".entries") : null));
+    }
+    // The driver no longer hears of a task whose job has failed, so that task must clean up.
+    if (TaskContext.get() != null && TaskContext.get().isInterrupted()) {
+      throw new TaskKilledException();
+    }
+    return new Files(manifests, scratch, dataFiles.isEmpty() ? List.of() : written);
+  }
+
+  /** Removes all that was written, after a failure. */
+  public void abort(Throwable failure) {
+    try {
+      writer.close();
+    } catch (IOException | RuntimeException e) {
+      if (e != failure) {
+        failure.addSuppressed(e);
+      }
+    }
+    List<String> files = new ArrayList<>(manifests);
+    files.addAll(scratch);
+    files.addAll(dataFiles);
+    UncommittedFiles.delete(io, files);
+  }
+
+  private OutputFile create(List<String> record, String suffix) {
+    String location = Location.join(destination.metadataFolder(), prefix + suffix);
+    record.add(location);
+    return OutputFiles.of(io, location);
+  }
+}

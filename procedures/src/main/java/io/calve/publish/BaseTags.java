@@ -1,0 +1,85 @@
+package io.calve.publish;
+
+import io.calve.catalog.TableHandle;
+import io.calve.error.ErrorCode;
+import io.calve.ownership.CopyMark;
+import io.calve.ownership.PinsAndHolds;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.apache.iceberg.Snapshot;
+import org.apache.iceberg.SnapshotRef;
+import org.apache.iceberg.TableMetadata;
+import org.jspecify.annotations.Nullable;
+
+/** The tags with which a copy keeps the states that were published, since each may be its base. */
+public final class BaseTags {
+  private BaseTags() {}
+
+  /** Tags a state that is about to be published. A tag that no record names does no harm. */
+  public static void keep(TableHandle copy, String copyId, long snapshotId) {
+    copy.refresh();
+    copy.retrying(
+        "publish " + copy.name(),
+        state -> {
+          CopyMark mark = CopyMark.require(copy, "publish");
+          if (!mark.id().equals(copyId) || mark.dropping() || state.snapshot(snapshotId) == null) {
+            throw ErrorCode.COMMIT_CONFLICT.exception(
+                "Cannot publish %s: it was refreshed, expired or dropped during the call. Call again.",
+                copy.name());
+          }
+          if (state.ref(nameFor(snapshotId)) == null) {
+            SnapshotRef tag =
+                SnapshotRef.tagBuilder(snapshotId).maxRefAgeMs(Long.MAX_VALUE).build();
+            copy.commit(
+                state, TableMetadata.buildFrom(state).setRef(nameFor(snapshotId), tag).build());
+          }
+          return state;
+        });
+  }
+
+  /**
+   * Removes the tags that the record does not name. One on a later state stays, as a call may be
+   * publishing that.
+   */
+  public static void prune(TableHandle copy, Publications record, Snapshot published) {
+    Set<String> named =
+        record.newestFirst().stream()
+            .flatMap(each -> Stream.ofNullable(each.copySnapshotId()))
+            .map(BaseTags::nameFor)
+            .collect(Collectors.toSet());
+    copy.retrying(
+        "remove old tags of " + copy.name(),
+        state -> {
+          List<String> needless =
+              all(state)
+                  .filter(tag -> !named.contains(tag))
+                  .filter(
+                      tag ->
+                          state.snapshot(state.ref(tag).snapshotId()).timestampMillis()
+                              < published.timestampMillis())
+                  .toList();
+          if (!needless.isEmpty() && PinsAndHolds.hold(copy, state).isEmpty()) {
+            TableMetadata.Builder builder = TableMetadata.buildFrom(state);
+            needless.forEach(builder::removeRef);
+            copy.commit(state, builder.build());
+          }
+          return needless;
+        });
+  }
+
+  /** By its tag first, because erasing rows moves a tag to a snapshot without them. */
+  static @Nullable Snapshot find(TableMetadata copy, long snapshotId) {
+    SnapshotRef tag = copy.ref(nameFor(snapshotId));
+    return copy.snapshot(tag == null ? snapshotId : tag.snapshotId());
+  }
+
+  static Stream<String> all(TableMetadata copy) {
+    return copy.refs().keySet().stream().filter(CopyMark::isBaseTag);
+  }
+
+  private static String nameFor(long snapshotId) {
+    return CopyMark.BASE_TAG_PREFIX + snapshotId;
+  }
+}

@@ -1,0 +1,209 @@
+package io.calve.publish;
+
+import io.calve.catalog.TableHandle;
+import io.calve.error.CalveException;
+import io.calve.error.ErrorCode;
+import io.calve.ownership.CopyMark;
+import io.calve.ownership.Pin;
+import io.calve.ownership.Relatives;
+import io.calve.rows.FrozenTable;
+import io.calve.rows.RowPredicate;
+import io.calve.storage.Location;
+import java.util.Comparator;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.function.IntUnaryOperator;
+import org.apache.iceberg.DataOperations;
+import org.apache.iceberg.Schema;
+import org.apache.iceberg.Snapshot;
+import org.apache.iceberg.TableMetadata;
+import org.apache.iceberg.util.PropertyUtil;
+import org.apache.iceberg.util.SnapshotUtil;
+import org.apache.spark.sql.SparkSession;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The rows that a copy's changes are measured from. Until it is published, that is its own first
+ * snapshot or, once that has expired, the snapshot that it pins. Afterwards it is the state of the
+ * copy that was last published.
+ *
+ * @param table the copy or its source, at the base's snapshot and schema
+ * @param where what a source's snapshot must be narrowed to
+ * @param fieldIds the source's ids for those of the base's fields that have another there
+ * @param sourceSnapshotId the source's state at the time, or null if it had none
+ */
+public record CopyBase(
+    FrozenTable table,
+    @Nullable RowPredicate where,
+    Map<Integer, Integer> fieldIds,
+    @Nullable Long sourceSnapshotId,
+    @Nullable Publication publication) {
+
+  private static final String COPIED_SNAPSHOT = "snapshot.source-snapshot-id";
+
+  /**
+   * Loads the source, and then the copy again, so that the copy has every state that the source
+   * says was published.
+   */
+  public static Optional<TableHandle> loadSource(TableHandle copy, CopyMark mark) {
+    Optional<TableHandle> source = Relatives.sourceOf(copy.catalogs(), copy.metadata());
+    if (CopyMark.of(copy.refresh()).filter(now -> now.id().equals(mark.id())).isEmpty()) {
+      throw ErrorCode.COMMIT_CONFLICT.exception(
+          "Cannot compare %s with its base: it was refreshed or detached during the call. Call again.",
+          copy.name());
+    }
+    return source;
+  }
+
+  /** As of the states that the handles have. The source is null if it was not found. */
+  public static CopyBase of(
+      TableHandle copy, CopyMark mark, @Nullable TableHandle source, String branch) {
+    TableMetadata state = copy.metadata();
+    Optional<Pin> pin =
+        Optional.ofNullable(source)
+            .flatMap(found -> Pin.find(found.metadata(), Pin.nameFor(mark.id())));
+    Optional<Publication> last = Optional.empty();
+    if (source != null) {
+      last =
+          Publications.of(source.metadata(), mark.id())
+              .lastIn(source.name(), source.metadata(), branch);
+    }
+    if (last.isPresent()) {
+      return published(copy, last.get());
+    }
+    // The source's record goes with the pin.
+    if (BaseTags.all(state).findAny().isPresent()
+        && (source == null || (pin.isEmpty() && !mark.pins().isEmpty()))) {
+      throw lost(
+          "the copy was published, and its source or the pin on it, which knows what was published, is gone");
+    }
+    Long copied =
+        pin.map(Pin::taggedSnapshotId)
+            .orElseGet(
+                () -> PropertyUtil.propertyAsNullableLong(state.properties(), COPIED_SNAPSHOT));
+    return firstSnapshot(state, mark)
+        .map(
+            first ->
+                FrozenTable.of(copy.operations(), state)
+                    .at(first)
+                    .under(schemaOf(state, first.schemaId())))
+        .map(first -> new CopyBase(first, null, Map.of(), copied, null))
+        .orElseGet(() -> inSource(state, source, copied));
+  }
+
+  /**
+   * The base with the columns of another schema.
+   *
+   * @param copyIdOf a wanted field's id in the copy
+   * @param lastId the highest id that the copy or its source has used
+   */
+  public ComparedState as(
+      SparkSession spark, Schema wanted, IntUnaryOperator copyIdOf, int lastId) {
+    ComparedState whole =
+        ComparedState.of(table.under(Projection.of(wanted, table.schema(), copyIdOf, lastId)));
+    return where == null ? whole : whole.where(spark, where, table.schema());
+  }
+
+  /**
+   * Whether a branch of the source has had a commit other than a compaction since, or new columns.
+   */
+  public boolean sourceHasChanged(TableMetadata source, String branch) {
+    Snapshot head = SnapshotUtil.latestSnapshot(source, branch);
+    Long id = head == null ? null : head.snapshotId();
+    while (id != null && !id.equals(sourceSnapshotId)) {
+      Snapshot snapshot = source.snapshot(id);
+      if (snapshot == null || !DataOperations.REPLACE.equals(snapshot.operation())) {
+        return true;
+      }
+      id = snapshot.parentId();
+    }
+    Snapshot published = publication == null ? null : source.snapshot(publication.snapshotId());
+    Schema then = published == null ? table.schema() : schemaOf(source, published.schemaId());
+    return !Objects.equals(id, sourceSnapshotId)
+        || !then.asStruct().equals(source.schema().asStruct());
+  }
+
+  static CalveException lost(String why) {
+    return ErrorCode.BASE_LOST.exception(
+        "Cannot tell what the copy has changed: %s. Refresh it with snapshot_table and if_exists =>"
+            + " 'replace', which discards its changes, or write its rows to the source with SQL.",
+        why);
+  }
+
+  private static CopyBase published(TableHandle copy, Publication last) {
+    TableMetadata state = copy.metadata();
+    Long id = last.copySnapshotId();
+    Snapshot snapshot = id == null ? null : BaseTags.find(state, id);
+    if (id != null && snapshot == null) {
+      throw lost("its snapshot " + id + ", which was last published, has lost its tag and expired");
+    }
+    FrozenTable table =
+        FrozenTable.of(copy.operations(), state)
+            .at(snapshot)
+            .under(schemaOf(state, last.copySchemaId()));
+    return new CopyBase(table, null, last.fieldIds(), last.snapshotId(), last);
+  }
+
+  private static Optional<Snapshot> firstSnapshot(TableMetadata copy, CopyMark mark) {
+    return copy.snapshots().stream()
+        .filter(each -> each.parentId() == null && each.manifestListLocation() != null)
+        .filter(
+            each ->
+                Location.of(each.manifestListLocation())
+                    .name()
+                    .contains(CopyMark.filePrefix(mark.id())))
+        .findFirst();
+  }
+
+  private static CopyBase inSource(
+      TableMetadata copy, @Nullable TableHandle source, @Nullable Long copied) {
+    if (source == null) {
+      throw lost("its first snapshot has expired, and it has no Iceberg source that can be found");
+    }
+    TableMetadata state = source.metadata();
+    Snapshot snapshot = copied == null ? null : state.snapshot(copied);
+    if (copied != null && snapshot == null) {
+      throw lost(
+          "its first snapshot has expired, and so has the snapshot "
+              + copied
+              + " of "
+              + source.name());
+    }
+    FrozenTable table =
+        FrozenTable.of(source.operations(), state)
+            .at(snapshot)
+            .under(startingSchema(copy, state, snapshot));
+    return new CopyBase(table, RowPredicate.ofCopy(copy).orElse(null), Map.of(), copied, null);
+  }
+
+  /**
+   * The copy began with the snapshot's schema or a later one of the source's. Of those that both
+   * tables know, the one nearest to the copy's own attributes the fewest changes to the copy.
+   */
+  private static Schema startingSchema(
+      TableMetadata copy, TableMetadata source, @Nullable Snapshot copied) {
+    int first = copied == null || copied.schemaId() == null ? 0 : copied.schemaId();
+    return copy.schemas().stream()
+        .filter(each -> each.schemaId() >= first || each.schemaId() == source.currentSchemaId())
+        .filter(
+            each ->
+                source.schemas().stream()
+                    .anyMatch(
+                        known -> known.schemaId() == each.schemaId() && known.sameSchema(each)))
+        .min(
+            Comparator.comparingInt(
+                    (Schema each) -> SchemaChange.between(each, copy.schema()).size())
+                .thenComparing(Schema::schemaId))
+        .orElseThrow(() -> lost("the schema that it began with has expired"));
+  }
+
+  private static Schema schemaOf(TableMetadata table, @Nullable Integer schemaId) {
+    Schema schema = schemaId == null ? null : table.schemasById().get(schemaId);
+    if (schema == null) {
+      throw lost(
+          "the schema " + schemaId + " of the table at " + table.location() + " has expired");
+    }
+    return schema;
+  }
+}

@@ -1,0 +1,130 @@
+package io.calve.publish;
+
+import io.calve.rows.FrozenTable;
+import java.nio.charset.StandardCharsets;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.StringJoiner;
+import java.util.UUID;
+import java.util.stream.Collectors;
+import org.apache.iceberg.DataFile;
+import org.apache.iceberg.FileScanTask;
+import org.apache.iceberg.ManifestFile;
+import org.apache.iceberg.Snapshot;
+import org.apache.iceberg.expressions.Expression;
+import org.apache.iceberg.expressions.Expressions;
+
+/**
+ * The files that only one of two states has. A file that both have with the same deletes holds the
+ * same rows in both, and cancels. Of those the driver keeps only a fingerprint, and none at all for
+ * a manifest that both states list.
+ *
+ * @param sharedManifests the data manifests that were not opened
+ */
+public record FileDifference(
+    List<FileScanTask> onlyBefore, List<FileScanTask> onlyAfter, Set<String> sharedManifests) {
+
+  /** Among the files that may hold a row that matches the filter. */
+  public static FileDifference between(
+      ComparedState before, ComparedState after, Expression filter) {
+    Set<String> shared =
+        before.isWhole() ? sharedManifests(before.table(), after.table()) : Set.of();
+    Map<UUID, Integer> unmatched = new HashMap<>();
+    before.plan(filter, shared, task -> unmatched.merge(fingerprint(task), 1, Integer::sum));
+    List<FileScanTask> onlyAfter = new ArrayList<>();
+    after.plan(
+        filter,
+        shared,
+        task -> {
+          if (!take(unmatched, task)) {
+            onlyAfter.add(task);
+          }
+        });
+    List<FileScanTask> onlyBefore = new ArrayList<>();
+    if (!unmatched.isEmpty()) {
+      before.plan(
+          filter,
+          shared,
+          task -> {
+            if (take(unmatched, task)) {
+              onlyBefore.add(task);
+            }
+          });
+    }
+    return new FileDifference(onlyBefore, onlyAfter, shared);
+  }
+
+  /** A state's entries for the paths of these files, with whatever deletes they have there. */
+  public static List<FileScanTask> samePathsIn(ComparedState state, List<FileScanTask> files) {
+    Set<String> paths = pathsOf(files);
+    List<FileScanTask> found = new ArrayList<>();
+    if (!paths.isEmpty()) {
+      state.plan(
+          Expressions.alwaysTrue(),
+          Set.of(),
+          task -> {
+            if (paths.contains(task.file().location())) {
+              found.add(task);
+            }
+          });
+    }
+    return found;
+  }
+
+  /** Whether two lists have the same files with the same deletes. */
+  public static boolean areSame(List<FileScanTask> one, List<FileScanTask> other) {
+    return one.stream()
+        .map(FileDifference::fingerprint)
+        .sorted()
+        .toList()
+        .equals(other.stream().map(FileDifference::fingerprint).sorted().toList());
+  }
+
+  public static Set<String> pathsOf(List<FileScanTask> files) {
+    return files.stream().map(task -> task.file().location()).collect(Collectors.toSet());
+  }
+
+  private static Set<String> sharedManifests(FrozenTable before, FrozenTable after) {
+    Snapshot first = before.snapshot();
+    Snapshot second = after.snapshot();
+    if (first == null
+        || second == null
+        || !paths(first.deleteManifests(before.io()))
+            .equals(paths(second.deleteManifests(after.io())))) {
+      return Set.of();
+    }
+    Set<String> shared = paths(first.dataManifests(before.io()));
+    shared.retainAll(paths(second.dataManifests(after.io())));
+    return shared;
+  }
+
+  private static Set<String> paths(List<ManifestFile> manifests) {
+    return manifests.stream()
+        .map(ManifestFile::path)
+        .collect(Collectors.toCollection(HashSet::new));
+  }
+
+  private static boolean take(Map<UUID, Integer> counts, FileScanTask task) {
+    UUID fingerprint = fingerprint(task);
+    boolean present = counts.containsKey(fingerprint);
+    counts.computeIfPresent(fingerprint, (unused, count) -> count == 1 ? null : count - 1);
+    return present;
+  }
+
+  /** The sequence number tells a path from the same path registered again with other content. */
+  private static UUID fingerprint(FileScanTask task) {
+    DataFile file = task.file();
+    StringJoiner text = new StringJoiner("\n");
+    text.add(file.location())
+        .add(file.fileSizeInBytes() + " " + file.recordCount() + " " + file.dataSequenceNumber());
+    task.deletes().stream()
+        .map(deletes -> deletes.location() + "@" + deletes.contentOffset())
+        .sorted()
+        .forEach(text::add);
+    return UUID.nameUUIDFromBytes(text.toString().getBytes(StandardCharsets.UTF_8));
+  }
+}

@@ -1,0 +1,105 @@
+package io.calve.recover;
+
+import io.calve.catalog.TableHandle;
+import io.calve.error.ErrorCode;
+import io.calve.recover.DamagedFile.Kind;
+import io.calve.work.Threads;
+import java.util.Collection;
+import java.util.List;
+import org.apache.iceberg.ContentFile;
+import org.apache.iceberg.Snapshot;
+import org.apache.iceberg.TableMetadata;
+
+/**
+ * One call's look at one table. It reads the manifest lists and manifests, lists the folders that
+ * they point into, asks for the files that no listing showed, and with {@code deep} decodes them
+ * all. Asked about a later state, it looks only at what is new. Not for several threads.
+ */
+public final class Inspection {
+  private static final int MOST_LOOKS = 6;
+
+  private final TableHandle table;
+  private final boolean deep;
+  private final Threads threads;
+  private final MetadataIndex index;
+  private final ContentFindings findings;
+  private SideFiles side = new SideFiles(0, List.of(), List.of());
+
+  public Inspection(TableHandle table, boolean deep) {
+    this.table = table;
+    this.deep = deep;
+    this.threads = Threads.of(table.catalogs().spark());
+    this.index = new MetadataIndex(table.io(), threads);
+    this.findings = new ContentFindings(table, index, deep);
+  }
+
+  /**
+   * The damage in this state or a later one. A file that a rival deletes by right is not damage, so
+   * a finding stands only once the table is seen to need the file still.
+   *
+   * @param limit how many damaged files to name
+   */
+  public Damage run(TableMetadata from, int limit) {
+    TableMetadata state = from;
+    for (int look = 0; look < MOST_LOOKS; look++) {
+      findings.check(state, index.manifestsOf(state.snapshots()));
+      side = SideFiles.check(table, state, deep);
+      Damage damage = survey(state, state.snapshots(), limit);
+      TableMetadata now = damage.isNone() ? state : table.refresh();
+      if (stillNeeds(now, damage)) {
+        return damage;
+      }
+      state = now;
+    }
+    throw ErrorCode.CALL_FAILED.exception(
+        "Cannot verify %s: other calls kept removing its snapshots meanwhile. Call again.",
+        table.name());
+  }
+
+  /** What is left of the last {@link #run}'s damage in some snapshots, after {@link #accept}. */
+  public Damage survey(TableMetadata state, List<Snapshot> snapshots, int limit) {
+    return new DamageSurvey(state, index, findings, limit).of(snapshots, side, threads);
+  }
+
+  public boolean isDeep() {
+    return deep;
+  }
+
+  public MetadataIndex index() {
+    return index;
+  }
+
+  public boolean isDamaged(ContentFile<?> entry) {
+    return findings.stateOf(entry).isDamage();
+  }
+
+  /** Counts an entry as sound from now on, because its file was put back or is to be left alone. */
+  public void accept(ContentFile<?> entry) {
+    findings.accept(entry);
+  }
+
+  /** Forgets what was accepted, other than these entries. */
+  public void acceptOnly(Collection<ContentFile<?>> entries) {
+    findings.forgetAccepted();
+    entries.forEach(findings::accept);
+  }
+
+  /** Counts as sound a manifest that reads to its end, at another length than its list records. */
+  public void acceptLength(String manifest) {
+    findings.acceptLength(manifest);
+  }
+
+  /** The files that a deep look found at their size, but could not decode. */
+  public long undecodedCount() {
+    return findings.undecodedCount();
+  }
+
+  private static boolean stillNeeds(TableMetadata now, Damage damage) {
+    TableMetadata then = damage.state();
+    return damage.snapshots().stream().allMatch(id -> now.snapshot(id) != null)
+        && (damage.filesOf(Kind.RECORD).isEmpty() || now.properties().equals(then.properties()))
+        && (damage.filesOf(Kind.STATISTICS).isEmpty()
+            || (now.statisticsFiles().equals(then.statisticsFiles())
+                && now.partitionStatisticsFiles().equals(then.partitionStatisticsFiles())));
+  }
+}

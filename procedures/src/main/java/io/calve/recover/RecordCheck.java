@@ -1,0 +1,141 @@
+package io.calve.recover;
+
+import io.calve.catalog.Reserved;
+import io.calve.catalog.TableHandle;
+import io.calve.cleanup.Journal;
+import io.calve.error.CalveException;
+import io.calve.error.ErrorCode;
+import io.calve.error.Failures;
+import io.calve.format.names.NamesInFiles;
+import io.calve.ledger.Ledger;
+import io.calve.ledger.LedgerCheck;
+import io.calve.ownership.BackupMark;
+import io.calve.ownership.BackupRecord;
+import io.calve.ownership.BorrowedFolders;
+import io.calve.ownership.CopyMark;
+import io.calve.ownership.Ownership;
+import io.calve.ownership.Pin;
+import io.calve.ownership.RestoreMark;
+import io.calve.recover.DamagedFile.Kind;
+import io.calve.storage.Absence;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.apache.hadoop.fs.ChecksumException;
+import org.apache.iceberg.TableMetadata;
+import org.apache.iceberg.io.FileIO;
+
+/** Reads each of Calve's records in a table, as the procedure that needs it would. */
+final class RecordCheck {
+  private final List<DamagedFile> damaged = new ArrayList<>();
+  private final List<String> notes = new ArrayList<>();
+  private long filesCount;
+
+  RecordCheck(TableHandle table, TableMetadata state, boolean deep) {
+    holds(CopyMark.PROPERTY, () -> CopyMark.of(state));
+    holds(BackupMark.PROPERTY, () -> BackupMark.of(state));
+    holds(RestoreMark.PROPERTY, () -> RestoreMark.of(state));
+    holds("calve.backed-up-to.*", () -> BackupRecord.all(state));
+    holds(NamesInFiles.PROPERTY, () -> NamesInFiles.of(state));
+    if (damaged.isEmpty()) {
+      holds(BorrowedFolders.PROPERTY, () -> Ownership.of(state));
+    }
+    Pin.all(state).forEach(this::checkPin);
+    holds(
+        Ledger.PROPERTY,
+        () ->
+            LedgerCheck.of(table.io(), state, deep)
+                .forEach((path, read) -> checkFile(table, path, read)));
+    holds(
+        Reserved.JOURNAL_PROPERTY + "*",
+        () -> Journal.namedBy(state).forEach(journal -> checkJournal(table.io(), state, journal)));
+  }
+
+  List<DamagedFile> damaged() {
+    return damaged;
+  }
+
+  List<String> notes() {
+    return notes;
+  }
+
+  long filesCount() {
+    return filesCount;
+  }
+
+  private void checkPin(Pin pin) {
+    if (pin.tagLost()) {
+      add(
+          pin.name(),
+          FileState.MISSING,
+          "The tag of pin %s is gone or was moved, so nothing protects the files of %s. Create the tag again, or refresh or drop the copy."
+              .formatted(pin.name(), pin.copyLabel()));
+    } else if (pin.record() == null) {
+      add(
+          pin.name(),
+          FileState.UNREADABLE,
+          "The pin " + pin.name() + " has no valid record. " + pin.fault());
+    }
+  }
+
+  private void checkFile(TableHandle table, String path, Runnable read) {
+    filesCount++;
+    refusalOf(read)
+        .ifPresent(
+            refusal -> {
+              boolean missing = Absence.lengthIfPresent(table.io(), path).isEmpty();
+              add(path, missing ? FileState.MISSING : FileState.UNREADABLE, refusal);
+            });
+  }
+
+  /** A journal that is finished no longer exists. */
+  private void checkJournal(FileIO io, TableMetadata state, Journal journal) {
+    String path = journal.path(state);
+    journal.read(
+        io,
+        state,
+        files -> filesCount++,
+        note -> {
+          // The note does not say whether storage or the content failed, and this read does.
+          try (InputStream in = io.newInputFile(path).newStream()) {
+            in.transferTo(OutputStream.nullOutputStream());
+          } catch (ChecksumException damage) {
+            notes.add(Failures.describe(damage));
+          } catch (IOException | RuntimeException e) {
+            throw FileProbe.couldNotLook(path, e);
+          }
+          AtomicBoolean whole = new AtomicBoolean(true);
+          journal.read(io, state, files -> {}, again -> whole.set(false));
+          filesCount++;
+          if (!whole.get()) {
+            add(path, FileState.UNREADABLE, note);
+          }
+        });
+  }
+
+  private void holds(String name, Runnable read) {
+    refusalOf(read).ifPresent(refusal -> add(name, FileState.UNREADABLE, refusal));
+  }
+
+  /** A record of a newer version is not damaged, and fails the call. */
+  private static Optional<String> refusalOf(Runnable read) {
+    try {
+      read.run();
+      return Optional.empty();
+    } catch (CalveException e) {
+      if (ErrorCode.DAMAGED_RECORD.isCodeOf(e) || ErrorCode.LEDGER_LOST.isCodeOf(e)) {
+        return Optional.of(String.valueOf(e.getMessage()));
+      }
+      throw e;
+    }
+  }
+
+  private void add(String name, FileState state, String note) {
+    damaged.add(DamagedFile.metadata(name, Kind.RECORD, state, null, true));
+    notes.add(note);
+  }
+}

@@ -1,0 +1,144 @@
+package io.calve.recover;
+
+import io.calve.ledger.Ledger;
+import io.calve.ownership.CopyMark;
+import io.calve.ownership.Pin;
+import io.calve.recover.DamagedFile.Kind;
+import io.calve.retention.Hold;
+import io.calve.text.Sizes;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.List;
+import java.util.Optional;
+import java.util.TreeSet;
+import java.util.stream.Collectors;
+import org.apache.iceberg.Snapshot;
+
+/** Says what a repair gives up, what it leaves, and whom else that touches. */
+final class RepairNotes {
+  private static final int MOST_NAMED = 10;
+
+  private RepairNotes() {}
+
+  /**
+   * @param after the damage that putting files back leaves, in all snapshots
+   */
+  static List<String> of(RepairPlan plan, Damage after, Optional<Hold> hold) {
+    List<String> notes = new ArrayList<>();
+    plan.heads().forEach(head -> notes.addAll(ofHead(head)));
+    boolean removes = hold.isEmpty() && !plan.removed().isEmpty();
+    if (removes) {
+      notes.add(
+          "These snapshots cannot be read, and are removed: %s. No file is deleted, so %s still describes the table as it was. Later, expire_by_policy with remove_orphans frees what only they needed."
+              .formatted(some(new TreeSet<>(plan.removed())), plan.state().metadataFileLocation()));
+    } else if (hold.isPresent() && !plan.removed().isEmpty()) {
+      notes.add(
+          "The table is under %s, so %s that cannot be read stay."
+              .formatted(hold.get().describe(), Sizes.count(plan.removed().size(), "snapshot")));
+    }
+    if (hold.isEmpty() && !plan.left().filesOf(Kind.STATISTICS).isEmpty()) {
+      notes.add(
+          "Lost statistics are dropped. compute_table_stats and compute_partition_stats make new ones.");
+    }
+    if (!plan.doubtful().isEmpty()) {
+      notes.add(
+          "Left alone, because they can be read though they differ from what the table records: %s. Check their rows; rewrite_data_files, rewrite_position_delete_files and rewrite_manifests record them anew."
+              .formatted(some(plan.doubtful())));
+    }
+    if (!plan.replacements().unusable().isEmpty()) {
+      notes.add(
+          "Not used, because they are damaged too or hold other rows: the backup's files "
+              + some(plan.replacements().unusable())
+              + ".");
+    }
+    notes.addAll(ofPins(plan, after));
+    notes.addAll(ofOthers(plan));
+    plan.found().notes().forEach(note -> notes.add("Not mended: " + note));
+    return notes;
+  }
+
+  /** The first few, and how many more. */
+  static String some(Collection<?> items) {
+    String named =
+        items.stream().limit(MOST_NAMED).map(String::valueOf).collect(Collectors.joining(", "));
+    return items.size() > MOST_NAMED
+        ? named + " and " + (items.size() - MOST_NAMED) + " more"
+        : named;
+  }
+
+  private static List<String> ofHead(HeadPlan head) {
+    List<String> notes = new ArrayList<>();
+    String refs = String.join(", ", head.refs());
+    Losses losses = head.losses();
+    Snapshot base = head.base();
+    if (!head.head().equals(base)) {
+      notes.add(
+          "The manifest list of %s is lost, so it goes back to %s."
+              .formatted(refs, base == null ? "an empty table" : "snapshot " + base.snapshotId()));
+    }
+    if (!losses.files().isEmpty()) {
+      List<String> files =
+          losses.files().entrySet().stream()
+              .map(
+                  file ->
+                      file.getKey()
+                          + (file.getValue() == 0
+                              ? ""
+                              : " (" + Sizes.count(file.getValue(), "row") + ")"))
+              .toList();
+      notes.add("%s gives up %s, with %s.".formatted(refs, losses.describeRows(), some(files)));
+    }
+    if (!losses.returning().isEmpty()) {
+      notes.add(
+          "Deleted rows come back in %s, which loses %s."
+              .formatted(refs, some(losses.returning())));
+    }
+    return notes;
+  }
+
+  private static List<String> ofPins(RepairPlan plan, Damage after) {
+    List<String> notes = new ArrayList<>();
+    List<Pin> mended = new ArrayList<>(plan.found().sharedWith());
+    mended.removeAll(after.sharedWith());
+    if (!mended.isEmpty()) {
+      notes.add(
+          "These copies shared the damage, and are mended too: " + Pin.copyLabels(mended) + ".");
+    }
+    if (!after.sharedWith().isEmpty()) {
+      notes.add(
+          "These copies, and any copies of them, share the damage and are not mended: %s. Repair, refresh or drop each."
+              .formatted(Pin.copyLabels(after.sharedWith())));
+    }
+    List<Pin> keeping =
+        Pin.all(plan.state()).stream()
+            .filter(pin -> after.snapshots().contains(pin.taggedSnapshotId()))
+            .toList();
+    if (!keeping.isEmpty()) {
+      notes.add(
+          "A damaged snapshot stays, and verify_table reports it, while it protects the other files of %s. Call again once each is refreshed, detached or dropped."
+              .formatted(Pin.copyLabels(keeping)));
+    }
+    return notes;
+  }
+
+  private static List<String> ofOthers(RepairPlan plan) {
+    List<String> notes = new ArrayList<>();
+    List<String> outside =
+        plan.replacements().putBacks().stream()
+            .map(Replacements.PutBack::to)
+            .filter(path -> !plan.ownership().owns(path))
+            .toList();
+    if (!outside.isEmpty()) {
+      notes.add("Put back outside the table's own folders: " + some(outside) + ".");
+    }
+    if (plan.losses().rows() > 0 && plan.state().properties().containsKey(Ledger.PROPERTY)) {
+      notes.add(
+          "register_files still counts what is given up as loaded. Call unregister_files to load it again.");
+    }
+    if (plan.losses().rows() > 0 && CopyMark.of(plan.state()).isPresent()) {
+      notes.add(
+          "The table is a copy: publishing it would delete the rows that it gives up from its source.");
+    }
+    return notes;
+  }
+}

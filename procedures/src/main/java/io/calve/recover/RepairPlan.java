@@ -1,0 +1,180 @@
+package io.calve.recover;
+
+import io.calve.catalog.TableHandle;
+import io.calve.ledger.Ledger;
+import io.calve.ownership.Ownership;
+import io.calve.ownership.Pin;
+import io.calve.ownership.PinRecord;
+import io.calve.recover.DamagedFile.Kind;
+import io.calve.storage.Absence;
+import io.calve.storage.ManifestIndex;
+import io.calve.work.Threads;
+import java.io.UncheckedIOException;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.TreeSet;
+import java.util.stream.IntStream;
+import org.apache.iceberg.ContentFile;
+import org.apache.iceberg.DeleteFile;
+import org.apache.iceberg.Snapshot;
+import org.apache.iceberg.TableMetadata;
+import org.apache.iceberg.util.ContentFileUtil;
+
+/**
+ * All that one repair would do. Making it changes nothing.
+ *
+ * @param found the damage, before anything is put back
+ * @param left what the commit must deal with: not what is put back, in doubt or only pinned
+ * @param doubtful files that differ from the record but can be read, and so are left alone
+ * @param removed the snapshots that cannot be read, and that no pin keeps
+ */
+record RepairPlan(
+    Damage found,
+    Damage left,
+    Replacements replacements,
+    List<String> doubtful,
+    List<HeadPlan> heads,
+    Losses losses,
+    Set<Long> removed,
+    Ownership ownership) {
+
+  static RepairPlan of(
+      TableHandle table, Inspection inspection, Damage found, BackupContents backup) {
+    TableMetadata state = found.state();
+    Ownership ownership = ownership(table, state);
+    Replacements replacements = new Replacements(table, state, backup, ownership);
+    replacements.choose(found.filesOf(Kind.DATA, Kind.DELETES)).forEach(inspection::accept);
+    List<String> doubtful = acceptDoubtful(table, inspection, found, replacements);
+
+    Map<Long, List<String>> refs = new TreeMap<>();
+    new TreeMap<>(state.refs())
+        .forEach(
+            (name, ref) -> {
+              if (!Pin.isPinTag(name) && !name.equals(Ledger.FENCE)) {
+                refs.computeIfAbsent(ref.snapshotId(), id -> new ArrayList<>()).add(name);
+              }
+            });
+    Set<Long> pinned = pinned(state);
+    List<Snapshot> mendable =
+        state.snapshots().stream()
+            .filter(
+                each -> refs.containsKey(each.snapshotId()) || !pinned.contains(each.snapshotId()))
+            .toList();
+    Damage left = inspection.survey(state, mendable, TableRepair.MOST_FILES);
+    HeadPlanner.Sources sources =
+        new HeadPlanner.Sources(
+            table,
+            inspection,
+            left,
+            backup,
+            replacements,
+            new OriginalPaths(table, state, inspection.index()));
+    List<HeadPlan> heads = new ArrayList<>();
+    refs.forEach(
+        (id, names) -> {
+          if (left.snapshots().contains(id)) {
+            heads.add(new HeadPlanner(sources, state.snapshot(id)).plan(names));
+          }
+        });
+    Set<Long> removed = new HashSet<>(left.snapshots());
+    removed.removeAll(pinned);
+    return new RepairPlan(
+        found, left, replacements, doubtful, heads, Losses.of(heads), removed, ownership);
+  }
+
+  TableMetadata state() {
+    return found.state();
+  }
+
+  /** The files that do not come back, whether a ref or only the history needs them. */
+  Set<String> lostFiles() {
+    Set<String> lost = new TreeSet<>();
+    left.files().stream()
+        .filter(file -> file.kind() != Kind.RECORD)
+        .forEach(file -> lost.add(file.path()));
+    lost.removeAll(losses.recovered());
+    lost.addAll(losses.files().keySet());
+    return lost;
+  }
+
+  /** A pin whose tag is gone still says which snapshot its copy needs. */
+  static Set<Long> pinned(TableMetadata state) {
+    Set<Long> pinned = new HashSet<>();
+    for (Pin pin : Pin.all(state)) {
+      Optional.ofNullable(pin.taggedSnapshotId()).ifPresent(pinned::add);
+      Optional.ofNullable(pin.record()).map(PinRecord::snapshotId).ifPresent(pinned::add);
+    }
+    return pinned;
+  }
+
+  /** The survey stops at a manifest that is damaged, and the records alone must then do. */
+  private static Ownership ownership(TableHandle table, TableMetadata state) {
+    try {
+      return Ownership.surveyed(state, table.io(), Threads.of(table.catalogs().spark()));
+    } catch (UncheckedIOException e) {
+      if (!ManifestIndex.isDamaged(e)) {
+        throw e;
+      }
+      return Ownership.of(state);
+    }
+  }
+
+  /** It may be the record that is wrong, and then giving the file up would lose good rows. */
+  private static List<String> acceptDoubtful(
+      TableHandle table, Inspection inspection, Damage found, Replacements replacements) {
+    List<DamagedFile> doubtful = new ArrayList<>();
+    List<DamagedFile> resized = new ArrayList<>();
+    for (DamagedFile file : found.filesOf(Kind.DATA, Kind.DELETES)) {
+      ContentFile<?> entry = file.entries().get(0);
+      if (inspection.isDamaged(entry)
+          && !file.servesAnother()
+          && replacements.positionsFor(entry).isEmpty()) {
+        if (file.state() == FileState.WRONG_METRICS) {
+          doubtful.add(file);
+        } else if (file.state() == FileState.WRONG_SIZE) {
+          resized.add(file);
+        }
+      }
+    }
+    List<ExpectedFile> asTheyAre =
+        Threads.of(table.catalogs().spark())
+            .map(
+                resized,
+                file ->
+                    new ExpectedFile(
+                        file.path(),
+                        Absence.lengthIfPresent(table.io(), file.path()).orElse(0L),
+                        false,
+                        lastInFile(file)));
+    List<FileState> states = new FileProbe(table, found.state()).check(asTheyAre);
+    IntStream.range(0, resized.size())
+        .filter(at -> !states.get(at).isDamage())
+        .forEach(at -> doubtful.add(resized.get(at)));
+    List<String> paths = new ArrayList<>();
+    for (DamagedFile file : doubtful) {
+      file.entries().forEach(inspection::accept);
+      paths.add(file.path());
+    }
+    for (DamagedFile manifest : found.filesOf(Kind.MANIFEST)) {
+      if (!inspection.index().isLost(manifest.path())) {
+        inspection.acceptLength(manifest.path());
+        paths.add(manifest.path());
+      }
+    }
+    return paths;
+  }
+
+  /** Of several vectors, the one that a cut reaches first. */
+  private static ContentFile<?> lastInFile(DamagedFile file) {
+    return file.entries().stream()
+        .filter(entry -> entry instanceof DeleteFile deletes && ContentFileUtil.isDV(deletes))
+        .max(Comparator.comparingLong(entry -> ((DeleteFile) entry).contentOffset()))
+        .orElse(file.entries().get(0));
+  }
+}

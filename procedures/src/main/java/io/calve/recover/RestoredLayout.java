@@ -1,0 +1,162 @@
+package io.calve.recover;
+
+import io.calve.catalog.SchemasAndSpecs;
+import io.calve.catalog.SchemasAndSpecsReplay;
+import io.calve.error.ErrorCode;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Objects;
+import java.util.Set;
+import java.util.TreeSet;
+import org.apache.iceberg.ManifestFile;
+import org.apache.iceberg.Schema;
+import org.apache.iceberg.SnapshotRef;
+import org.apache.iceberg.TableMetadata;
+import org.apache.iceberg.types.Type;
+import org.apache.iceberg.types.TypeUtil;
+import org.apache.iceberg.types.Types;
+import org.apache.iceberg.types.Types.NestedField;
+
+/** Gives a table that exists the schema, the partitioning and the order of a restored state. */
+final class RestoredLayout {
+  private final TableMetadata table;
+  private final String what;
+  private final Set<String> keptWide = new TreeSet<>();
+
+  RestoredLayout(TableMetadata table, String what) {
+    this.table = table;
+    this.what = what;
+  }
+
+  /** Refuses a source that has gone its own way, and given a column id another meaning. */
+  void requireSameIds(TableMetadata source, Schema schema) {
+    for (NestedField field : TypeUtil.indexById(schema.asStruct()).values()) {
+      List<NestedField> ours = versionsOf(field.fieldId(), table);
+      List<NestedField> theirs = versionsOf(field.fieldId(), source);
+      if (!ours.isEmpty()
+          && ours.stream()
+              .noneMatch(one -> theirs.stream().anyMatch(other -> isSame(one, other)))) {
+        throw ErrorCode.LAYOUT_CONFLICT.exception(
+            "Cannot %s: both have added columns since they parted, and the id of `%s` is that of"
+                + " `%s` in the table, whose files would be misread. Restore to a new name.",
+            what, schema.findColumnName(field.fieldId()), ours.get(0).name());
+      }
+    }
+  }
+
+  /** The table with its history, under the state's layout. */
+  TableMetadata with(
+      TableMetadata source, Schema schema, List<ManifestFile> manifests, List<String> notes) {
+    if (source.formatVersion() > table.formatVersion()) {
+      throw ErrorCode.LAYOUT_CONFLICT.exception(
+          "Cannot %s: the source has format version %d, and the table %d. Set the table's"
+              + " format-version to %2$d first, or restore to a new name.",
+          what, source.formatVersion(), table.formatVersion());
+    }
+    List<NestedField> columns = wideEnough(schema.columns());
+    int unusedId = source.schemas().stream().mapToInt(Schema::schemaId).max().orElseThrow() + 1;
+    Schema restored =
+        keptWide.isEmpty() ? schema : new Schema(unusedId, columns, schema.identifierFieldIds());
+    if (!keptWide.isEmpty()) {
+      notes.add(
+          "These columns stay wider or optional, because other branches or the partitions of later"
+              + " snapshots are read with the table's current schema: "
+              + String.join(", ", keptWide)
+              + ".");
+    }
+    SchemasAndSpecs layout =
+        SchemasAndSpecs.of(source)
+            .under(restored, manifests)
+            .withFormatVersion(table.formatVersion());
+    TableMetadata merged =
+        SchemasAndSpecsReplay.merged(table, layout)
+            .orElseThrow(
+                () ->
+                    ErrorCode.LAYOUT_CONFLICT.exception(
+                        "Cannot %s: the two have been partitioned in ways that cannot stand in one"
+                            + " table. Restore to a new name.",
+                        what));
+    merged.specs().stream()
+        .flatMap(spec -> spec.fields().stream())
+        .filter(field -> restored.findField(field.sourceId()) == null)
+        .filter(field -> table.schema().findField(field.sourceId()) != null)
+        .findFirst()
+        .ifPresent(
+            field ->
+                notes.add(
+                    ("Later snapshots are partitioned by `%s`, which the restored schema lacks. Iceberg's metadata"
+                            + " tables `files` and `entries` can fail until those have expired, with clean_expired_metadata.")
+                        .formatted(table.schema().findColumnName(field.sourceId()))));
+    Set<String> stale = new HashSet<>(merged.properties().keySet());
+    stale.removeIf(key -> !CarriedProperties.isStale(key, restored));
+    return TableMetadata.buildFrom(merged).removeProperties(stale).build();
+  }
+
+  private List<NestedField> wideEnough(List<NestedField> fields) {
+    return fields.stream().map(this::wideEnough).toList();
+  }
+
+  private NestedField wideEnough(NestedField field) {
+    Type type = field.type();
+    if (type.isStructType()) {
+      type = Types.StructType.of(wideEnough(type.asStructType().fields()));
+    } else if (type.isListType()) {
+      NestedField element = wideEnough(type.asListType().fields().get(0));
+      type =
+          element.isOptional()
+              ? Types.ListType.ofOptional(element.fieldId(), element.type())
+              : Types.ListType.ofRequired(element.fieldId(), element.type());
+    } else if (type.isMapType()) {
+      NestedField key = type.asMapType().fields().get(0);
+      NestedField value = wideEnough(type.asMapType().fields().get(1));
+      type =
+          value.isOptional()
+              ? Types.MapType.ofOptional(key.fieldId(), value.fieldId(), key.type(), value.type())
+              : Types.MapType.ofRequired(key.fieldId(), value.fieldId(), key.type(), value.type());
+    }
+    NestedField now = table.schema().findField(field.fieldId());
+    boolean widened =
+        now != null
+            && (hasOtherBranch() || isPartitionSource(field.fieldId()))
+            && !now.type().equals(type)
+            && promotes(type, now.type());
+    boolean loosened = hasOtherBranch() && field.isRequired() && (now == null || now.isOptional());
+    if (now != null && widened) {
+      type = now.type();
+    }
+    if (widened || loosened) {
+      keptWide.add(field.name());
+    }
+    return NestedField.from(field).ofType(type).isOptional(field.isOptional() || loosened).build();
+  }
+
+  private boolean hasOtherBranch() {
+    return table.refs().entrySet().stream()
+        .anyMatch(
+            ref -> ref.getValue().isBranch() && !ref.getKey().equals(SnapshotRef.MAIN_BRANCH));
+  }
+
+  private boolean isPartitionSource(int id) {
+    return table.specs().stream().anyMatch(spec -> !spec.getFieldsBySourceId(id).isEmpty());
+  }
+
+  private static List<NestedField> versionsOf(int id, TableMetadata metadata) {
+    return metadata.schemas().stream()
+        .map(each -> each.findField(id))
+        .filter(Objects::nonNull)
+        .toList();
+  }
+
+  private static boolean isSame(NestedField one, NestedField other) {
+    return one.name().equals(other.name())
+        && (one.type().isPrimitiveType()
+            ? promotes(one.type(), other.type()) || promotes(other.type(), one.type())
+            : one.type().typeId() == other.type().typeId());
+  }
+
+  private static boolean promotes(Type from, Type to) {
+    return from.isPrimitiveType()
+        && to.isPrimitiveType()
+        && TypeUtil.isPromotionAllowed(from, to.asPrimitiveType());
+  }
+}

@@ -1,0 +1,209 @@
+package io.calve.recover;
+
+import io.calve.catalog.TableHandle;
+import io.calve.cleanup.Cleanup;
+import io.calve.error.ErrorCode;
+import io.calve.ownership.Ownership;
+import io.calve.ownership.Pin;
+import io.calve.ownership.PinsAndHolds;
+import io.calve.reachability.Reachability;
+import io.calve.reachability.TableFile;
+import io.calve.recover.DamagedFile.Kind;
+import io.calve.recover.Replacements.PutBack;
+import io.calve.retention.Hold;
+import io.calve.storage.Absence;
+import io.calve.text.Sizes;
+import io.calve.work.Threads;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import org.apache.iceberg.ContentFile;
+import org.apache.iceberg.TableMetadata;
+import org.apache.iceberg.exceptions.CommitFailedException;
+
+/** One repair: inspect, plan, refuse what was not allowed, put files back, and commit the rest. */
+public final class TableRepair {
+  /** Each damaged file is held with its manifest entry. */
+  static final int MOST_FILES = 50_000;
+
+  /** What was done, or in a dry run would have been. */
+  public record Repaired(
+      boolean changed,
+      long restoredFiles,
+      long droppedFiles,
+      long lostRecords,
+      long removedSnapshots,
+      List<String> notes) {}
+
+  private final TableHandle table;
+  private final RepairArguments arguments;
+  private final BackupContents backup;
+  private final Map<String, PutBack> putBack = new HashMap<>();
+  private final List<ContentFile<?>> mended = new ArrayList<>();
+  private final Set<Long> expectedSnapshots = new HashSet<>();
+  private Inspection inspection;
+
+  public TableRepair(TableHandle table, RepairArguments arguments) {
+    this.table = table;
+    this.arguments = arguments;
+    this.backup = BackupContents.open(table, arguments.backup());
+    this.inspection = new Inspection(table, arguments.deep());
+  }
+
+  public Repaired run() {
+    Repaired done = table.retrying("repair " + table.name(), this::attempt);
+    if (!arguments.dryRun() && !putBack.isEmpty()) {
+      removeNeedless();
+    }
+    return done;
+  }
+
+  static void checkSize(TableHandle table, long files) {
+    if (files > MOST_FILES) {
+      throw ErrorCode.CANNOT_REPAIR.exception(
+          "Cannot repair %s: %s are affected, and repair_table mends at most %,d. Nothing was"
+              + " changed. Check that its storage is mounted and whole, and then call restore_table.",
+          table.name(), Sizes.files(files), MOST_FILES);
+    }
+  }
+
+  private Repaired attempt(TableMetadata from) {
+    inspection.acceptOnly(mended);
+    Damage found = inspection.run(from, MOST_FILES);
+    checkSize(table, found.filesCount());
+    TableMetadata state = found.state();
+    if (found.filesOf(Kind.RECORD).size() == found.filesCount()) {
+      List<String> notes = found.notes().stream().map(note -> "Not mended: " + note).toList();
+      return new Repaired(!putBack.isEmpty(), putBack.size(), 0, 0, 0, notes);
+    }
+    RepairPlan plan = RepairPlan.of(table, inspection, found, backup);
+    Optional<Hold> hold = PinsAndHolds.hold(table, state);
+    requireLeave(plan, hold);
+    List<String> notes =
+        new ArrayList<>(RepairNotes.of(plan, inspection.survey(state, state.snapshots(), 0), hold));
+    boolean removes = hold.isEmpty();
+    Set<String> dropped = new HashSet<>(plan.losses().files().keySet());
+    dropped.addAll(removes ? RepairCommit.lostStatistics(plan) : Set.of());
+    long removed = removes ? plan.removed().size() : 0;
+    boolean commits = !plan.heads().isEmpty() || !dropped.isEmpty() || removed > 0;
+    plan.replacements().putBacks().forEach(file -> putBack.put(file.to(), file));
+    if (arguments.dryRun()) {
+      notes.add("This was a dry run. Nothing was changed.");
+    } else {
+      PutBackCopy.run(backup.table(), table, plan.replacements().putBacks());
+      mended.addAll(plan.replacements().restorable());
+      state.snapshots().forEach(each -> expectedSnapshots.add(each.snapshotId()));
+      if (commits) {
+        requireStillLost(plan);
+        RepairCommit.run(table, plan, backup.table().io(), removes);
+        expectedSnapshots.removeAll(plan.removed());
+      }
+    }
+    return new Repaired(
+        commits || !putBack.isEmpty(),
+        putBack.size() + plan.losses().recovered().size(),
+        dropped.size(),
+        plan.losses().rows(),
+        removed,
+        notes);
+  }
+
+  /** Refuses unless the caller has allowed all that the plan gives up. */
+  private void requireLeave(RepairPlan plan, Optional<Hold> hold) {
+    Set<String> lost = plan.lostFiles();
+    if (lost.isEmpty()) {
+      return;
+    }
+    Losses losses = plan.losses();
+    String what =
+        "%s cannot come back%s: %s"
+            .formatted(
+                Sizes.files(lost.size()),
+                arguments.backup() == null ? " without a backup" : " from " + arguments.backup(),
+                RepairNotes.some(lost));
+    String cost =
+        "gives up %s and %s"
+            .formatted(losses.describeRows(), Sizes.count(plan.removed().size(), "snapshot"));
+    String backups = arguments.backup() == null ? VerifyNotes.backups(plan.state()) : "";
+    if (hold.isPresent()) {
+      boolean mends = !plan.replacements().putBacks().isEmpty() || !plan.heads().isEmpty();
+      if (mends && losses.files().isEmpty() && !arguments.dropLost()) {
+        return;
+      }
+      throw ErrorCode.TABLE_HELD.exception(
+          "Cannot repair %s: %s. It is under %s, which stops drop_lost. Nothing was changed.%s",
+          table.name(), what, hold.get().describe(), backups);
+    }
+    String force =
+        losses.returning().isEmpty()
+            ? ""
+            : " Deleted rows would come back, as it loses "
+                + RepairNotes.some(losses.returning())
+                + ". Pass force => true too, to accept that.";
+    if (!arguments.dropLost()) {
+      List<Pin> sharing = plan.found().sharedWith();
+      throw ErrorCode.FILES_LOST.exception(
+          "Cannot repair %s: %s. Nothing was changed.%s Passing drop_lost => true %s.%s%s",
+          table.name(),
+          what,
+          backups,
+          cost,
+          force,
+          sharing.isEmpty()
+              ? ""
+              : " These copies share the damage: " + Pin.copyLabels(sharing) + ".");
+    } else if (!force.isEmpty() && !arguments.force()) {
+      throw ErrorCode.ROWS_WOULD_RETURN.exception(
+          "Cannot repair %s: %s. Nothing was changed.%s%s", table.name(), what, backups, force);
+    }
+  }
+
+  /** The first look may be hours old, and someone may have brought a file back since. */
+  private void requireStillLost(RepairPlan plan) {
+    List<DamagedFile> missing =
+        plan.left().files().stream()
+            .filter(
+                file ->
+                    file.kind() != Kind.RECORD
+                        && file.entries().isEmpty()
+                        && file.state() == FileState.MISSING)
+            .toList();
+    List<ExpectedFile> content = new ArrayList<>();
+    plan.left()
+        .files()
+        .forEach(
+            file ->
+                file.entries()
+                    .forEach(
+                        entry ->
+                            content.add(ExpectedFile.at(file.path(), entry, arguments.deep()))));
+    boolean cameBack =
+        Threads.of(table.catalogs().spark())
+                .map(missing, file -> Absence.lengthIfPresent(table.io(), file.path()).isPresent())
+                .contains(true)
+            || new FileProbe(table, plan.state())
+                .check(content).stream().anyMatch(state -> !state.isDamage());
+    if (cameBack) {
+      inspection = new Inspection(table, arguments.deep());
+      throw new CommitFailedException("A lost file of %s has come back", table.name());
+    }
+  }
+
+  /** A rival's expiry or erasure may have meant to be rid of a file that was just put back. */
+  private void removeNeedless() {
+    TableMetadata now = table.refresh();
+    if (expectedSnapshots.stream().anyMatch(id -> now.snapshot(id) == null)) {
+      Ownership ownership = Ownership.of(now);
+      List<TableFile> files =
+          putBack.values().stream()
+              .filter(file -> !file.overwrites() && ownership.owns(file.to()))
+              .map(file -> new TableFile(TableFile.Kind.DATA, file.to(), file.size()))
+              .toList();
+      new Cleanup(table, "repair", false).delete(Reachability.of(table).from(now).unreached(files));
+    }
+  }
+}

@@ -1,0 +1,79 @@
+package io.calve.recover;
+
+import io.calve.catalog.TableHandle;
+import io.calve.error.CalveException;
+import io.calve.format.names.NameReview;
+import io.calve.ownership.BackupRecord;
+import io.calve.ownership.Dependents;
+import io.calve.ownership.Ownership;
+import io.calve.ownership.Pin;
+import io.calve.recover.DamagedFile.Kind;
+import io.calve.text.Sizes;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Collectors;
+import org.apache.iceberg.TableMetadata;
+
+/** What a verification tells besides its findings: whom else they touch, and what to do next. */
+public final class VerifyNotes {
+  private VerifyNotes() {}
+
+  public static List<String> of(TableHandle table, Inspection inspection, Damage damage) {
+    TableMetadata state = damage.state();
+    List<String> notes = new ArrayList<>(damage.notes());
+    if (damage.filesCount() > damage.files().size()) {
+      notes.add(
+          "Only the first %s are named.".formatted(Sizes.count(damage.files().size(), "problem")));
+    }
+    if (!damage.filesOf(Kind.MANIFEST, Kind.MANIFEST_LIST).isEmpty()) {
+      notes.add("Files that only a lost manifest or manifest list names could not be checked.");
+    }
+    if (inspection.undecodedCount() > 0) {
+      notes.add(
+          "%s had the recorded size but could not be decoded here, being encrypted, too large, or of a codec or a type that this Spark lacks."
+              .formatted(Sizes.files(inspection.undecodedCount())));
+    }
+    if (!damage.sharedWith().isEmpty()) {
+      notes.add(
+          "These copies, and any copies of them, share the damage: "
+              + Pin.copyLabels(damage.sharedWith())
+              + ".");
+    }
+    if (damage.filesOf(Kind.RECORD).isEmpty()) {
+      notes.addAll(Dependents.warnings(state));
+      inherited(damage).ifPresent(notes::add);
+      if (damage.isNone()) {
+        notes.addAll(NameReview.notes(state, table.io()));
+      } else {
+        notes.add("Call repair_table to mend it." + backups(state));
+      }
+    }
+    return notes;
+  }
+
+  /** A sentence on the backups that the table has a record of, after a space; or nothing. */
+  public static String backups(TableMetadata state) {
+    try {
+      String names =
+          BackupRecord.all(state).stream()
+              .map(record -> "backup => '" + record.backup() + "'")
+              .collect(Collectors.joining(" or "));
+      return names.isEmpty() ? "" : " The table was backed up: pass " + names + ".";
+    } catch (CalveException reportedAsDamage) {
+      return "";
+    }
+  }
+
+  private static Optional<String> inherited(Damage damage) {
+    Ownership ownership = Ownership.of(damage.state());
+    long count =
+        damage.filesOf(Kind.DATA, Kind.DELETES).stream()
+            .filter(file -> ownership.isInherited(file.path()))
+            .count();
+    return Optional.of(
+            "The table is a copy, and shares %s of these with its source. Putting them back mends both."
+                .formatted(count))
+        .filter(note -> count > 0);
+  }
+}

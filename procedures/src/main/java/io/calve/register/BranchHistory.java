@@ -1,0 +1,163 @@
+package io.calve.register;
+
+import io.calve.ledger.Ledger;
+import io.calve.ledger.Placement;
+import io.calve.ledger.Registration;
+import io.calve.storage.ManifestIndex;
+import io.calve.storage.ManifestLists;
+import io.calve.storage.Summaries;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.stream.IntStream;
+import org.apache.iceberg.DataOperations;
+import org.apache.iceberg.ManifestFile;
+import org.apache.iceberg.Snapshot;
+import org.apache.iceberg.SnapshotSummary;
+import org.apache.iceberg.util.SnapshotUtil;
+import org.jspecify.annotations.Nullable;
+
+/** What the commits of a branch have done to loaded files, as far as expiry lets it be known. */
+public final class BranchHistory {
+  /** What has happened since a load. */
+  enum Fate {
+    /** The load was rolled back, or went to another branch. */
+    NOT_IN_BRANCH,
+    /** No data file of it was removed, and no row moved. Rows may have been deleted. */
+    STAYED,
+    /** Data files of it were removed, and no row moved. */
+    DELETED,
+    /** Rows may now lie in other files. */
+    MOVED_OR_UNKNOWN
+  }
+
+  /** The newest so many commits came after a load; or all there are, if it is not among them. */
+  private record Span(int commits, boolean loaded) {}
+
+  private final LoadedTable table;
+  private final List<Snapshot> commits = new ArrayList<>();
+  private final Map<String, Integer> positions = new HashMap<>();
+  private final Map<Long, Optional<Span>> spans = new HashMap<>();
+  private final Map<String, Set<Integer>> removedAt = new ConcurrentHashMap<>();
+  private final int newestUpdate;
+
+  /** It reads the manifests of the commits that removed files after the first of these loads. */
+  public BranchHistory(
+      RowHolders holders, @Nullable Snapshot head, Collection<Registration> entries) {
+    this.table = holders.table();
+    if (head != null) {
+      SnapshotUtil.ancestorsOf(head.snapshotId(), table.metadata()::snapshot).forEach(commits::add);
+    }
+    for (int at = 0; at < commits.size(); at++) {
+      Snapshot commit = commits.get(at);
+      positions.put(String.valueOf(commit.snapshotId()), at);
+      positions.put(String.valueOf(commit.parentId()), at + 1);
+      // A cherry-pick brings the files of the snapshot that it names.
+      positions.put(Summaries.text(commit, SnapshotSummary.SOURCE_SNAPSHOT_ID_PROP), at);
+    }
+    this.newestUpdate =
+        IntStream.range(0, commits.size())
+            .filter(at -> updatesRows(commits.get(at)))
+            .findFirst()
+            .orElse(commits.size());
+    int reach =
+        entries.stream()
+            .flatMap(entry -> span(entry).stream())
+            .mapToInt(Span::commits)
+            .max()
+            .orElse(0);
+    table
+        .threads()
+        .forEach(
+            IntStream.range(0, reach)
+                .filter(at -> !DataOperations.APPEND.equals(commits.get(at).operation()))
+                .boxed()
+                .toList(),
+            at -> readRemovals(holders, at));
+  }
+
+  /**
+   * For a file that the branch does not hold: whether it is certain that none of its rows is left.
+   */
+  public boolean isGone(Registration entry) {
+    Fate fate = fate(entry);
+    boolean hadNoRows = entry.placement() == Placement.IN_PLACE && entry.parts() == 0;
+    return hadNoRows || fate == Fate.NOT_IN_BRANCH || fate == Fate.DELETED;
+  }
+
+  Fate fate(Registration entry) {
+    Span span = span(entry).orElse(null);
+    if (span == null) {
+      return Fate.MOVED_OR_UNKNOWN;
+    }
+    List<Snapshot> removers =
+        removedAt.getOrDefault(entry.key(), Set.of()).stream()
+            .filter(at -> at < span.commits())
+            .map(commits::get)
+            .toList();
+    if (!span.loaded()) {
+      // The branch may have compacted what the path held before that load.
+      boolean moved =
+          removers.stream().anyMatch(commit -> addsRows(commit) && !Ledger.isWrittenWith(commit));
+      return moved ? Fate.MOVED_OR_UNKNOWN : Fate.NOT_IN_BRANCH;
+    } else if (newestUpdate < span.commits()
+        || removers.stream().anyMatch(BranchHistory::addsRows)) {
+      return Fate.MOVED_OR_UNKNOWN;
+    }
+    return removers.isEmpty() ? Fate.STAYED : Fate.DELETED;
+  }
+
+  /** Empty if some of the commits since the load have expired, or were another table's. */
+  private Optional<Span> span(Registration entry) {
+    return spans.computeIfAbsent(entry.snapshotId(), load -> span(load, entry.timestampMillis()));
+  }
+
+  private Optional<Span> span(long load, long loadedMillis) {
+    Integer position = positions.get(String.valueOf(load));
+    if (position != null || commits.isEmpty()) {
+      return Optional.of(new Span(Objects.requireNonNullElse(position, 0), position != null));
+    }
+    for (int at = 0; at < commits.size() && load != Registration.INHERITED; at++) {
+      Snapshot commit = commits.get(at);
+      if (commit.timestampMillis() < loadedMillis
+          || (commit.parentId() == null && table.metadata().snapshot(load) != null)) {
+        return Optional.of(new Span(commits.size(), false));
+      }
+    }
+    return Optional.empty();
+  }
+
+  private void readRemovals(RowHolders holders, int position) {
+    for (ManifestFile manifest : ManifestLists.removing(table.io(), commits.get(position))) {
+      ManifestIndex.entries(
+          table.io(),
+          ManifestIndex.Manifest.of(manifest),
+          (path, size, deleted, by) -> {
+            Registration source = deleted ? holders.sourceOf(path) : null;
+            if (source != null) {
+              removedAt
+                  .computeIfAbsent(source.key(), key -> ConcurrentHashMap.newKeySet())
+                  .add(position);
+            }
+          });
+    }
+  }
+
+  private static boolean addsRows(Snapshot commit) {
+    return Summaries.number(commit, SnapshotSummary.ADDED_FILES_PROP) > 0
+        || !(DataOperations.DELETE.equals(commit.operation())
+            || Summaries.of(commit).containsKey(SnapshotSummary.TOTAL_DATA_FILES_PROP));
+  }
+
+  /** A merge-on-read UPDATE or MERGE hides rows in one file, and writes them into another. */
+  private static boolean updatesRows(Snapshot commit) {
+    return addsRows(commit)
+        && Summaries.number(commit, SnapshotSummary.ADDED_DELETE_FILES_PROP) > 0;
+  }
+}

@@ -1,0 +1,198 @@
+package io.calve.snapshot;
+
+import io.calve.catalog.Attempts;
+import io.calve.catalog.Catalogs;
+import io.calve.catalog.FolderTable;
+import io.calve.catalog.NewTable;
+import io.calve.catalog.SchemasAndSpecs;
+import io.calve.catalog.SparkInternals;
+import io.calve.catalog.TableHandle;
+import io.calve.catalog.TableKind;
+import io.calve.catalog.TableName;
+import io.calve.cleanup.CopyDrop;
+import io.calve.cleanup.CopyIntent;
+import io.calve.cleanup.CopyLeftovers;
+import io.calve.cleanup.StoredFiles;
+import io.calve.error.ErrorCode;
+import io.calve.error.Failures;
+import io.calve.ownership.CopyMark;
+import io.calve.ownership.Dependents;
+import io.calve.ownership.Pin;
+import io.calve.ownership.PinsAndHolds;
+import io.calve.ownership.SourcePin;
+import io.calve.snapshot.SnapshotTableAction.IfExists;
+import io.calve.snapshot.SnapshotTableAction.Result;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Supplier;
+import org.apache.iceberg.exceptions.AlreadyExistsException;
+import org.apache.iceberg.exceptions.CommitFailedException;
+
+/** Decides what one {@code snapshot_table} call is to do: create, refresh, skip or refuse. */
+public final class CopyCall {
+
+  private final SnapshotArguments request;
+  private final Catalogs catalogs;
+  private final TableName name;
+  private final List<String> notes = new ArrayList<>();
+
+  private CopyCall(SnapshotArguments request) {
+    this.request = request;
+    this.catalogs = request.catalogs();
+    this.name = request.table();
+  }
+
+  /** A call that loses a race for the name has taken back all it did, and starts again. */
+  public static Result run(SnapshotArguments request) {
+    String what = "copy " + request.source() + " to " + request.table();
+    return Failures.coded(
+        what,
+        () ->
+            Attempts.of(request.properties()).commit(what, attempt -> new CopyCall(request).run()));
+  }
+
+  private Result run() {
+    Optional<TableHandle> iceberg = catalogs.find(request.source());
+    Supplier<CopySource> opener =
+        iceberg
+            .<Supplier<CopySource>>map(table -> () -> new IcebergSource(request, table))
+            .orElseGet(this::otherSource);
+    catalogs.iceberg(name.catalog());
+    Optional<TableHandle> existing = findExisting();
+    if (existing.isPresent() || isTakenByAnotherKind()) {
+      if (request.ifExists() == IfExists.SKIP) {
+        return skip(existing);
+      }
+      checkReplaceable(existing);
+    } else if (iceberg.filter(this::hasPinForName).isPresent()) {
+      CopyDrop.resume(catalogs, name).ifPresent(drop -> notes.addAll(drop.notes()));
+    }
+    CopySource source = opener.get();
+    if (existing.isEmpty() && request.location() == null) {
+      name.requireOwnFolder();
+    }
+    SchemasAndSpecs layout = source.layout();
+    Instant now = Instant.now().truncatedTo(ChronoUnit.MILLIS);
+    request
+        .rows()
+        .settle(catalogs.spark(), layout.schema(), existing, now, notes)
+        .ifPresent(source::keepOnly);
+    Map<String, String> properties = CopyProperties.of(request, source, layout.schema(), now);
+    try {
+      CopyDestination destination =
+          existing.isPresent()
+              ? ReplaceInPlace.of(request, existing.get(), layout, properties)
+              : NewCopy.of(
+                  new NewTable(
+                      catalogs.iceberg(name.catalog()),
+                      name,
+                      request.location(),
+                      layout,
+                      properties));
+      return new CopyCommit(request, source, destination, now, notes).run();
+    } catch (AlreadyExistsException e) {
+      throw new CommitFailedException(e, "%s", e.getMessage());
+    }
+  }
+
+  private Supplier<CopySource> otherSource() {
+    TableName source = request.source();
+    TableKind kind = catalogs.kindOf(source);
+    if (kind == TableKind.MISSING || kind == TableKind.ICEBERG) {
+      throw ErrorCode.TABLE_NOT_FOUND.exception(
+          "Cannot copy %s: it does not exist. Check the name, or give it in full:"
+              + " catalog.namespace.table.",
+          source);
+    }
+    Optional<FolderTable> table =
+        kind == TableKind.OTHER
+            ? SparkInternals.get().describe(catalogs.spark(), source)
+            : Optional.empty();
+    if (table.isEmpty()) {
+      String what =
+          switch (kind) {
+            case VIEW -> "a view";
+            case METADATA_TABLE -> "a metadata table";
+            default -> "neither an Iceberg table nor one of spark_catalog";
+          };
+      throw ErrorCode.UNSUPPORTED_SOURCE.exception(
+          "Cannot copy %s: it is %s, so it has no files to share. Copy its rows with CREATE TABLE"
+              + " ... AS SELECT.",
+          source, what);
+    }
+    return () -> new FolderSource(request, table.get());
+  }
+
+  private Optional<TableHandle> findExisting() {
+    Optional<TableHandle> existing = catalogs.find(name);
+    if (request.ifExists() != IfExists.REPLACE
+        || existing.filter(TableHandle::swapsWholeMetadata).isPresent()) {
+      return existing;
+    }
+    ReplaceByRename.recover(catalogs, name, notes);
+    if (existing.isPresent()) {
+      ReplaceByRename.resumeDrops(catalogs, name);
+    }
+    return existing.or(() -> catalogs.find(name));
+  }
+
+  // Spark's cache may still show an Iceberg table that another application has dropped.
+  private boolean isTakenByAnotherKind() {
+    TableKind kind = catalogs.kindOf(name);
+    return kind != TableKind.MISSING && kind != TableKind.ICEBERG;
+  }
+
+  private boolean hasPinForName(TableHandle source) {
+    return Pin.all(source.metadata()).stream()
+        .anyMatch(pin -> pin.record() != null && pin.record().copy().equals(name));
+  }
+
+  private void checkReplaceable(Optional<TableHandle> existing) {
+    if (request.ifExists() == IfExists.FAIL) {
+      throw ErrorCode.TABLE_EXISTS.exception(
+          "Cannot create %s: it already exists. Pass if_exists => 'replace' or 'skip'.", name);
+    }
+    TableHandle table =
+        existing.orElseThrow(
+            () ->
+                ErrorCode.TABLE_EXISTS.exception(
+                    "Cannot replace %s: it is not a copy, nor an Iceberg table at all. Choose"
+                        + " another name.",
+                    name));
+    CopyMark.require(table, "replace");
+    if (name.equals(request.source())) {
+      throw ErrorCode.LOCATION_OVERLAP.exception(
+          "Cannot replace %s with a copy of itself. Name the table that it was copied from.", name);
+    }
+    PinsAndHolds.check(table, "replace");
+    Dependents.requireNoneUnpinned(table, "replace");
+  }
+
+  private Result skip(Optional<TableHandle> existing) {
+    Optional<CopyMark> mark = existing.flatMap(table -> CopyMark.of(table.metadata()));
+    notes.add(
+        name
+            + " already exists"
+            + (mark.isPresent() ? "" : " and is not a copy")
+            + ", so it was skipped.");
+    mark.ifPresent(found -> finishItsCall(existing.orElseThrow(), found));
+    String pin =
+        mark.flatMap(found -> found.pins().stream().findFirst()).map(SourcePin::name).orElse(null);
+    return new Result(name.toString(), null, 0, 0, 0L, pin, List.copyOf(notes));
+  }
+
+  /** The call that made the copy may have died before it had cleaned up. */
+  private void finishItsCall(TableHandle table, CopyMark mark) {
+    StoredFiles storage = StoredFiles.of(catalogs.spark(), table.io());
+    CopyLeftovers leftovers = new CopyLeftovers(catalogs, storage, notes);
+    List<CopyIntent> own =
+        leftovers.intents(table.metadata().location()).stream()
+            .filter(intent -> intent.id().equals(mark.id()))
+            .toList();
+    leftovers.settle(table, own);
+  }
+}

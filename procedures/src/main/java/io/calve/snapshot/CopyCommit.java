@@ -1,0 +1,296 @@
+package io.calve.snapshot;
+
+import io.calve.catalog.Catalogs;
+import io.calve.catalog.ConfirmedCommit;
+import io.calve.catalog.TableHandle;
+import io.calve.cleanup.CopyDrop;
+import io.calve.cleanup.CopyIntent;
+import io.calve.cleanup.CopyLeftovers;
+import io.calve.cleanup.StoredFiles;
+import io.calve.error.CalveException;
+import io.calve.error.ErrorCode;
+import io.calve.error.Failures;
+import io.calve.ledger.Ledger;
+import io.calve.ownership.BorrowedFolders;
+import io.calve.ownership.CopyMark;
+import io.calve.ownership.ManagedCatalogs;
+import io.calve.ownership.PinRecord;
+import io.calve.ownership.SourcePin;
+import io.calve.snapshot.SnapshotTableAction.Result;
+import io.calve.transfer.FolderSeparation;
+import io.calve.transfer.NewFilePaths;
+import io.calve.transfer.NewSnapshot;
+import io.calve.work.Threads;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.apache.iceberg.DataOperations;
+import org.apache.iceberg.TableMetadata;
+import org.apache.iceberg.exceptions.CommitStateUnknownException;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Makes one copy: stores its intent, pins the source while it writes the copy's files, commits,
+ * checks the pin, and last removes what an earlier copy or an interrupted call has left. The time
+ * goes in round trips, so steps that do not depend on each other run side by side.
+ */
+final class CopyCommit {
+  private final SnapshotArguments request;
+  private final Catalogs catalogs;
+  private final CopySource source;
+  private final CopyDestination destination;
+  private final Instant createdAt;
+  private final List<String> notes;
+  private final NewFilePaths workspace;
+  private final Threads threads;
+  private final CopyLeftovers leftovers;
+  private final Optional<TableMetadata> replaced;
+  private final @Nullable Instant expiresAt;
+  private final Optional<PinOfCall> pinning;
+  private final long snapshotId = NewSnapshot.newId();
+
+  CopyCommit(
+      SnapshotArguments request,
+      CopySource source,
+      CopyDestination destination,
+      Instant createdAt,
+      List<String> notes) {
+    this.request = request;
+    this.catalogs = request.catalogs();
+    this.source = source;
+    this.destination = destination;
+    this.createdAt = createdAt;
+    this.notes = notes;
+    this.workspace =
+        NewFilePaths.in(destination.empty(), StoredFiles.of(catalogs.spark(), destination.io()));
+    this.threads = workspace.storage().threads();
+    this.leftovers = new CopyLeftovers(catalogs, workspace.storage(), notes);
+    this.replaced = destination.replaced().map(TableHandle::metadata);
+    this.expiresAt = request.expiresIn() == null ? null : createdAt.plus(request.expiresIn());
+    this.pinning = source.pinnable().filter(table -> request.pin()).map(this::pinning);
+  }
+
+  Result run() {
+    FolderSeparation folders =
+        new FolderSeparation(request.table(), request.source(), destination.empty());
+    folders.checkApart(source.folders());
+    // Listed before the commit: one that is stored after it may be that of a call that will win.
+    List<CopyIntent> intents =
+        threads.alongside(
+            this::earlierIntents,
+            () -> threads.both(source::prepare, () -> checkContents(folders)));
+    CopyIntent intent = intent();
+    intents.add(intent);
+    CopySource.Content content;
+    TableMetadata copy = destination.empty();
+    try {
+      intent.store(workspace.storage());
+      if (source.mayRewrite()) {
+        // A rewrite can take hours, and reads data files.
+        pinning.ifPresent(PinOfCall::set);
+      }
+      content = source.write(copy, workspace, snapshotId, notes);
+      copy = withProperties(copy, content);
+      copy = pinAndFill(copy, content);
+    } catch (Exception e) { // Spark throws its checked exception undeclared.
+      leftovers.abandon(intent, Ledger.files(copy), e);
+      throw e;
+    }
+    commit(intent, copy);
+    finish(intents);
+    source
+        .pinnable()
+        .filter(table -> request.pin())
+        .flatMap(ManagedCatalogs::pinNote)
+        .ifPresent(notes::add);
+    return new Result(
+        request.table().toString(),
+        source.snapshotId(),
+        content.dataFiles(),
+        content.deleteFiles(),
+        content.sharedBytes(),
+        pinning.map(pin -> pin.pin().name()).orElse(null),
+        List.copyOf(notes));
+  }
+
+  /** A refresh in place stays in folders that were checked when the copy was made. */
+  private void checkContents(FolderSeparation folders) {
+    if (destination.isNew() || request.location() != null) {
+      folders.checkHoldNoSharedFile(workspace.storage(), source::findFile);
+    }
+  }
+
+  private List<CopyIntent> earlierIntents() {
+    return Stream.concat(Stream.of(destination.empty()), replaced.stream())
+        .map(TableMetadata::location)
+        .distinct()
+        .flatMap(location -> leftovers.intents(location).stream())
+        .collect(Collectors.toCollection(ArrayList::new));
+  }
+
+  /**
+   * Gives the copy with its snapshot. Manifests never change, so they may be read before the pin
+   * stands: if their snapshot expires meanwhile, the pin fails.
+   */
+  private TableMetadata pinAndFill(TableMetadata copy, CopySource.Content content) {
+    TableMetadata filled =
+        threads.alongside(
+            () -> withSnapshot(copy, content),
+            () ->
+                threads.both(
+                    () -> pinning.ifPresent(PinOfCall::set),
+                    () -> source.copyManifests(content, workspace.storage().io())));
+    // A refresh cannot be taken back afterwards.
+    if (!destination.isNew()) {
+      pinning.ifPresent(PinOfCall::look);
+      pinning.ifPresent(PinOfCall::check);
+    }
+    return filled;
+  }
+
+  private void commit(CopyIntent intent, TableMetadata copy) {
+    try {
+      new ConfirmedCommit(catalogs, request.table(), replaced.orElse(null), this::isOurs)
+          .run(() -> destination.commit(copy, workspace, notes));
+    } catch (RuntimeException e) {
+      if (!(e instanceof CommitStateUnknownException)) {
+        leftovers.abandon(intent, Ledger.files(copy), e);
+      }
+      throw e;
+    }
+  }
+
+  /** The copy exists by now, so only a lost pin still fails the call. */
+  private void finish(List<CopyIntent> intents) {
+    try {
+      Optional<TableHandle> table =
+          threads.alongside(this::loadIfOurs, () -> pinning.ifPresent(PinOfCall::look));
+      if (table.isEmpty()) {
+        notes.add("Another call has replaced, renamed or dropped the copy already.");
+        return;
+      }
+      pinning.ifPresent(pin -> checkPin(pin, table.get()));
+      destination.tidy(notes);
+      if (NewSnapshot.isRootOfAll(table.get().metadata(), snapshotId)) {
+        leftovers.settle(table.get(), intents);
+      } else {
+        notes.add(
+            "A rival's snapshot outlived the refresh, so the earlier files and pin stay. Call again.");
+      }
+    } catch (RuntimeException e) {
+      if (ErrorCode.CANNOT_PIN.isCodeOf(e)) {
+        throw e;
+      }
+      notes.add(
+          "The copy is made, but its pin was not checked or the clean-up did not finish: "
+              + Failures.describe(e)
+              + ". Call again with if_exists => 'replace'.");
+    }
+  }
+
+  private void checkPin(PinOfCall pin, TableHandle copy) {
+    try {
+      pin.check();
+    } catch (CalveException e) {
+      if (!ErrorCode.CANNOT_PIN.isCodeOf(e)) {
+        throw e;
+      }
+      if (destination.isNew() && takeBack(copy, e)) {
+        throw e;
+      }
+      throw ErrorCode.CANNOT_PIN.exception(
+          e,
+          "%s was committed, but it has lost its pin, and files that it reads may be gone. Call"
+              + " again with if_exists => 'replace'. The cause: %s",
+          request.table(),
+          e.getMessage());
+    }
+  }
+
+  private static boolean takeBack(TableHandle copy, RuntimeException failure) {
+    try {
+      CopyDrop.run(copy, false);
+      return true;
+    } catch (RuntimeException e) {
+      failure.addSuppressed(e);
+      return false;
+    }
+  }
+
+  private Optional<TableHandle> loadIfOurs() {
+    return catalogs.find(request.table()).filter(table -> isOurs(table.metadata()));
+  }
+
+  private boolean isOurs(TableMetadata table) {
+    return CopyMark.of(table).filter(mark -> mark.id().equals(workspace.id())).isPresent();
+  }
+
+  private TableMetadata withProperties(TableMetadata empty, CopySource.Content content) {
+    CopyMark mark =
+        new CopyMark(
+            empty.uuid(),
+            workspace.id(),
+            FolderSeparation.ancestors(source.folders()),
+            pins(),
+            expiresAt,
+            false);
+    Map<String, String> properties = new HashMap<>(content.properties());
+    properties.put(CopyMark.PROPERTY, mark.toJson());
+    properties.putAll(BorrowedFolders.inherited(source.properties(), empty));
+    return TableMetadata.buildFrom(empty).setProperties(properties).build();
+  }
+
+  private TableMetadata withSnapshot(TableMetadata copy, CopySource.Content content) {
+    long after =
+        Math.max(
+            content.lastSequenceNumber(),
+            replaced.map(TableMetadata::lastSequenceNumber).orElse(0L));
+    return new NewSnapshot(
+            snapshotId,
+            null,
+            createdAt,
+            DataOperations.APPEND,
+            content.summary(),
+            content.manifests(),
+            after,
+            content.nextRowId())
+        .addTo(copy, workspace);
+  }
+
+  private CopyIntent intent() {
+    List<SourcePin> pins = new ArrayList<>(pins());
+    replaced.flatMap(CopyMark::of).ifPresent(mark -> pins.addAll(mark.pins()));
+    return new CopyIntent(
+        workspace.id(),
+        request.table(),
+        destination.empty().uuid(),
+        destination.empty().location(),
+        workspace.metadataFolder(),
+        source.mayRewrite() ? workspace.dataFolder() : null,
+        replaced.map(TableMetadata::metadataFileLocation).orElse(null),
+        pins);
+  }
+
+  private List<SourcePin> pins() {
+    return pinning.stream().map(PinOfCall::pin).toList();
+  }
+
+  private PinOfCall pinning(TableHandle table) {
+    return new PinOfCall(
+        table,
+        workspace.id(),
+        new PinRecord(
+            request.table(),
+            destination.empty().uuid(),
+            workspace.metadataFolder(),
+            Objects.requireNonNull(source.snapshotId()),
+            createdAt,
+            expiresAt));
+  }
+}

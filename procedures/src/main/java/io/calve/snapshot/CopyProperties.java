@@ -1,0 +1,111 @@
+package io.calve.snapshot;
+
+import static io.calve.catalog.IcebergVersion.NEWEST_FORMAT;
+
+import io.calve.catalog.Reserved;
+import io.calve.error.ErrorCode;
+import io.calve.ownership.Ownership;
+import io.calve.text.Keywords;
+import java.time.Instant;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.apache.commons.lang3.math.NumberUtils;
+import org.apache.iceberg.Schema;
+import org.apache.iceberg.TableProperties;
+
+/** Which properties a copy inherits, and which a user may give it. */
+public final class CopyProperties {
+  static final String SOURCE_SNAPSHOT_ID = "snapshot.source-snapshot-id";
+
+  private static final List<String> PRIVATE_PREFIXES =
+      List.of(Reserved.PROPERTY_PREFIX, "retention.", "write.wap.");
+  private static final Set<String> PRIVATE =
+      Set.of(
+          TableProperties.WRITE_LOCATION_PROVIDER_IMPL,
+          SOURCE_SNAPSHOT_ID,
+          "location",
+          "external.table.purge");
+
+  private CopyProperties() {}
+
+  /** Refuses a property that would let the copy harm its source, or that is not a user's to set. */
+  public static void check(Map<String, String> given) {
+    given.forEach(
+        (key, value) -> {
+          String reason = refusal(Keywords.normalize(key), Keywords.normalize(value));
+          if (!reason.isEmpty()) {
+            throw ErrorCode.INVALID_ARGUMENT.exception(
+                "properties cannot set %s to '%s': %s.", key, value, reason);
+          }
+        });
+  }
+
+  /** The format version that was asked for, which cannot be older than the source's. */
+  public static int formatVersion(SnapshotArguments request, int ofSource, int otherwise) {
+    String given = request.properties().get(TableProperties.FORMAT_VERSION);
+    int version = given == null ? otherwise : NumberUtils.toInt(given.strip());
+    if (ofSource > NEWEST_FORMAT) {
+      throw ErrorCode.UNSUPPORTED_SOURCE.exception(
+          "Cannot copy %s: it has format version %d, and this Calve copies 1 to %d. Upgrade Calve.",
+          request.source(), ofSource, NEWEST_FORMAT);
+    }
+    if (version < ofSource || version > NEWEST_FORMAT) {
+      throw ErrorCode.INVALID_ARGUMENT.exception(
+          "properties cannot set format-version to '%s' on a copy of %s. Pass one from %d to %d.",
+          given, request.source(), ofSource, NEWEST_FORMAT);
+    }
+    return version;
+  }
+
+  /** The inherited properties, those that describe the copy, and over both the user's. */
+  static Map<String, String> of(
+      SnapshotArguments request, CopySource source, Schema schema, Instant createdAt) {
+    Map<String, String> properties = new HashMap<>(source.properties());
+    properties.keySet().removeIf(key -> isPrivate(Keywords.normalize(key)) || isStale(key, schema));
+    properties.put("snapshot.source-table", request.source().toString());
+    properties.put("snapshot.created-at", createdAt.toString());
+    if (source.snapshotId() != null) {
+      properties.put(SOURCE_SNAPSHOT_ID, source.snapshotId().toString());
+    }
+    properties.putAll(request.properties());
+    properties.keySet().removeAll(TableProperties.RESERVED_PROPERTIES);
+    return properties;
+  }
+
+  private static boolean isPrivate(String key) {
+    return PRIVATE.contains(key)
+        || Ownership.WRITE_PATHS.contains(key)
+        || PRIVATE_PREFIXES.stream().anyMatch(key::startsWith);
+  }
+
+  // Iceberg refuses to change any property while one sets the metrics of an unknown column.
+  private static boolean isStale(String key, Schema schema) {
+    String prefix = TableProperties.METRICS_MODE_COLUMN_CONF_PREFIX;
+    return key.startsWith(prefix) && schema.findField(key.substring(prefix.length())) == null;
+  }
+
+  private static String refusal(String key, String value) {
+    if (key.equals(TableProperties.GC_ENABLED) && !value.equals("false")) {
+      return "stock tools would then delete the source's files through the copy. Leave it out;"
+          + " detach_snapshot_table turns it on once the copy has its own files";
+    }
+    if (key.startsWith(Reserved.PROPERTY_PREFIX)) {
+      return "calve.* holds Calve's own records. Leave it out";
+    }
+    if (key.equals("retention.delete-external-files") && !value.equals("false")) {
+      return "a copy's external files are its source's. Leave it out";
+    }
+    if (key.equals(TableProperties.ENCRYPTION_TABLE_KEY)) {
+      return "the files that a copy shares are not encrypted. Leave it out";
+    }
+    if (key.equals("location")) {
+      return "it is not a property. Pass the argument location";
+    }
+    return TableProperties.RESERVED_PROPERTIES.contains(key)
+            && !key.equals(TableProperties.FORMAT_VERSION)
+        ? "Iceberg reserves it. Leave it out"
+        : "";
+  }
+}

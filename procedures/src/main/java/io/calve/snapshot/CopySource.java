@@ -1,0 +1,64 @@
+package io.calve.snapshot;
+
+import io.calve.catalog.SchemasAndSpecs;
+import io.calve.catalog.TableHandle;
+import io.calve.rows.RowPredicate;
+import io.calve.transfer.ManifestListWriter;
+import io.calve.transfer.NewFilePaths;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Predicate;
+import org.apache.iceberg.TableMetadata;
+import org.apache.iceberg.io.FileIO;
+import org.jspecify.annotations.Nullable;
+
+/** One state of a table that is to be copied. Opening it changes nothing. */
+public sealed interface CopySource permits IcebergSource, FolderSource {
+  /**
+   * The source's files, as the copy's first snapshot will list them.
+   *
+   * @param summary of that snapshot
+   * @param properties what the copy needs set to read them and to know them again
+   */
+  record Content(
+      List<ManifestListWriter.Row> manifests,
+      Map<String, String> summary,
+      long lastSequenceNumber,
+      long nextRowId,
+      Map<String, String> properties,
+      long dataFiles,
+      long deleteFiles,
+      @Nullable Long sharedBytes) {}
+
+  SchemasAndSpecs layout();
+
+  Map<String, String> properties();
+
+  /** The source's folders, and those of its own ancestors. */
+  List<String> folders();
+
+  /** Null if it is empty or keeps no history. */
+  @Nullable Long snapshotId();
+
+  /** The table to put a pin on, if there can be one. */
+  Optional<TableHandle> pinnable();
+
+  /** One of its files outside {@link #folders} that matches. This may read every manifest. */
+  Optional<String> findFile(Predicate<String> matches);
+
+  /** From now on, gives only the rows that match. Refuses a condition that it cannot apply. */
+  void keepOnly(RowPredicate where);
+
+  /** Whether {@link #write} may write data files. */
+  boolean mayRewrite();
+
+  /** Reads what {@link #write} needs, and refuses a source that proves unfit. Changes nothing. */
+  default void prepare() {}
+
+  /** Writes what {@code copy} needs, but for the manifests that {@link #copyManifests} brings. */
+  Content write(TableMetadata copy, NewFilePaths workspace, long snapshotId, List<String> notes);
+
+  /** Puts the source's own manifests where the content names them. */
+  default void copyManifests(Content content, FileIO io) {}
+}

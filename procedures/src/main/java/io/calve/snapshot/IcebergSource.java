@@ -1,0 +1,300 @@
+package io.calve.snapshot;
+
+import static java.util.stream.Collectors.toSet;
+
+import io.calve.catalog.Encryption;
+import io.calve.catalog.SchemasAndSpecs;
+import io.calve.catalog.TableHandle;
+import io.calve.cleanup.StoredFiles;
+import io.calve.error.CalveException;
+import io.calve.error.ErrorCode;
+import io.calve.format.names.NameReview;
+import io.calve.ledger.Ledger;
+import io.calve.ownership.CopyMark;
+import io.calve.ownership.Ownership;
+import io.calve.rows.FrozenTable;
+import io.calve.rows.RowPredicate;
+import io.calve.storage.Absence;
+import io.calve.storage.FileSystems;
+import io.calve.storage.InputFiles;
+import io.calve.storage.ManifestIndex;
+import io.calve.storage.ManifestLists;
+import io.calve.storage.OutputFiles;
+import io.calve.storage.Summaries;
+import io.calve.text.Sizes;
+import io.calve.transfer.ByteCopy;
+import io.calve.transfer.ManifestListWriter;
+import io.calve.transfer.NewFilePaths;
+import io.calve.transfer.SnapshotTotals;
+import io.calve.transfer.StateChoice;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Predicate;
+import org.apache.commons.lang3.math.NumberUtils;
+import org.apache.iceberg.ManifestContent;
+import org.apache.iceberg.ManifestFile;
+import org.apache.iceberg.Snapshot;
+import org.apache.iceberg.SnapshotSummary;
+import org.apache.iceberg.StaticTableOperations;
+import org.apache.iceberg.TableMetadata;
+import org.apache.iceberg.TableProperties;
+import org.apache.iceberg.io.FileIO;
+import org.apache.iceberg.util.SnapshotUtil;
+import org.jspecify.annotations.Nullable;
+
+/** A snapshot of an Iceberg table, whose manifests are copied byte for byte. */
+public final class IcebergSource implements CopySource {
+  private final SnapshotArguments request;
+  private final TableHandle table;
+  private final TableMetadata metadata;
+  private final @Nullable Snapshot snapshot;
+  private final SchemasAndSpecs layout;
+  private @Nullable List<ManifestFile> manifests;
+  private @Nullable MatchingRows part;
+
+  public IcebergSource(SnapshotArguments request, TableHandle table) {
+    this.request = request;
+    this.table = table;
+    this.metadata = table.metadata();
+    StateChoice.Found state = request.state().in(table.name(), metadata);
+    this.snapshot = state.snapshot();
+    refuseEncrypted(table, Encryption.isOn(metadata));
+
+    this.layout =
+        SchemasAndSpecs.of(metadata)
+            .under(
+                state.schema(),
+                () -> manifests().stream().map(ManifestFile::partitionSpecId).collect(toSet()))
+            .withFormatVersion(
+                CopyProperties.formatVersion(
+                    request, metadata.formatVersion(), metadata.formatVersion()));
+  }
+
+  @Override
+  public SchemasAndSpecs layout() {
+    return layout;
+  }
+
+  @Override
+  public Map<String, String> properties() {
+    return metadata.properties();
+  }
+
+  @Override
+  public List<String> folders() {
+    List<String> folders = new ArrayList<>(Ownership.folders(metadata));
+    CopyMark.of(metadata).ifPresent(mark -> folders.addAll(mark.ancestors()));
+    return folders;
+  }
+
+  @Override
+  public @Nullable Long snapshotId() {
+    return snapshot == null ? null : snapshot.snapshotId();
+  }
+
+  @Override
+  public Optional<TableHandle> pinnable() {
+    return snapshot == null ? Optional.empty() : Optional.of(table);
+  }
+
+  @Override
+  public Optional<String> findFile(Predicate<String> matches) {
+    AtomicReference<@Nullable String> found = new AtomicReference<>();
+    StoredFiles storage = StoredFiles.of(table.catalogs().spark(), table.io());
+    storage.forEachFile(
+        manifests().stream().map(ManifestIndex.Manifest::of).toList(),
+        (path, size) -> Optional.of(path).filter(matches).ifPresent(found::set));
+    return Optional.ofNullable(found.get());
+  }
+
+  @Override
+  public void keepOnly(RowPredicate where) {
+    FrozenTable rows =
+        FrozenTable.of(table.operations(), metadata).at(snapshot).under(layout.schema());
+    MatchingRows matching = new MatchingRows(table.catalogs().spark(), rows, where);
+    part = matching.areAllRows() ? null : matching;
+  }
+
+  @Override
+  public boolean mayRewrite() {
+    return part != null;
+  }
+
+  @Override
+  public void prepare() {
+    refuseEncrypted(table, Encryption.isOnAny(manifests()));
+  }
+
+  @Override
+  public Content write(
+      TableMetadata copy, NewFilePaths workspace, long snapshotId, List<String> notes) {
+    notes.addAll(NameReview.notes(table.metadata(), table.io()));
+    return part == null
+        ? whole(copy, workspace, notes)
+        : write(part, copy, workspace, snapshotId, notes);
+  }
+
+  private Content write(
+      MatchingRows rows,
+      TableMetadata copy,
+      NewFilePaths workspace,
+      long snapshotId,
+      List<String> notes) {
+    FileIO io = workspace.storage().io();
+    PartialManifests written =
+        new PartialManifests(copy, workspace, snapshotId, metadata.lastSequenceNumber());
+    try (written) {
+      rows.putInto(
+          FrozenTable.of(new StaticTableOperations(copy, io, null), copy)
+              .writingTo(workspace.dataFolder()),
+          written);
+    }
+    describe(true, notes);
+    SnapshotTotals rewritten = written.rewritten();
+    if (rewritten.dataFiles() > 0) {
+      notes.add(
+          "Some files match only in part, so the copy has %s of them in %s of its own."
+              .formatted(
+                  Sizes.count(rewritten.records(), "row"), Sizes.files(rewritten.dataFiles())));
+    }
+    Map<String, String> properties = new HashMap<>(duplicateLedger(copy, io));
+    properties.put(RowPredicate.COPY_PROPERTY, rows.where().toJson());
+    return written.content(metadata.nextRowId(), properties);
+  }
+
+  private Content whole(TableMetadata copy, NewFilePaths workspace, List<String> notes) {
+    // A catalog's purge deletes manifests even with GC off, so a copy must not share them.
+    List<ManifestListWriter.Row> rows = new ArrayList<>();
+    for (ManifestFile manifest : manifests()) {
+      rows.add(
+          new ManifestListWriter.Row(
+              manifest, workspace.importedManifest(rows.size()), manifest.firstRowId()));
+    }
+    Map<String, String> totals = totals();
+    String size = totals.get(SnapshotSummary.TOTAL_FILE_SIZE_PROP);
+    describe(size != null, notes);
+    return new Content(
+        rows,
+        totals,
+        metadata.lastSequenceNumber(),
+        metadata.nextRowId(),
+        duplicateLedger(copy, workspace.storage().io()),
+        count(ManifestContent.DATA, totals.get(SnapshotSummary.TOTAL_DATA_FILES_PROP)),
+        count(ManifestContent.DELETES, totals.get(SnapshotSummary.TOTAL_DELETE_FILES_PROP)),
+        size == null ? null : NumberUtils.toLong(size));
+  }
+
+  @Override
+  public void copyManifests(Content content, FileIO io) {
+    if (part != null) {
+      return;
+    }
+    FileSystems.threadsFor(table.io(), metadata.location(), request.threads())
+        .on(request.executor())
+        .requests(
+            content.manifests(),
+            row -> {
+              ByteCopy.copy(
+                  InputFiles.of(table.io(), row.manifest().path()),
+                  row.manifest().length(),
+                  OutputFiles.of(io, row.path()));
+              return row;
+            });
+  }
+
+  private void describe(boolean sized, List<String> notes) {
+    if (snapshot == null) {
+      notes.add("The source has no snapshot, so the copy is empty and needs no pin.");
+      return;
+    }
+    if (!request.pin()) {
+      notes.add("There is no pin: expiry on " + table.name() + " can delete files of the copy.");
+    } else if (CopyMark.of(metadata).filter(mark -> mark.pins().isEmpty()).isPresent()) {
+      notes.add(
+          table.name() + " is a copy with no pin, so the files that it shares are unprotected.");
+    }
+    if (metadata.properties().containsKey(TableProperties.WRITE_LOCATION_PROVIDER_IMPL)
+        && !request.properties().containsKey(TableProperties.WRITE_LOCATION_PROVIDER_IMPL)) {
+      notes.add(
+          "write.location-provider.impl is not inherited: it might write among the source's files.");
+    }
+    if (!sized) {
+      notes.add("shared_bytes is unknown: the source's snapshots do not record every file's size.");
+    }
+  }
+
+  private Map<String, String> totals() {
+    if (snapshot == null) {
+      return SnapshotTotals.NONE.summary();
+    }
+    Map<String, String> totals = new HashMap<>(Summaries.of(snapshot));
+    totals.keySet().removeIf(key -> !key.startsWith("total-"));
+    // Appending whole manifests, as add_files does, counts their files but not their bytes.
+    boolean undercounted =
+        !manifests().isEmpty() && "0".equals(totals.get(SnapshotSummary.TOTAL_FILE_SIZE_PROP));
+    for (Snapshot ancestor : SnapshotUtil.ancestorsOf(snapshot.snapshotId(), metadata::snapshot)) {
+      undercounted |=
+          Summaries.number(ancestor, SnapshotSummary.ADDED_FILES_PROP) > 0
+              && !Summaries.of(ancestor).containsKey(SnapshotSummary.ADDED_FILE_SIZE_PROP);
+    }
+    if (undercounted) {
+      totals.remove(SnapshotSummary.TOTAL_FILE_SIZE_PROP);
+    }
+    return totals;
+  }
+
+  private long count(ManifestContent content, @Nullable String bySummary) {
+    long count = 0;
+    for (ManifestFile manifest : manifests()) {
+      long live = ManifestIndex.Manifest.of(manifest).liveFiles();
+      if (live < 0) {
+        return NumberUtils.toLong(bySummary);
+      }
+      if (manifest.content() == content) {
+        count += live;
+      }
+    }
+    return count;
+  }
+
+  private Map<String, String> duplicateLedger(TableMetadata copy, FileIO io) {
+    try {
+      return Ledger.duplicate(table.io(), metadata, snapshot, io, copy.uuid(), copy.location());
+    } catch (CalveException e) {
+      // A rival register_files may just have merged the ledger's files into new ones.
+      return Ledger.duplicate(
+          table.io(), table.refresh(), snapshot, io, copy.uuid(), copy.location());
+    }
+  }
+
+  /** Read when first needed, so that the request can go beside others. */
+  private synchronized List<ManifestFile> manifests() {
+    if (manifests == null) {
+      manifests = snapshot == null ? List.of() : liveManifests(table, snapshot);
+    }
+    return manifests;
+  }
+
+  private static List<ManifestFile> liveManifests(TableHandle table, Snapshot snapshot) {
+    return Absence.ifPresent(() -> ManifestLists.live(table.io(), snapshot))
+        .orElseThrow(
+            () ->
+                ErrorCode.SNAPSHOT_NOT_FOUND.exception(
+                    "Cannot copy %s: the manifest list of its snapshot %d is gone, as after an expiry"
+                        + " during the call. Call again, for a state that it still has.",
+                    table.name(), snapshot.snapshotId()));
+  }
+
+  private static void refuseEncrypted(TableHandle table, boolean encrypted) {
+    if (encrypted) {
+      throw ErrorCode.ENCRYPTED_SOURCE.exception(
+          "Cannot copy %s: it is encrypted, and its files' keys cannot be handed to another table"
+              + " safely. Copy its rows with CREATE TABLE ... AS SELECT.",
+          table.name());
+    }
+  }
+}

@@ -1,0 +1,210 @@
+package io.calve.transfer;
+
+import io.calve.storage.Absence;
+import io.calve.storage.InputFiles;
+import io.calve.storage.Ranges;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Collection;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.apache.iceberg.io.FileIO;
+
+/**
+ * The second step of a transfer: gives each wanted file a path in the destination, and copies its
+ * bytes unless they are there. No file is ever overwritten, because a rival call may have committed
+ * it. A name that holds something else is passed over for the next.
+ */
+public final class FilePlacing {
+  // All that Iceberg's metadata says of a file comes from its footer.
+  private static final int TAIL_BYTES = 1 << 16;
+
+  private final Relocation to;
+  private final List<Mention> held;
+  private final Map<String, PlacedFile> placed = new HashMap<>();
+
+  private FilePlacing(Relocation to, List<Mention> mentions) {
+    this.to = to;
+    this.held =
+        mentions.stream()
+            .filter(Mention::isHeld)
+            .sorted(Comparator.comparing(Mention::role))
+            .toList();
+  }
+
+  /** For every mention of some identities. */
+  static List<PlacedFile> run(Relocation to, Collection<Mention> mentions) {
+    Collection<List<Mention>> groups =
+        mentions.stream().collect(Collectors.groupingBy(Mention::group)).values();
+    return to.threads().requests(groups, group -> new FilePlacing(to, group).decide(group)).stream()
+        .flatMap(List::stream)
+        .toList();
+  }
+
+  private List<PlacedFile> decide(List<Mention> group) {
+    List<PlacedFile> all = new ArrayList<>();
+    for (Mention mention : group) {
+      if (mention.role() == Mention.Role.WANTED) {
+        all.add(mention.positions() == null ? place(mention) : offerPositions(mention));
+      }
+    }
+    Set<String> kept = all.stream().map(PlacedFile::path).collect(Collectors.toSet());
+    for (Mention mention : group) {
+      if (mention.role() == Mention.Role.NAMED) {
+        PlacedFile data = placed.get(mention.path());
+        String path = data == null ? to.usualPathOf(mention.path()) : data.path();
+        all.add(placement(mention, path, PlacedFile.How.KEPT));
+      } else if (mention.role() == Mention.Role.CURRENT
+          && to.has(Relocation.Option.REPLACES)
+          && !kept.contains(mention.path())) {
+        all.add(placement(mention, mention.path(), PlacedFile.How.DROPPED));
+      }
+    }
+    return all;
+  }
+
+  /** Whether the destination's file names the right data files is known only a step later. */
+  private PlacedFile offerPositions(Mention wanted) {
+    return candidates(wanted)
+        .filter(each -> each.positions() != null)
+        .filter(each -> !to.has(Relocation.Option.REPLACES) || hasLength(each.path(), each.size()))
+        .findFirst()
+        .map(
+            each ->
+                new PlacedFile(
+                    wanted.manifest(),
+                    wanted.key(),
+                    each.path(),
+                    PlacedFile.How.KEPT,
+                    isCurrent(wanted, each.path()),
+                    each.positions()))
+        .orElseGet(() -> placement(wanted, "", PlacedFile.How.COPIED));
+  }
+
+  private PlacedFile place(Mention wanted) {
+    // A table can list one path twice.
+    PlacedFile twin = placed.get(wanted.path());
+    if (twin != null) {
+      return placement(wanted, twin.path(), PlacedFile.How.KEPT);
+    }
+    PlacedFile placement =
+        to.stays().test(wanted.path())
+            ? placement(wanted, wanted.path(), PlacedFile.How.KEPT)
+            : reuse(wanted).orElseGet(() -> copy(wanted));
+    placed.put(wanted.path(), placement);
+    return placement;
+  }
+
+  private Optional<PlacedFile> reuse(Mention wanted) {
+    Set<String> tried = new HashSet<>();
+    for (Mention each : candidates(wanted).filter(one -> one.size() == wanted.size()).toList()) {
+      if (isTaken(each.path()) || !tried.add(each.path())) {
+        continue;
+      }
+      boolean sameEntry = wanted.fileSequence() > 0 && wanted.fileSequence() == each.fileSequence();
+      boolean trusted = sameEntry && !to.has(Relocation.Option.REPLACES);
+      Optional<Long> length =
+          to.has(Relocation.Option.REPLACES) ? length(each.path()) : Optional.of(each.size());
+      if (length.equals(Optional.of(wanted.size()))
+          && (trusted || hasSameContent(wanted, each.path()))) {
+        return Optional.of(placement(wanted, each.path(), PlacedFile.How.KEPT));
+      }
+      // Back at its own path, a lost file also serves the older snapshots and their pins.
+      if (length.isEmpty()
+          && to.owner().owns(each.path())
+          && (sameEntry || !to.has(Relocation.Option.PATHS_ARE_REUSED))
+          && create(wanted, each.path())) {
+        return Optional.of(placement(wanted, each.path(), PlacedFile.How.COPIED));
+      }
+    }
+    return Optional.empty();
+  }
+
+  private PlacedFile copy(Mention wanted) {
+    for (int variant = 0; ; variant++) {
+      String path = to.newPathOf(wanted.path(), variant);
+      if (isTaken(path)) {
+        continue;
+      }
+      boolean free = to.has(Relocation.Option.FOLDER_IS_NEW) && variant == 0;
+      Optional<Long> length = free ? Optional.empty() : length(path);
+      if (length.isEmpty()) {
+        if (create(wanted, path)) {
+          return placement(wanted, path, PlacedFile.How.COPIED);
+        }
+        length = length(path);
+      }
+      if (!to.has(Relocation.Option.FOLDER_IS_DOUBTFUL)
+          && length.equals(Optional.of(wanted.size()))
+          && hasSameContent(wanted, path)) {
+        return placement(wanted, path, PlacedFile.How.FOUND);
+      }
+    }
+  }
+
+  /** The destination's entries that may be the wanted file, the likeliest first. */
+  private Stream<Mention> candidates(Mention wanted) {
+    return held.stream()
+        .filter(each -> each.records() == wanted.records() && to.reusable().test(each.path()))
+        .sorted(Comparator.comparing(each -> each.dataSequence() != wanted.dataSequence()));
+  }
+
+  private boolean create(Mention wanted, String path) {
+    return to.has(Relocation.Option.DRY_RUN)
+        || ByteCopy.create(InputFiles.of(to.from(), wanted.path()), wanted.size(), to.to(), path);
+  }
+
+  /** For two files of one identity and one length. */
+  private boolean hasSameContent(Mention wanted, String path) {
+    if (!to.has(Relocation.Option.PATHS_ARE_REUSED) || path.equals(wanted.path())) {
+      return true;
+    }
+    Optional<byte[]> ours = Absence.ifPresent(() -> tail(to.to(), path, wanted.size()));
+    return ours.isPresent()
+        && Arrays.equals(ours.get(), tail(to.from(), wanted.path(), wanted.size()));
+  }
+
+  private static byte[] tail(FileIO io, String path, long size) {
+    int length = (int) Math.min(size, TAIL_BYTES);
+    try {
+      return Ranges.read(InputFiles.of(io, path, size), size - length, length);
+    } catch (IOException e) {
+      throw new UncheckedIOException("Cannot read " + path, e);
+    }
+  }
+
+  private boolean isTaken(String path) {
+    return placed.values().stream().anyMatch(other -> other.path().equals(path));
+  }
+
+  private boolean isCurrent(Mention wanted, String path) {
+    return held.stream()
+        .anyMatch(
+            each ->
+                each.role() == Mention.Role.CURRENT
+                    && each.path().equals(path)
+                    && each.dataSequence() == wanted.dataSequence());
+  }
+
+  private boolean hasLength(String path, long size) {
+    return length(path).equals(Optional.of(size));
+  }
+
+  private Optional<Long> length(String path) {
+    return Absence.lengthIfPresent(to.to(), path);
+  }
+
+  private PlacedFile placement(Mention mention, String path, PlacedFile.How how) {
+    return new PlacedFile(
+        mention.manifest(), mention.key(), path, how, isCurrent(mention, path), null);
+  }
+}
