@@ -1,5 +1,7 @@
 package io.calve.catalog;
 
+import io.calve.work.Threads;
+import java.util.Objects;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.Predicate;
@@ -9,6 +11,7 @@ import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.TableOperations;
 import org.apache.iceberg.catalog.Catalog;
 import org.apache.iceberg.io.FileIO;
+import org.apache.spark.sql.SparkSession;
 
 /** A table that one call has loaded for itself, past every cache. Not for several threads. */
 public final class TableHandle {
@@ -50,6 +53,19 @@ public final class TableHandle {
   /** Asks the catalog for the present state. */
   public TableMetadata refresh() {
     return operations().refresh();
+  }
+
+  /** Empty for the oldest tables of format 1, which have none. */
+  public String uuid() {
+    return Objects.requireNonNullElse(metadata().uuid(), "");
+  }
+
+  public SparkSession spark() {
+    return catalogs.spark();
+  }
+
+  public Threads threads() {
+    return Threads.of(spark());
   }
 
   public FileIO io() {

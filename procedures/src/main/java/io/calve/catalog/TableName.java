@@ -1,6 +1,7 @@
 package io.calve.catalog;
 
 import io.calve.error.ErrorCode;
+import io.calve.text.StoredRecord;
 import java.io.Serializable;
 import java.util.ArrayList;
 import java.util.List;
@@ -12,6 +13,15 @@ public record TableName(NamespaceName namespace, String name) implements Seriali
   public static TableName of(List<String> parts) {
     int last = parts.size() - 1;
     return new NamespaceName(parts.get(0), parts.subList(1, last)).table(parts.get(last));
+  }
+
+  /** The name whose parts a record holds. */
+  public static TableName in(StoredRecord record, String key) {
+    List<String> parts = record.texts(key);
+    if (parts.size() < 2) {
+      throw record.damaged("'" + key + "' is not a table name");
+    }
+    return of(parts);
   }
 
   public String catalog() {

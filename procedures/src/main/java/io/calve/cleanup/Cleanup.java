@@ -6,7 +6,9 @@ import io.calve.error.ErrorCode;
 import io.calve.ownership.Dependents;
 import io.calve.reachability.Reachability;
 import io.calve.reachability.ReachableFiles;
+import io.calve.reachability.SpooledFileList;
 import io.calve.reachability.TableFile;
+import io.calve.records.Journal;
 import io.calve.storage.Deleter;
 import io.calve.work.Threads;
 import java.util.ArrayList;
@@ -212,11 +214,11 @@ public final class Cleanup {
 
   private List<String> leftByJob(List<String> paths) {
     return DeletionJob.deleteIfMany(
-        table.catalogs().spark(), table.name().toString(), table::serializableIo, paths);
+        table.spark(), table.name().toString(), table::serializableIo, paths);
   }
 
   private Threads threads() {
-    return Threads.of(table.catalogs().spark());
+    return table.threads();
   }
 
   private DeletionRights rightsIn(TableMetadata state) {

@@ -5,13 +5,15 @@ import io.calve.catalog.TableHandle;
 import io.calve.catalog.TableName;
 import io.calve.error.ErrorCode;
 import io.calve.error.Failures;
-import io.calve.ownership.CopyMark;
 import io.calve.ownership.Dependents;
 import io.calve.ownership.Ownership;
 import io.calve.ownership.Pins;
 import io.calve.ownership.PinsAndHolds;
-import io.calve.ownership.SourcePin;
+import io.calve.records.CopyMark;
+import io.calve.records.RecordKind;
+import io.calve.records.SourcePin;
 import io.calve.storage.Absence;
+import io.calve.storage.TableStorage;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -51,10 +53,10 @@ public final class CopyDrop {
 
   private final Catalogs catalogs;
   private final TableName name;
-  private final StoredFiles storage;
+  private final TableStorage storage;
   private final List<String> notes = new ArrayList<>();
 
-  private CopyDrop(Catalogs catalogs, TableName name, StoredFiles storage) {
+  private CopyDrop(Catalogs catalogs, TableName name, TableStorage storage) {
     this.catalogs = catalogs;
     this.name = name;
     this.storage = storage;
@@ -69,8 +71,8 @@ public final class CopyDrop {
     CopyMark mark = CopyMark.require(table, "drop");
     PinsAndHolds.check(table, "drop");
     Dependents.requireNoneUnpinned(table, "drop");
-    StoredFiles storage = StoredFiles.of(table.catalogs().spark(), table.io());
-    try (OwnFiles files = OwnFiles.of(table.catalogs().spark(), storage, table.metadata())) {
+    TableStorage storage = TableStorage.of(table.spark(), table.io());
+    try (OwnFiles files = OwnFiles.of(table.spark(), storage, table.metadata())) {
       Result result = files.measure();
       return dryRun
           ? result
@@ -210,7 +212,7 @@ public final class CopyDrop {
               if (present.dropping() != dropping) {
                 String json = mark.withDropping(dropping).toJson();
                 table.commitAssertingRefs(
-                    base, builder -> builder.setProperties(Map.of(CopyMark.PROPERTY, json)));
+                    base, builder -> builder.setProperties(Map.of(RecordKind.COPY.key(), json)));
               }
               return base;
             });

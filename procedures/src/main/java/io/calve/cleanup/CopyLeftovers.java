@@ -4,12 +4,14 @@ import io.calve.catalog.Catalogs;
 import io.calve.catalog.TableHandle;
 import io.calve.error.Failures;
 import io.calve.ledger.Ledger;
-import io.calve.ownership.CopyMark;
-import io.calve.ownership.Pin;
 import io.calve.ownership.Pins;
-import io.calve.ownership.SourcePin;
+import io.calve.records.CallIntent;
+import io.calve.records.CopyMark;
+import io.calve.records.Pin;
+import io.calve.records.SourcePin;
 import io.calve.storage.Absence;
 import io.calve.storage.Location;
+import io.calve.storage.TableStorage;
 import io.calve.work.Threads;
 import java.util.List;
 import java.util.Optional;
@@ -20,19 +22,19 @@ import org.apache.iceberg.hadoop.HadoopTableOperations;
 /** Removes the files and pins that calls on a copy have made needless, and then their intents. */
 public final class CopyLeftovers {
   private final Catalogs catalogs;
-  private final StoredFiles storage;
+  private final TableStorage storage;
   private final List<String> notes;
 
-  public CopyLeftovers(Catalogs catalogs, StoredFiles storage, List<String> notes) {
+  public CopyLeftovers(Catalogs catalogs, TableStorage storage, List<String> notes) {
     this.catalogs = catalogs;
     this.storage = storage;
     this.notes = notes;
   }
 
   /** The intents in a table's folder. A FileIO that cannot list must not stop a call. */
-  public List<CopyIntent> intents(String location) {
+  public List<CallIntent> intents(String location) {
     try {
-      return CopyIntent.list(storage, location, notes);
+      return CallIntent.list(storage, location, notes);
     } catch (RuntimeException e) {
       notes.add(
           "What an interrupted call may have left was not looked for: " + Failures.describe(e));
@@ -46,8 +48,8 @@ public final class CopyLeftovers {
    *
    * @param table loaded after that commit
    */
-  public void settle(TableHandle table, List<CopyIntent> intents) {
-    for (CopyIntent intent : intents) {
+  public void settle(TableHandle table, List<CallIntent> intents) {
+    for (CallIntent intent : intents) {
       try {
         if (intent.uuid().equals(table.metadata().uuid())) {
           settleOwn(table.metadata(), intent);
@@ -69,7 +71,7 @@ public final class CopyLeftovers {
    *
    * @param unnamed what it wrote without its id in the path
    */
-  public void abandon(CopyIntent intent, List<String> unnamed, Exception failure) {
+  public void abandon(CallIntent intent, List<String> unnamed, Exception failure) {
     try {
       Threads.undisturbed(
           () -> {
@@ -84,7 +86,7 @@ public final class CopyLeftovers {
   }
 
   /** The files that remain of the calls on a table that has left its catalog. */
-  void settleDropped(CopyIntent intent) {
+  void settleDropped(CallIntent intent) {
     TableMetadata previous = previous(intent).orElse(null);
     if (previous != null) {
       try (OwnFiles files = OwnFiles.of(catalogs.spark(), storage, previous)) {
@@ -96,7 +98,7 @@ public final class CopyLeftovers {
     storage.delete(List.of(intent.path()));
   }
 
-  private void settleOwn(TableMetadata present, CopyIntent intent) {
+  private void settleOwn(TableMetadata present, CallIntent intent) {
     List<Pin> unprotected = Pin.all(present).stream().filter(Pin::tagLost).toList();
     if (!unprotected.isEmpty()) {
       notes.add(
@@ -128,7 +130,7 @@ public final class CopyLeftovers {
   }
 
   /** For a call that was making another table under this name. */
-  private void settleForeign(TableHandle table, CopyIntent intent) {
+  private void settleForeign(TableHandle table, CallIntent intent) {
     List<String> metadata =
         storage
             .metadataFiles(intent.metadataFolder(), file -> true)
@@ -150,13 +152,13 @@ public final class CopyLeftovers {
     }
   }
 
-  private Optional<TableMetadata> previous(CopyIntent intent) {
+  private Optional<TableMetadata> previous(CallIntent intent) {
     return Optional.ofNullable(intent.previous())
         .flatMap(file -> Absence.ifPresent(() -> TableMetadataParser.read(storage.io(), file)))
         .filter(table -> intent.uuid().equals(table.uuid()));
   }
 
-  private void releasePins(CopyIntent intent, List<String> names) {
+  private void releasePins(CallIntent intent, List<String> names) {
     for (SourcePin pin : intent.pins()) {
       if (names.contains(pin.name())) {
         Pins.release(catalogs, pin, intent.uuid(), false).ifPresent(notes::add);

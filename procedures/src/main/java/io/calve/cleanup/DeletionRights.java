@@ -1,16 +1,16 @@
 package io.calve.cleanup;
 
-import io.calve.catalog.Reserved;
 import io.calve.catalog.TableHandle;
 import io.calve.error.ErrorCode;
-import io.calve.ownership.CopyMark;
+import io.calve.ownership.Family;
 import io.calve.ownership.Ownership;
-import io.calve.ownership.Pin;
 import io.calve.ownership.PinsAndHolds;
 import io.calve.reachability.BytesByRank;
+import io.calve.records.CopyMark;
+import io.calve.records.Pin;
+import io.calve.records.RecordKind;
 import io.calve.retention.Hold;
 import io.calve.retention.Scope;
-import io.calve.work.Threads;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -43,8 +43,7 @@ public final class DeletionRights {
 
   /** Reads the namespaces' properties anew. */
   public static DeletionRights of(TableHandle table, TableMetadata state) {
-    Ownership ownership =
-        Ownership.surveyed(state, table.io(), Threads.of(table.catalogs().spark()));
+    Ownership ownership = Ownership.surveyed(state, table.io(), table.threads());
     return new DeletionRights(table, state, PinsAndHolds.scopes(table, state), ownership, false);
   }
 
@@ -74,13 +73,15 @@ public final class DeletionRights {
   public boolean gcIsOff() {
     return !Boolean.parseBoolean(state.property(TableProperties.GC_ENABLED, "true"))
         && CopyMark.of(state).isEmpty()
-        && !state.property(Reserved.GC_DISABLED_BY, "").equals(Reserved.BY_REGISTER_FILES);
+        && !state
+            .property(RecordKind.GC_DISABLED_BY.key(), "")
+            .equals(RecordKind.BY_REGISTER_FILES);
   }
 
   /** Refuses if a pin has lost its tag. The verb completes "Cannot ... the table". */
   public void requirePinsIntact(String verb) {
     for (Pin pin : Pin.all(state)) {
-      if (pin.tagLost()) {
+      if (pin.tagLost() && !Family.isAnothers(table, pin)) {
         throw ErrorCode.PIN_WITHOUT_TAG.exception(
             "Cannot %s %s: the tag of pin %s is gone or was moved, so nothing protects the files"
                 + " of the copy %s. No file was deleted. Create the tag again on snapshot %s, or drop"

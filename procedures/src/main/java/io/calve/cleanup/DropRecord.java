@@ -6,9 +6,9 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.calve.catalog.Catalogs;
 import io.calve.catalog.StagedTable;
 import io.calve.catalog.TableName;
-import io.calve.ownership.CheckedRecord;
-import io.calve.ownership.SourcePin;
+import io.calve.records.SourcePin;
 import io.calve.storage.Location;
+import io.calve.storage.TableStorage;
 import io.calve.text.StoredRecord;
 import java.util.List;
 import java.util.Map;
@@ -31,7 +31,7 @@ record DropRecord(String uuid, String metadataFile, List<SourcePin> pins) {
    *
    * @param staged a table that is never committed; the catalog closes its FileIO once it is garbage
    */
-  record Slot(StagedTable staged, StoredFiles storage, String path) {
+  record Slot(StagedTable staged, TableStorage storage, String path) {
     /** Empty if the catalog does not say where it puts tables, as when the user may create none. */
     static Optional<Slot> of(Catalogs catalogs, TableName name) {
       StagedTable staged;
@@ -53,7 +53,7 @@ record DropRecord(String uuid, String metadataFile, List<SourcePin> pins) {
       return Optional.of(
           new Slot(
               staged,
-              StoredFiles.of(catalogs.spark(), staged.io()),
+              TableStorage.of(catalogs.spark(), staged.io()),
               Location.join(folder, "_calve_drop_" + key + ".json")));
     }
 
@@ -61,7 +61,7 @@ record DropRecord(String uuid, String metadataFile, List<SourcePin> pins) {
       return storage
           .readText(path)
           .filter(json -> !json.isEmpty())
-          .map(json -> CheckedRecord.read("the file " + path, json, VERSION))
+          .map(json -> StoredRecord.parseSealed("the file " + path, json, VERSION))
           .map(
               stored ->
                   new DropRecord(
@@ -72,7 +72,7 @@ record DropRecord(String uuid, String metadataFile, List<SourcePin> pins) {
       ObjectNode json = StoredRecord.create(VERSION).put("uuid", record.uuid);
       json.put("metadata-file", record.metadataFile);
       SourcePin.put(json, record.pins);
-      storage.writeText(path, CheckedRecord.write(json));
+      storage.writeText(path, StoredRecord.sealed(json));
     }
 
     void clear() {

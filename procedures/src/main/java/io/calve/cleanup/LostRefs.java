@@ -3,6 +3,7 @@ package io.calve.cleanup;
 import io.calve.catalog.TableHandle;
 import io.calve.error.CalveException;
 import io.calve.error.ErrorCode;
+import io.calve.records.Journal;
 import io.calve.storage.Absence;
 import java.util.List;
 import java.util.Map;

@@ -2,17 +2,20 @@ package io.calve.cleanup;
 
 import io.calve.error.CalveException;
 import io.calve.ledger.Ledger;
-import io.calve.ownership.CopyMark;
 import io.calve.ownership.Ownership;
 import io.calve.reachability.FilesOfSnapshots;
 import io.calve.reachability.NeededBy;
 import io.calve.reachability.Reachability;
 import io.calve.reachability.ReachableFiles;
+import io.calve.reachability.SpooledFileList;
 import io.calve.reachability.TableFile;
 import io.calve.reachability.TableFile.Kind;
+import io.calve.records.CopyMark;
+import io.calve.records.Journal;
 import io.calve.storage.Absence;
 import io.calve.storage.Location;
 import io.calve.storage.ManifestIndex.Manifest;
+import io.calve.storage.TableStorage;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
@@ -37,7 +40,7 @@ import org.jspecify.annotations.Nullable;
  * so an interrupted deletion can start again.
  */
 final class OwnFiles implements AutoCloseable {
-  private final StoredFiles storage;
+  private final TableStorage storage;
   private final Reachability reachability;
   private final Ownership ownership;
 
@@ -49,14 +52,14 @@ final class OwnFiles implements AutoCloseable {
   private Set<Snapshot> surveyed = Set.of();
   private long shared;
 
-  private OwnFiles(StoredFiles storage, Reachability reachability, Ownership ownership) {
+  private OwnFiles(TableStorage storage, Reachability reachability, Ownership ownership) {
     this.storage = storage;
     this.reachability = reachability;
     this.ownership = ownership;
   }
 
   /** For a copy that is dropped. */
-  static OwnFiles of(SparkSession spark, StoredFiles storage, TableMetadata table) {
+  static OwnFiles of(SparkSession spark, TableStorage storage, TableMetadata table) {
     return of(spark, storage, table, null);
   }
 
@@ -66,7 +69,7 @@ final class OwnFiles implements AutoCloseable {
    */
   static OwnFiles of(
       SparkSession spark,
-      StoredFiles storage,
+      TableStorage storage,
       TableMetadata table,
       @Nullable TableMetadata present) {
     OwnFiles files =

@@ -8,6 +8,7 @@ import io.calve.reachability.FilesOfSnapshots;
 import io.calve.reachability.NeededBy;
 import io.calve.reachability.Reachability;
 import io.calve.reachability.TableFile;
+import io.calve.records.Journal;
 import io.calve.text.Sizes;
 import java.util.ArrayList;
 import java.util.Collection;

@@ -1,10 +1,12 @@
 package io.calve.cleanup;
 
-import io.calve.catalog.Reserved;
 import io.calve.ledger.Ledger;
 import io.calve.ownership.Ownership;
+import io.calve.records.CallIntent;
+import io.calve.records.Journal;
 import io.calve.storage.Location;
 import io.calve.storage.MetadataFiles;
+import io.calve.storage.TableStorage;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
@@ -15,7 +17,7 @@ import org.apache.commons.lang3.StringUtils;
 import org.apache.iceberg.TableMetadata;
 
 /** The files that belong to a dropped copy although its last state does not name them. */
-record UnnamedFiles(StoredFiles storage, TableMetadata last) {
+record UnnamedFiles(TableStorage storage, TableMetadata last) {
   /** Whether a later state than this one was written. */
   boolean includeLaterState() {
     return unlogged().stream()
@@ -25,7 +27,7 @@ record UnnamedFiles(StoredFiles storage, TableMetadata last) {
 
   /** Deletes what its unfinished calls wrote, its older metadata files and its ledger. */
   void delete(CopyLeftovers leftovers, List<String> notes) {
-    for (CopyIntent intent : CopyIntent.list(storage, last.location(), notes)) {
+    for (CallIntent intent : CallIntent.list(storage, last.location(), notes)) {
       if (intent.uuid().equals(last.uuid())) {
         leftovers.settleDropped(intent);
       }
@@ -40,7 +42,7 @@ record UnnamedFiles(StoredFiles storage, TableMetadata last) {
    */
   void deleteJournals() {
     storage.delete(
-        storage.paths(Location.join(last.location(), Reserved.JOURNAL_FOLDER)).stream()
+        storage.paths(Location.join(last.location(), Journal.FOLDER)).stream()
             .filter(path -> Location.of(path).name().startsWith(last.uuid() + "-"))
             .filter(Ownership.of(last)::owns)
             .toList());

@@ -38,7 +38,7 @@ public final class Condition {
 
   private Condition(
       TableHandle handle, RowPredicate predicate, Schema schema, @Nullable Compiled ofSource) {
-    this.spark = handle.catalogs().spark();
+    this.spark = handle.spark();
     this.predicate = predicate;
     this.table = handle.metadata();
     this.compiled =

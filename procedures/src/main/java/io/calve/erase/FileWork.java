@@ -49,7 +49,7 @@ public final class FileWork {
 
   /** The results, in the order of the items. */
   public <T, R> List<R> map(String what, List<T> items, ToLongFunction<T> size, Task<T, R> task) {
-    Jobs jobs = Jobs.of(table.catalogs().spark());
+    Jobs jobs = Jobs.of(table.spark());
     if (items.size() <= jobs.threshold(MOST_FILES_ON_DRIVER)
         && items.stream().mapToLong(size).sum() <= MOST_BYTES_ON_DRIVER) {
       Opener files = opener(table.io());
@@ -69,7 +69,7 @@ public final class FileWork {
   }
 
   public Threads threads() {
-    return Threads.of(table.catalogs().spark());
+    return table.threads();
   }
 
   public Opener opener(FileIO io) {

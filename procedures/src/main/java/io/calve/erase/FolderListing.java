@@ -1,9 +1,9 @@
 package io.calve.erase;
 
 import io.calve.catalog.TableHandle;
-import io.calve.cleanup.SpooledFileList;
 import io.calve.ownership.Ownership;
 import io.calve.reachability.ReachableFiles;
+import io.calve.reachability.SpooledFileList;
 import io.calve.reachability.TableFile;
 import io.calve.storage.Entry;
 import io.calve.storage.Lister;
@@ -35,7 +35,7 @@ record FolderListing(List<TableFile> strays, long unlisted, List<String> emptyPa
    */
   static FolderListing of(
       TableHandle table, TableMetadata state, ReachableFiles reachable, boolean withMetadataFiles) {
-    Threads threads = Threads.of(table.catalogs().spark());
+    Threads threads = table.threads();
     Set<String> partitions = ConcurrentHashMap.newKeySet();
     Set<String> occupied = ConcurrentHashMap.newKeySet();
     List<TableFile> strays = new ArrayList<>();

@@ -70,7 +70,7 @@ public final class HistorySearch {
 
   /** Searches a data file that no snapshot names. Throws if it cannot be read. */
   public boolean matches(String path, FileFormat format, long size) {
-    ZoneId zone = Settings.zone(table.catalogs().spark());
+    ZoneId zone = Settings.zone(table.spark());
     rows.search(List.of(FileOfRows.at(path, format, size, condition.columns(), zone)));
     return rows.matches().containsKey(path);
   }

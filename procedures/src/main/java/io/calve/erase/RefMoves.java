@@ -1,8 +1,7 @@
 package io.calve.erase;
 
-import io.calve.ownership.BackupRecord;
-import io.calve.ownership.Pin;
-import io.calve.ownership.Pins;
+import io.calve.records.BackupRecord;
+import io.calve.records.Pin;
 import io.calve.transfer.NewSnapshot;
 import java.util.ArrayList;
 import java.util.List;
@@ -62,7 +61,12 @@ final class RefMoves {
         (name, ref) -> {
           Snapshot to = Objects.requireNonNull(replacements.get(ref.snapshotId()));
           builder.setRef(name, NewSnapshot.moved(ref, state, to));
-          Pin.find(state, name).ifPresent(pin -> Pins.recordMove(builder, pin, to.snapshotId()));
+          Pin.find(state, name)
+              .map(Pin::record)
+              .ifPresent(
+                  pin ->
+                      builder.setProperties(
+                          pin.movedTo(to.snapshotId()).toProperties(name, state)));
         });
   }
 

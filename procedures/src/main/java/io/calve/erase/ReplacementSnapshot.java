@@ -1,7 +1,7 @@
 package io.calve.erase;
 
-import io.calve.catalog.Reserved;
 import io.calve.storage.Summaries;
+import io.calve.text.StoredRecord;
 import io.calve.transfer.NewSnapshot;
 import io.calve.transfer.SnapshotTotals;
 import java.time.Instant;
@@ -59,7 +59,7 @@ final class ReplacementSnapshot {
 
   private static Map<String, String> summary(
       TableMetadata table, Snapshot head, List<ManifestCopies.Copy> manifests) {
-    Map<String, String> summary = new HashMap<>(withPrefix(head, Reserved.PROPERTY_PREFIX));
+    Map<String, String> summary = new HashMap<>(withPrefix(head, StoredRecord.PREFIX));
     for (String prefix : WRITER_MARKS) {
       for (Snapshot ancestor : SnapshotUtil.ancestorsOf(head.snapshotId(), table::snapshot)) {
         withPrefix(ancestor, prefix).forEach(summary::putIfAbsent);

@@ -9,12 +9,14 @@ import io.calve.ledger.Ledger;
 import io.calve.reachability.Reachability;
 import io.calve.reachability.ReachableFiles;
 import io.calve.reachability.TableFile;
+import io.calve.records.SparedFiles;
 import io.calve.storage.Absence;
 import io.calve.storage.Entry;
 import io.calve.storage.FileSystems;
 import io.calve.storage.Lister;
 import io.calve.storage.Location;
 import io.calve.storage.MetadataFiles;
+import io.calve.storage.TableStorage;
 import io.calve.text.Sizes;
 import io.calve.work.Threads;
 import java.io.IOException;
@@ -65,7 +67,7 @@ public final class StorageSweep {
     this.rights = cleanup.lookAgain();
     this.table = rights.table();
     this.state = rights.state();
-    this.threads = Threads.of(table.catalogs().spark());
+    this.threads = table.threads();
     this.reachable = Reachability.of(table).from(state);
   }
 
@@ -140,18 +142,17 @@ public final class StorageSweep {
   /** Deletes the spared files that may go by now, and gives those that are still there. */
   private List<TableFile> finishSparedFiles() {
     List<TableFile> left = new ArrayList<>();
-    SparedFiles.read(table.io(), state)
-        .forEach(
-            (record, paths) -> {
-              List<TableFile> files = deleteNeedless(existing(paths));
-              if (files.isEmpty() && !dryRun) {
-                UncommittedFiles.delete(table.io(), List.of(record));
-                // Its paths can hold partition values.
-                existing(List.of(record))
-                    .forEach(file -> remaining.put(record, record + ": its delete failed."));
-              }
-              left.addAll(files);
-            });
+    TableStorage storage = TableStorage.of(table.spark(), table.io());
+    for (String record : SparedFiles.recordsOf(storage, state)) {
+      List<TableFile> files = deleteNeedless(existing(SparedFiles.read(storage, record)));
+      if (files.isEmpty() && !dryRun) {
+        UncommittedFiles.delete(table.io(), List.of(record));
+        // Its paths can hold partition values.
+        existing(List.of(record))
+            .forEach(file -> remaining.put(record, record + ": its delete failed."));
+      }
+      left.addAll(files);
+    }
     return reachable.unreached(left);
   }
 

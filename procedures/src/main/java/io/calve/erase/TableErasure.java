@@ -12,15 +12,17 @@ import io.calve.error.CalveException;
 import io.calve.error.ErrorCode;
 import io.calve.error.Failures;
 import io.calve.error.Secrets;
-import io.calve.ownership.CopyMark;
-import io.calve.ownership.Pin;
 import io.calve.ownership.PinsAndHolds;
 import io.calve.reachability.Reachability;
 import io.calve.reachability.TableFile;
+import io.calve.records.CopyMark;
+import io.calve.records.Pin;
+import io.calve.records.SparedFiles;
 import io.calve.retention.Hold;
 import io.calve.retention.PolicyKey;
 import io.calve.storage.Absence;
 import io.calve.storage.Location;
+import io.calve.storage.TableStorage;
 import io.calve.text.Sizes;
 import io.calve.work.Threads;
 import java.util.ArrayList;
@@ -29,6 +31,7 @@ import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
@@ -197,7 +200,7 @@ final class TableErasure {
           .filter(path -> obstacles.isEmpty() && !rights.gcIsOff() && rights.mayDelete(path))
           .forEach(path -> deletedByDryRun.add(Location.key(path)));
     } else {
-      SparedFiles.record(rights, found, moves.removed());
+      recordSparedFiles(rights, found, moves.removed());
       commit(rights, rewrite, moves, statistics);
     }
     records += found.records();
@@ -267,5 +270,17 @@ final class TableErasure {
     return Boolean.parseBoolean(allowed.strip()) && CopyMark.of(rights.state()).isEmpty()
         ? rights.withExternalFiles()
         : rights;
+  }
+
+  private void recordSparedFiles(
+      DeletionRights rights, Findings found, Set<Long> removedSnapshots) {
+    Set<String> paths = new HashSet<>(found.files());
+    paths.addAll(found.manifests());
+    removedSnapshots.stream()
+        .map(id -> rights.state().snapshot(id).manifestListLocation())
+        .filter(Objects::nonNull)
+        .forEach(paths::add);
+    paths.removeIf(path -> !rights.gcIsOff() && rights.mayDelete(path));
+    SparedFiles.record(TableStorage.of(table.spark(), table.io()), rights.state(), paths);
   }
 }

@@ -5,9 +5,11 @@ import io.calve.catalog.TableHandle;
 import io.calve.erase.EraseRows.Result;
 import io.calve.error.Failures;
 import io.calve.error.Secrets;
-import io.calve.ownership.BackupRecord;
-import io.calve.ownership.Pin;
-import io.calve.ownership.PinRecord;
+import io.calve.ownership.Family;
+import io.calve.records.BackupMark;
+import io.calve.records.BackupRecord;
+import io.calve.records.Pin;
+import io.calve.records.PinRecord;
 import io.calve.rows.RowPredicate;
 import io.calve.storage.Lister;
 import io.calve.work.Threads;
@@ -44,7 +46,7 @@ final class TableFamily {
     Set<String> deletedByDryRun = new HashSet<>();
     reached.values().forEach(each -> deletedByDryRun.addAll(each.deletedByDryRun()));
     List<Result> results = new ArrayList<>();
-    reached.values().forEach(each -> results.add(each.finish(deletedByDryRun)));
+    reached.values().stream().distinct().forEach(each -> results.add(each.finish(deletedByDryRun)));
     results.addAll(unreached.values());
     return results;
   }
@@ -59,6 +61,9 @@ final class TableFamily {
     Catalogs catalogs = source.table().catalogs();
     Set<Pin> kept = new HashSet<>();
     for (Pin pin : Pin.all(state)) {
+      if (Family.isAnothers(source.table(), pin)) {
+        continue;
+      }
       PinRecord record = pin.record();
       String wayOut =
           "the copy was not found. Call again where its catalog is configured or, if it is gone and"
@@ -68,7 +73,7 @@ final class TableFamily {
               source,
               record == null ? pin.name() : record.copyUuid(),
               pin.copyLabel(),
-              () -> record == null ? Optional.empty() : record.find(catalogs),
+              () -> Family.copyOf(catalogs, pin),
               wayOut.formatted(source.table().name(), pin.name()),
               doomed);
       if (copy.filter(each -> each.hasLetGoOf(doomed)).isEmpty()) {
@@ -79,12 +84,12 @@ final class TableFamily {
       String wayOut =
           "the backup was not found. Call again where its catalog is configured or, if it is gone,"
               + " delete the folder %s and remove the property %s of %s";
-      if (!isGoneWithItsFiles(source.table(), backup)) {
+      if (!isOfNoConcern(source.table(), backup)) {
         visit(
             source,
             backup.backupUuid(),
             backup.backup().toString(),
-            () -> backup.find(catalogs),
+            () -> Family.backupIn(source.table(), backup),
             wayOut.formatted(backup.location(), backup.property(), source.table().name()),
             Set.of());
       }
@@ -102,7 +107,15 @@ final class TableFamily {
     String reason = ifMissing;
     try {
       if (!reached.containsKey(uuid)) {
-        lookup.get().ifPresent(table -> reached.put(uuid, erasureOf(table, source)));
+        lookup
+            .get()
+            .ifPresent(
+                table ->
+                    reached.put(
+                        uuid,
+                        reached.containsKey(table.uuid())
+                            ? reached.get(table.uuid())
+                            : erasureOf(table, source)));
       }
       TableErasure erasure = reached.get(uuid);
       if (erasure != null) {
@@ -125,13 +138,21 @@ final class TableFamily {
     return new TableErasure(this, table, source.condition().carriedTo(table), dryRun);
   }
 
-  /** Could not look is not gone. */
-  private static boolean isGoneWithItsFiles(TableHandle source, BackupRecord backup) {
+  /**
+   * Whether a backup is another table's, or is gone with its files. A failed request proves
+   * neither.
+   */
+  private static boolean isOfNoConcern(TableHandle source, BackupRecord backup) {
     AtomicBoolean empty = new AtomicBoolean(true);
     try {
-      if (!source.catalogs().isIceberg(backup.backup().catalog())
-          || backup.find(source.catalogs()).isPresent()) {
-        return false;
+      Optional<TableHandle> found = Family.backupIn(source, backup);
+      if (found.isPresent() || !source.catalogs().isIceberg(backup.backup().catalog())) {
+        return found
+            .filter(
+                table ->
+                    BackupMark.of(table.metadata()).isPresent()
+                        && !Family.isBackupOf(table, source))
+            .isPresent();
       }
       Lister.of(source.io(), backup.location())
           .walk(

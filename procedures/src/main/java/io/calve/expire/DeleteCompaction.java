@@ -150,7 +150,7 @@ final class DeleteCompaction {
   }
 
   private static void compact(TableHandle handle, Expression partitions) {
-    SparkActions actions = SparkActions.get(handle.catalogs().spark());
+    SparkActions actions = SparkActions.get(handle.spark());
     Table table = handle.table();
     try {
       actions

@@ -1,16 +1,15 @@
 package io.calve.expire;
 
-import io.calve.catalog.Reserved;
 import io.calve.catalog.TableHandle;
 import io.calve.cleanup.Cleanup;
 import io.calve.cleanup.DeletionRights;
-import io.calve.cleanup.Journal;
-import io.calve.cleanup.SpooledFileList;
 import io.calve.ledger.Ledger;
 import io.calve.reachability.Reachability;
 import io.calve.reachability.ReachableFiles;
+import io.calve.reachability.SpooledFileList;
 import io.calve.reachability.TableFile;
 import io.calve.reachability.TableFile.Kind;
+import io.calve.records.Journal;
 import io.calve.storage.Absence;
 import io.calve.storage.Entry;
 import io.calve.storage.Lister;
@@ -51,7 +50,7 @@ public final class OrphanRemoval {
     this.first = rights.state();
     this.table = rights.table();
     this.minAge = minAge;
-    this.threads = Threads.of(table.catalogs().spark());
+    this.threads = table.threads();
     this.root = Location.of(first.location());
     this.cutoffMillis = now.toEpochMilli() - minAge.toMillis();
     this.others = new OtherTables(table, threads);
@@ -108,7 +107,7 @@ public final class OrphanRemoval {
     others.seeFolder(folder);
     String below = location.below(root);
     Location ledgers = Location.of(Ledger.folder(first.location(), ""));
-    if ((Reserved.JOURNAL_FOLDER + "/").startsWith(below + "/") || ledgers.mayContain(location)) {
+    if ((Journal.FOLDER + "/").startsWith(below + "/") || ledgers.mayContain(location)) {
       return true;
     }
     // A partition's folder is not hidden, even if its column's name starts with an underscore.
@@ -137,7 +136,7 @@ public final class OrphanRemoval {
     // A listing adds the authority that the table's location may lack.
     String spelled = Location.join(first.location(), Location.of(file.path()).below(root));
     boolean isCommittedJournal =
-        spelled.contains("/" + Reserved.JOURNAL_FOLDER + "/")
+        spelled.contains("/" + Journal.FOLDER + "/")
             && !Journal.isAbandoned(rights.state(), spelled);
     return !isCommittedJournal && rights.owns(spelled);
   }

@@ -69,7 +69,7 @@ final class RowExpiry {
 
   RowExpiry(TableHandle table, boolean dryRun) {
     this.table = table;
-    this.spark = table.catalogs().spark();
+    this.spark = table.spark();
     this.dryRun = dryRun;
   }
 

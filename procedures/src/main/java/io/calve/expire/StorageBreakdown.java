@@ -8,15 +8,14 @@ import io.calve.error.CalveException;
 import io.calve.error.Secrets;
 import io.calve.expire.ExplainStorage.Result;
 import io.calve.ledger.Ledger;
-import io.calve.ownership.Pin;
 import io.calve.reachability.BytesByRank;
 import io.calve.reachability.FilesOfSnapshots;
 import io.calve.reachability.NeededBy;
 import io.calve.reachability.Reachability;
+import io.calve.records.Pin;
 import io.calve.retention.Decision;
 import io.calve.retention.RowAge;
 import io.calve.storage.Absence;
-import io.calve.work.Threads;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -63,8 +62,7 @@ final class StorageBreakdown {
     Map<Long, Integer> ranks = ranks(expiry(request));
     AtomicReference<@Nullable BytesByRank> content = new AtomicReference<>();
     long versions =
-        Threads.of(table.catalogs().spark())
-            .alongside(this::bytesAboveSnapshots, () -> content.set(trace(ranks)));
+        table.threads().alongside(this::bytesAboveSnapshots, () -> content.set(trace(ranks)));
     BytesByRank bytes = Objects.requireNonNull(content.get());
     DeletionCounts journals = leftOver.counts();
     long journalledMetadata = journals.bytes() - journals.contentBytes();
@@ -155,9 +153,7 @@ final class StorageBreakdown {
     state.previousFiles().forEach(previous -> paths.add(previous.file()));
     Optional.ofNullable(state.metadataFileLocation()).ifPresent(paths::add);
     FileIO io = table.io();
-    return Threads.of(table.catalogs().spark())
-        .map(paths, path -> Absence.lengthIfPresent(io, path).orElse(0L))
-        .stream()
+    return table.threads().map(paths, path -> Absence.lengthIfPresent(io, path).orElse(0L)).stream()
         .mapToLong(Long::longValue)
         .sum();
   }

@@ -68,8 +68,7 @@ final class StreamCheckpoint {
   private Set<Long> positions() {
     try {
       Path root = new Path(folder);
-      FileSystem files =
-          root.getFileSystem(table.catalogs().spark().sessionState().newHadoopConf());
+      FileSystem files = root.getFileSystem(table.spark().sessionState().newHadoopConf());
       return positions(files, root);
     } catch (IOException | RuntimeException e) {
       throw ErrorCode.UNREADABLE_CHECKPOINT.exception(

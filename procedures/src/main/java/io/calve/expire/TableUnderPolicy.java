@@ -5,8 +5,10 @@ import static io.calve.catalog.IcebergVersion.NEWEST_FORMAT;
 import io.calve.catalog.TableHandle;
 import io.calve.cleanup.DeletionRights;
 import io.calve.error.ErrorCode;
-import io.calve.ownership.CopyMark;
-import io.calve.ownership.Pin;
+import io.calve.records.CopyMark;
+import io.calve.records.Pin;
+import io.calve.records.RecordKind;
+import io.calve.records.StoredMarks;
 import io.calve.retention.Decision;
 import io.calve.retention.History;
 import io.calve.retention.Hold;
@@ -127,7 +129,7 @@ final class TableUnderPolicy {
     if (marks.isEmpty()) {
       notes.add(
           "The property "
-              + StoredMarks.PROPERTY
+              + RecordKind.RECOVERY_MARKS.key()
               + " is damaged, so every recovery window starts anew.");
     }
     return decision;

@@ -2,6 +2,7 @@ package io.calve.ledger;
 
 import io.calve.error.CalveException;
 import io.calve.storage.Deleter;
+import io.calve.storage.Lister;
 import io.calve.storage.Location;
 import io.calve.storage.OutputFiles;
 import io.calve.storage.Summaries;
@@ -42,6 +43,11 @@ public final class Ledger {
     LedgerProperty stored = property(table);
     List<Segment> opened =
         threads.map(stored.segments(), segment -> new SegmentReader(io, segment).segment());
+    if (stored.segments().isEmpty()
+        && table.properties().containsKey(PROPERTY)
+        && !isRebuilding(table)) {
+      requireNoFiles(io, stored.folder());
+    }
     this.io = io;
     this.table = table;
     this.property =
@@ -184,7 +190,7 @@ public final class Ledger {
     LedgerProperty property = LedgerProperty.parse(json);
     if (!property.tableUuid().equals(table.uuid())) {
       // A new table may have been given all the properties of another.
-      if (table.snapshots().isEmpty()) {
+      if (committed == 0) {
         return blank;
       }
       throw LedgerProperty.lost("the table property " + PROPERTY + " is that of another table");
@@ -207,5 +213,16 @@ public final class Ledger {
       }
     }
     return last;
+  }
+
+  /** A table with another's property starts a ledger of its own, unless it has had one. */
+  private static void requireNoFiles(FileIO io, String folder) {
+    Lister.of(io, folder)
+        .children(
+            folder,
+            file -> {
+              throw LedgerProperty.lost(
+                  "the table property " + PROPERTY + " is that of another table");
+            });
   }
 }

@@ -4,6 +4,8 @@ import io.calve.catalog.Catalogs;
 import io.calve.catalog.TableHandle;
 import io.calve.catalog.TableName;
 import io.calve.error.ErrorCode;
+import io.calve.records.BorrowedFolders;
+import io.calve.records.RecordKind;
 import io.calve.storage.Location;
 import java.util.ArrayList;
 import java.util.List;
@@ -40,13 +42,12 @@ public final class Borrowing {
   private Borrowing() {}
 
   /**
-   * Gives the properties that record the sources as borrowed, for the commit that adds their files.
-   * Refuses a source in the folders of a copy, or of the table's own source: no pin would keep such
-   * files.
+   * Gives the places among the sources that the table would borrow from. Refuses a source in the
+   * folders of a copy, or of the table's own source: no pin would keep such files.
    *
    * @param sources files, folders and globs
    */
-  public static Map<String, String> begin(
+  public static List<Location> check(
       Catalogs catalogs, TableName name, TableMetadata table, List<String> sources) {
     Ownership ownership = Ownership.of(table);
     List<Place> outside =
@@ -55,7 +56,7 @@ public final class Borrowing {
             .filter(place -> !ownership.owns(place.path().toString()))
             .toList();
     if (outside.isEmpty()) {
-      return Map.of();
+      return List.of();
     }
     for (TableHandle owner : possibleOwners(catalogs, name, table, outside)) {
       Ownership its = Ownership.of(owner.metadata());
@@ -70,20 +71,22 @@ public final class Borrowing {
             taken.get().path(), name, owner.name());
       }
     }
+    return outside.stream().map(Place::path).toList();
+  }
+
+  /** The properties that record more places as borrowed, for a commit on this very state. */
+  public static Map<String, String> record(TableMetadata table, List<Location> places) {
     BorrowedFolders stored = BorrowedFolders.of(table);
-    return stored
-        .plus(outside.stream().map(Place::path).toList(), Ownership.ownedFolders(table))
-        .changedSince(stored);
+    return stored.plus(places, Ownership.ownedFolders(table)).changedSince(stored);
   }
 
   /** The table's sources, all copies of it and of them, and any copy that a path is named after. */
   private static List<TableHandle> possibleOwners(
       Catalogs catalogs, TableName name, TableMetadata table, List<Place> places) {
-    List<TableHandle> owners = new ArrayList<>(Dependents.visibleSources(catalogs, table));
+    List<TableHandle> owners = new ArrayList<>(Family.sourcesOf(catalogs, table));
     TableMetadata first = owners.isEmpty() ? table : owners.get(owners.size() - 1).metadata();
-    owners.addAll(Relatives.copiesOf(catalogs, first));
-    Location warehouse =
-        BorrowedFolders.parentOf(BorrowedFolders.parentOf(Location.of(table.location())));
+    owners.addAll(Family.copiesOf(catalogs, first));
+    Location warehouse = Location.of(table.location()).parent().parent();
     List<TableName> guesses =
         places.stream()
             .map(place -> place.path() + "/")
@@ -95,7 +98,7 @@ public final class Borrowing {
             .toList();
     for (TableName guess : guesses) {
       TableSearch.ifVisible(catalogs, guess)
-          .filter(found -> found.metadata().properties().containsKey(CopyMark.PROPERTY))
+          .filter(found -> found.metadata().properties().containsKey(RecordKind.COPY.key()))
           .ifPresent(owners::add);
     }
     return owners;

@@ -1,8 +1,9 @@
 package io.calve.ownership;
 
-import io.calve.catalog.Catalogs;
 import io.calve.catalog.TableHandle;
 import io.calve.error.ErrorCode;
+import io.calve.records.CopyMark;
+import io.calve.records.Pin;
 import io.calve.storage.Location;
 import io.calve.storage.ManifestIndex;
 import io.calve.work.Threads;
@@ -14,8 +15,6 @@ import java.util.stream.Collectors;
 import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.TableProperties;
-import org.apache.iceberg.exceptions.ForbiddenException;
-import org.apache.iceberg.exceptions.NotFoundException;
 
 /**
  * Answers "who leans on this table?": the copies that pin it, a second name for the same files, and
@@ -32,7 +31,7 @@ public final class Dependents {
    * @param verb completes "Cannot ... the table"
    */
   public static void requireNoneUnpinned(TableHandle table, String verb) {
-    List<TableHandle> sources = visibleSources(table.catalogs(), table.metadata());
+    List<TableHandle> sources = Family.sourcesOf(table.catalogs(), table.metadata());
     Optional<TableHandle> second = SecondNames.find(table, sources);
     if (second.isPresent()) {
       throw ErrorCode.SECOND_NAME.exception(
@@ -88,15 +87,6 @@ public final class Dependents {
     return Boolean.parseBoolean(properties.getOrDefault(TableProperties.GC_ENABLED, "true"));
   }
 
-  /** A source that is hidden or broken must not make its copy undroppable. */
-  static List<TableHandle> visibleSources(Catalogs catalogs, TableMetadata table) {
-    try {
-      return Relatives.sourcesOf(catalogs, table);
-    } catch (ForbiddenException | NotFoundException e) {
-      return List.of();
-    }
-  }
-
   private static boolean hasWritten(TableMetadata copy) {
     return copy.snapshots().size() > 1
         || copy.snapshots().stream().anyMatch(only -> only.parentId() != null)
@@ -119,7 +109,7 @@ public final class Dependents {
     if (later.isEmpty()) {
       return;
     }
-    Threads threads = Threads.of(copy.catalogs().spark());
+    Threads threads = copy.threads();
     FileSearch search = new FileSearch(source.io(), threads);
     Set<String> known =
         search.manifestsOf(pinned.stream().toList()).stream()

@@ -39,7 +39,7 @@ record FileSearch(FileIO io, Threads threads) {
                       manifest,
                       (path, size) -> {
                         if (matches.test(path)) {
-                          folders.add(BorrowedFolders.parentOf(Location.of(path)));
+                          folders.add(Location.of(path).parent());
                         }
                       });
                   return manifest;

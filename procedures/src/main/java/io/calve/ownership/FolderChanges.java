@@ -1,5 +1,6 @@
 package io.calve.ownership;
 
+import io.calve.records.CopyMark;
 import io.calve.storage.Absence;
 import io.calve.storage.Location;
 import io.calve.storage.ManifestIndex;

@@ -1,5 +1,8 @@
 package io.calve.ownership;
 
+import io.calve.records.BorrowedFolders;
+import io.calve.records.CarriedProperties;
+import io.calve.records.CopyMark;
 import io.calve.storage.Location;
 import io.calve.work.Threads;
 import java.io.Serializable;
@@ -10,7 +13,6 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Stream;
 import org.apache.iceberg.TableMetadata;
-import org.apache.iceberg.TableProperties;
 import org.apache.iceberg.io.FileIO;
 
 /**
@@ -20,15 +22,8 @@ import org.apache.iceberg.io.FileIO;
  * file, and {@link Dependents} says who else may read it.
  */
 public final class Ownership implements Serializable {
-  /** The properties that name a folder to write to. Only the first two give ownership. */
-  public static final List<String> WRITE_PATHS =
-      List.of(
-          TableProperties.WRITE_DATA_LOCATION,
-          TableProperties.WRITE_METADATA_LOCATION,
-          "write.object-storage.path",
-          "write.folder-storage.path");
 
-  private static final List<String> OWNED_PATHS = WRITE_PATHS.subList(0, 2);
+  private static final List<String> OWNED_PATHS = CarriedProperties.WRITE_PATHS.subList(0, 2);
   private static final String RECORDS = "/_calve";
   private static final long serialVersionUID = 1L;
 
@@ -63,7 +58,7 @@ public final class Ownership implements Serializable {
 
   /** Every folder that a table may write to: its location and its write paths. */
   public static List<String> folders(TableMetadata table) {
-    return folders(table.location(), table.properties(), WRITE_PATHS);
+    return folders(table.location(), table.properties(), CarriedProperties.WRITE_PATHS);
   }
 
   /** The location, and then the folders that these properties name. */

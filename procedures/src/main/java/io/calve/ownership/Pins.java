@@ -5,9 +5,11 @@ import io.calve.catalog.TableHandle;
 import io.calve.error.CalveException;
 import io.calve.error.ErrorCode;
 import io.calve.error.Failures;
+import io.calve.records.CopyMark;
+import io.calve.records.Pin;
+import io.calve.records.PinRecord;
+import io.calve.records.SourcePin;
 import java.util.List;
-import java.util.Map;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.function.Predicate;
 import org.apache.iceberg.SnapshotRef;
@@ -32,20 +34,6 @@ public final class Pins {
           source.name(),
           Failures.describe(e));
     }
-  }
-
-  /** Adds to a commit that moves a pin's tag the record that says so. */
-  public static void recordMove(TableMetadata.Builder commit, Pin pin, long snapshotId) {
-    PinRecord old = Objects.requireNonNull(pin.record());
-    PinRecord moved =
-        new PinRecord(
-            old.copy(),
-            old.copyUuid(),
-            old.metadataFolder(),
-            snapshotId,
-            old.createdAt(),
-            old.expiresAt());
-    commit.setProperties(Map.of(Pin.propertyOf(pin.name()), moved.toJson()));
   }
 
   /** Removes the pins that match. */
@@ -82,7 +70,7 @@ public final class Pins {
                   + " this Spark application. Where it is, run %s.",
               pin.name(), pin.source(), pin.source().catalog(), wayOut));
     }
-    Optional<TableHandle> source = TableSearch.find(catalogs, pin.source(), pin.sourceUuid());
+    Optional<TableHandle> source = Family.sourceOf(catalogs, pin);
     if (source.isEmpty()) {
       return Optional.of(
           String.format(
@@ -123,7 +111,7 @@ public final class Pins {
         base,
         TableMetadata.buildFrom(base)
             .setRef(name, tag)
-            .setProperties(Map.of(Pin.propertyOf(name), record.toJson()))
+            .setProperties(record.toProperties(name, base))
             .build());
     return true;
   }

@@ -4,6 +4,7 @@ import io.calve.catalog.NamespaceName;
 import io.calve.catalog.TableHandle;
 import io.calve.error.CalveException;
 import io.calve.error.ErrorCode;
+import io.calve.records.Pin;
 import io.calve.retention.Hold;
 import io.calve.retention.Scope;
 import java.util.ArrayList;

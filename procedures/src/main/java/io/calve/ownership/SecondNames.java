@@ -3,6 +3,9 @@ package io.calve.ownership;
 import io.calve.catalog.Catalogs;
 import io.calve.catalog.TableHandle;
 import io.calve.catalog.TableName;
+import io.calve.records.CopyMark;
+import io.calve.records.Pin;
+import io.calve.records.PinRecord;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Optional;
@@ -45,7 +48,7 @@ final class SecondNames {
     List<TableName> first = recordedNames(metadata, sources);
     names.addAll(first);
     names.addAll(byFolder);
-    Relatives.sourceName(catalogs, metadata)
+    Family.sourceName(catalogs, metadata)
         .map(source -> TableSearch.namesFor(metadata.location(), source.namespace()))
         .filter(unused -> first.isEmpty())
         .ifPresent(names::addAll);
@@ -101,7 +104,7 @@ final class SecondNames {
 
   private static Stream<String> option(TableHandle table, String key) {
     String setting = "spark.sql.catalog." + table.name().catalog() + "." + key;
-    return Stream.of(table.catalogs().spark().conf().get(setting, ""))
+    return Stream.of(table.spark().conf().get(setting, ""))
         .filter(value -> !value.isEmpty())
         .map(value -> StringUtils.removeEnd(value, "/"));
   }

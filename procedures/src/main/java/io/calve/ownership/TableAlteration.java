@@ -1,10 +1,13 @@
 package io.calve.ownership;
 
-import io.calve.catalog.Reserved;
 import io.calve.catalog.TableHandle;
+import io.calve.ledger.Ledger;
+import io.calve.records.CarriedProperties;
+import io.calve.records.CopyMark;
+import io.calve.records.RecordKind;
 import io.calve.storage.Location;
 import io.calve.text.Keywords;
-import io.calve.work.Threads;
+import io.calve.text.StoredRecord;
 import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -22,13 +25,12 @@ import org.jspecify.annotations.Nullable;
  * @param properties all that the table would have
  */
 public record TableAlteration(TableHandle table, String location, Map<String, String> properties) {
-  private static final String LEDGER = "calve.ledger";
 
   /** Whether a change of this property can be unsafe at all. */
   public static boolean matters(String key) {
     return key.equals(TableProperties.GC_ENABLED)
-        || key.startsWith(Reserved.PROPERTY_PREFIX)
-        || Ownership.WRITE_PATHS.contains(key);
+        || key.startsWith(StoredRecord.PREFIX)
+        || CarriedProperties.WRITE_PATHS.contains(key);
   }
 
   /** Why the change is unsafe, and the way out. */
@@ -51,26 +53,30 @@ public record TableAlteration(TableHandle table, String location, Map<String, St
   private Optional<String> altersRecord() {
     Map<String, String> before = table.metadata().properties();
     return Stream.concat(before.keySet().stream(), properties.keySet().stream())
-        .filter(key -> key.startsWith(Reserved.PROPERTY_PREFIX))
+        .filter(key -> key.startsWith(StoredRecord.PREFIX))
         .filter(key -> !Objects.equals(before.get(key), properties.get(key)))
         .filter(key -> !isUsersToSet(key, properties.get(key)))
+        .filter(key -> properties.containsKey(key) || !RecordKind.isAnothers(table.metadata(), key))
         .min(Comparator.naturalOrder())
         .map(key -> key + " is one of Calve's own records. " + wayOut(key));
   }
 
   private static boolean isUsersToSet(String key, @Nullable String value) {
-    return key.equals(Reserved.GC_DISABLED_BY) || key.startsWith(BackupRecord.PROPERTY_PREFIX)
+    return key.equals(RecordKind.GC_DISABLED_BY.key())
+            || key.startsWith(RecordKind.BACKED_UP_TO.key())
         ? value == null
-        : key.equals(LEDGER) && value != null && Keywords.normalize(value).equals("rebuild");
+        : key.equals(Ledger.PROPERTY)
+            && value != null
+            && Keywords.normalize(value).equals("rebuild");
   }
 
   private static String wayOut(String key) {
-    if (key.equals(LEDGER)) {
+    if (key.equals(Ledger.PROPERTY)) {
       return "To start a new ledger, set it to 'rebuild'";
-    } else if (key.startsWith(Pin.PROPERTY_PREFIX)) {
+    } else if (key.startsWith(RecordKind.PIN.key())) {
       return "To release a pin, call drop_snapshot_table or detach_snapshot_table on its copy, or"
           + " release_snapshot_pin if that is gone";
-    } else if (key.startsWith(CopyMark.PROPERTY)) {
+    } else if (key.startsWith(RecordKind.COPY.key())) {
       return "To make a copy an ordinary table, call detach_snapshot_table";
     }
     return "Leave it as it is, and give properties of your own another prefix";
@@ -79,7 +85,8 @@ public record TableAlteration(TableHandle table, String location, Map<String, St
   private Optional<String> coversForeignFiles() {
     TableMetadata before = table.metadata();
     Map<String, String> changed = new LinkedHashMap<>(Map.of("location", location));
-    Ownership.WRITE_PATHS.forEach(key -> changed.put(key, properties.getOrDefault(key, "")));
+    CarriedProperties.WRITE_PATHS.forEach(
+        key -> changed.put(key, properties.getOrDefault(key, "")));
     List<Location> present = Ownership.folders(before).stream().map(Location::of).toList();
     changed
         .values()
@@ -106,10 +113,10 @@ public record TableAlteration(TableHandle table, String location, Map<String, St
     // A copy's source may have files anywhere, and an older Calve recorded no folder.
     if (place.isEmpty()
         && (CopyMark.of(before).isPresent()
-            || (before.properties().containsKey(LEDGER)
-                && !before.properties().containsKey(BorrowedFolders.PROPERTY)))) {
+            || (before.properties().containsKey(Ledger.PROPERTY)
+                && !before.properties().containsKey(RecordKind.BORROWED.key())))) {
       List<Location> own = Ownership.folders(before).stream().map(Location::of).toList();
-      FileSearch search = new FileSearch(table.io(), Threads.of(table.catalogs().spark()));
+      FileSearch search = new FileSearch(table.io(), table.threads());
       place =
           search
               .foldersOf(
@@ -127,7 +134,7 @@ public record TableAlteration(TableHandle table, String location, Map<String, St
 
   /** Only a location is listed for orphans, so a write path may enclose a copy's folder. */
   private Optional<String> copyIn(Location folder, boolean isListed) {
-    return Relatives.copiesOf(table.catalogs(), table.metadata()).stream()
+    return Family.copiesOf(table.catalogs(), table.metadata()).stream()
         .filter(
             copy -> {
               Location its = Location.of(copy.metadata().location());

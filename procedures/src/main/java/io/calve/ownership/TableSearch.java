@@ -27,7 +27,9 @@ final class TableSearch {
 
   /** Tries the last known name, then its namespace, then the rest of its catalog. */
   static Optional<TableHandle> find(Catalogs catalogs, TableName lastKnown, String uuid) {
-    if (uuid.isEmpty()) {
+    if (!catalogs.isIceberg(lastKnown.catalog())) {
+      return Optional.empty();
+    } else if (uuid.isEmpty()) {
       return catalogs.find(lastKnown);
     }
     Predicate<TableHandle> wanted = table -> uuid.equals(table.metadata().uuid());
@@ -85,7 +87,7 @@ final class TableSearch {
   /** The name from which the catalog of a namespace would derive a folder, if there is one. */
   static List<TableName> namesFor(String folder, NamespaceName near) {
     Location location = Location.of(folder);
-    String namespace = StringUtils.removeEnd(BorrowedFolders.parentOf(location).name(), ".db");
+    String namespace = StringUtils.removeEnd(location.parent().name(), ".db");
     if (namespace.isEmpty()) {
       return List.of();
     }

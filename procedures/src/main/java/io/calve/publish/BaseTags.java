@@ -2,8 +2,9 @@ package io.calve.publish;
 
 import io.calve.catalog.TableHandle;
 import io.calve.error.ErrorCode;
-import io.calve.ownership.CopyMark;
 import io.calve.ownership.PinsAndHolds;
+import io.calve.records.CopyMark;
+import io.calve.records.Publications;
 import java.util.List;
 import java.util.Set;
 import java.util.stream.Collectors;

@@ -1,11 +1,12 @@
 package io.calve.publish;
 
 import io.calve.catalog.TableHandle;
-import io.calve.error.CalveException;
 import io.calve.error.ErrorCode;
-import io.calve.ownership.CopyMark;
-import io.calve.ownership.Pin;
-import io.calve.ownership.Relatives;
+import io.calve.ownership.Family;
+import io.calve.records.CopyMark;
+import io.calve.records.Pin;
+import io.calve.records.Publication;
+import io.calve.records.Publications;
 import io.calve.rows.FrozenTable;
 import io.calve.rows.RowPredicate;
 import io.calve.storage.Location;
@@ -40,14 +41,12 @@ public record CopyBase(
     @Nullable Long sourceSnapshotId,
     @Nullable Publication publication) {
 
-  private static final String COPIED_SNAPSHOT = "snapshot.source-snapshot-id";
-
   /**
    * Loads the source, and then the copy again, so that the copy has every state that the source
    * says was published.
    */
   public static Optional<TableHandle> loadSource(TableHandle copy, CopyMark mark) {
-    Optional<TableHandle> source = Relatives.sourceOf(copy.catalogs(), copy.metadata());
+    Optional<TableHandle> source = Family.sourceOf(copy.catalogs(), copy.metadata());
     if (CopyMark.of(copy.refresh()).filter(now -> now.id().equals(mark.id())).isEmpty()) {
       throw ErrorCode.COMMIT_CONFLICT.exception(
           "Cannot compare %s with its base: it was refreshed or detached during the call. Call again.",
@@ -75,13 +74,15 @@ public record CopyBase(
     // The source's record goes with the pin.
     if (BaseTags.all(state).findAny().isPresent()
         && (source == null || (pin.isEmpty() && !mark.pins().isEmpty()))) {
-      throw lost(
+      throw Publications.baseLost(
           "the copy was published, and its source or the pin on it, which knows what was published, is gone");
     }
     Long copied =
         pin.map(Pin::taggedSnapshotId)
             .orElseGet(
-                () -> PropertyUtil.propertyAsNullableLong(state.properties(), COPIED_SNAPSHOT));
+                () ->
+                    PropertyUtil.propertyAsNullableLong(
+                        state.properties(), CopyMark.SOURCE_SNAPSHOT_ID));
     return firstSnapshot(state, mark)
         .map(
             first ->
@@ -124,19 +125,13 @@ public record CopyBase(
         || !then.asStruct().equals(source.schema().asStruct());
   }
 
-  static CalveException lost(String why) {
-    return ErrorCode.BASE_LOST.exception(
-        "Cannot tell what the copy has changed: %s. Refresh it with snapshot_table and if_exists =>"
-            + " 'replace', which discards its changes, or write its rows to the source with SQL.",
-        why);
-  }
-
   private static CopyBase published(TableHandle copy, Publication last) {
     TableMetadata state = copy.metadata();
     Long id = last.copySnapshotId();
     Snapshot snapshot = id == null ? null : BaseTags.find(state, id);
     if (id != null && snapshot == null) {
-      throw lost("its snapshot " + id + ", which was last published, has lost its tag and expired");
+      throw Publications.baseLost(
+          "its snapshot " + id + ", which was last published, has lost its tag and expired");
     }
     FrozenTable table =
         FrozenTable.of(copy.operations(), state)
@@ -159,12 +154,13 @@ public record CopyBase(
   private static CopyBase inSource(
       TableMetadata copy, @Nullable TableHandle source, @Nullable Long copied) {
     if (source == null) {
-      throw lost("its first snapshot has expired, and it has no Iceberg source that can be found");
+      throw Publications.baseLost(
+          "its first snapshot has expired, and it has no Iceberg source that can be found");
     }
     TableMetadata state = source.metadata();
     Snapshot snapshot = copied == null ? null : state.snapshot(copied);
     if (copied != null && snapshot == null) {
-      throw lost(
+      throw Publications.baseLost(
           "its first snapshot has expired, and so has the snapshot "
               + copied
               + " of "
@@ -174,7 +170,7 @@ public record CopyBase(
         FrozenTable.of(source.operations(), state)
             .at(snapshot)
             .under(startingSchema(copy, state, snapshot));
-    return new CopyBase(table, RowPredicate.ofCopy(copy).orElse(null), Map.of(), copied, null);
+    return new CopyBase(table, CopyMark.conditionOf(copy).orElse(null), Map.of(), copied, null);
   }
 
   /**
@@ -195,13 +191,13 @@ public record CopyBase(
             Comparator.comparingInt(
                     (Schema each) -> SchemaChange.between(each, copy.schema()).size())
                 .thenComparing(Schema::schemaId))
-        .orElseThrow(() -> lost("the schema that it began with has expired"));
+        .orElseThrow(() -> Publications.baseLost("the schema that it began with has expired"));
   }
 
   private static Schema schemaOf(TableMetadata table, @Nullable Integer schemaId) {
     Schema schema = schemaId == null ? null : table.schemasById().get(schemaId);
     if (schema == null) {
-      throw lost(
+      throw Publications.baseLost(
           "the schema " + schemaId + " of the table at " + table.location() + " has expired");
     }
     return schema;

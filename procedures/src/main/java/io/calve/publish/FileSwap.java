@@ -83,7 +83,7 @@ final class FileSwap {
   static void copy(PublishTarget target, Map<String, DataFile> entries) {
     List<Move> moves = new ArrayList<>();
     entries.forEach((from, to) -> moves.add(new Move(from, to.location(), to.fileSizeInBytes())));
-    SparkSession spark = target.copy().catalogs().spark();
+    SparkSession spark = target.copy().spark();
     Threads threads = Threads.of(spark).atMost(STREAMS);
     List<List<Move>> slices = Jobs.slices(moves, Move::size, BYTES_PER_TASK);
     if (slices.size() <= 1 && moves.size() <= Jobs.of(spark).threshold(1000)) {

@@ -7,8 +7,9 @@ import io.calve.ledger.PathKeys;
 import io.calve.ledger.Placement;
 import io.calve.ledger.Registration;
 import io.calve.ownership.Ownership;
+import io.calve.records.Publication;
+import io.calve.records.Publications;
 import io.calve.text.Sizes;
-import io.calve.work.Threads;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -125,6 +126,6 @@ final class LoadedTwice {
   }
 
   private static Ledger open(TableHandle table, TableMetadata state) {
-    return Ledger.open(table.io(), state, Threads.of(table.catalogs().spark()), () -> null);
+    return Ledger.open(table.io(), state, table.threads(), () -> null);
   }
 }

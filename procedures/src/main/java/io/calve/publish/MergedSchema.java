@@ -3,7 +3,7 @@ package io.calve.publish;
 import io.calve.error.CalveException;
 import io.calve.error.Failures;
 import io.calve.format.FileCheck;
-import io.calve.rows.RowPredicate;
+import io.calve.records.CopyMark;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -64,7 +64,7 @@ final class MergedSchema {
               + texts(changes)
               + ", but main shares the schema, so a branch takes only new columns");
     }
-    if (dropsColumns() && RowPredicate.ofCopy(target.copy().metadata()).isPresent()) {
+    if (dropsColumns() && CopyMark.conditionOf(target.copy().metadata()).isPresent()) {
       throw clash(
           target, "the copy " + texts(changes) + ", but it has only some of the source's rows");
     }

@@ -1,12 +1,13 @@
 package io.calve.publish;
 
-import io.calve.cleanup.StoredFiles;
 import io.calve.error.ErrorCode;
-import io.calve.ownership.Pin;
 import io.calve.ownership.PinsAndHolds;
+import io.calve.records.Pin;
+import io.calve.records.Publications;
 import io.calve.retention.Hold;
 import io.calve.rows.FrozenTable;
 import io.calve.rows.SparkRows;
+import io.calve.storage.TableStorage;
 import io.calve.transfer.NewFilePaths;
 import java.util.List;
 import java.util.Map;
@@ -54,7 +55,7 @@ final class PublishPlan implements AutoCloseable {
 
   /** For the states that the target's handles have. {@link #decide} comes next. */
   PublishPlan(PublishTarget target) {
-    SparkSession session = target.copy().catalogs().spark();
+    SparkSession session = target.copy().spark();
     this.target = target;
     this.copy = target.copy().metadata();
     this.planned = target.source().metadata();
@@ -151,9 +152,9 @@ final class PublishPlan implements AutoCloseable {
   List<DataFile> write(Consumer<String> paths) {
     TableMetadata state = withSchema(planned);
     if (swaps) {
-      SparkSession session = target.source().catalogs().spark();
+      SparkSession session = target.source().spark();
       String folder =
-          NewFilePaths.in(state, StoredFiles.of(session, target.source().io())).dataFolder();
+          NewFilePaths.in(state, TableStorage.of(session, target.source().io())).dataFolder();
       Map<String, DataFile> entries = FileSwap.entries(state, after, changes.files(), folder);
       entries.values().forEach(file -> paths.accept(file.location()));
       FileSwap.copy(target, entries);

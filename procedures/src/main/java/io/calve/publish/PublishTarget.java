@@ -5,7 +5,7 @@ import io.calve.catalog.IcebergVersion;
 import io.calve.catalog.TableHandle;
 import io.calve.error.CalveException;
 import io.calve.error.ErrorCode;
-import io.calve.ownership.CopyMark;
+import io.calve.records.CopyMark;
 import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.SnapshotRef;
 import org.apache.iceberg.TableMetadata;
@@ -27,7 +27,7 @@ record PublishTarget(TableHandle copy, CopyMark mark, TableHandle source, String
                         "Cannot publish %s: its source, %s, is not an Iceberg table or was not found."
                             + " Configure its catalog, or write the rows of diff_snapshot_table's"
                             + " view with SQL.",
-                        copy.name(), copy.metadata().property("snapshot.source-table", "unknown")));
+                        copy.name(), copy.metadata().property(CopyMark.SOURCE_TABLE, "unknown")));
     TableMetadata state = source.metadata();
     if (Math.max(state.formatVersion(), copy.metadata().formatVersion())
             > IcebergVersion.NEWEST_FORMAT
@@ -61,7 +61,7 @@ record PublishTarget(TableHandle copy, CopyMark mark, TableHandle source, String
   /** Where Spark's own writes of this session go. */
   private static String defaultBranch(TableHandle source) {
     return source.metadata().propertyAsBoolean(TableProperties.WRITE_AUDIT_PUBLISH_ENABLED, false)
-        ? source.catalogs().spark().conf().get("spark.wap.branch", SnapshotRef.MAIN_BRANCH)
+        ? source.spark().conf().get("spark.wap.branch", SnapshotRef.MAIN_BRANCH)
         : SnapshotRef.MAIN_BRANCH;
   }
 }

@@ -8,6 +8,8 @@ import io.calve.ledger.LedgerTransfer;
 import io.calve.ledger.RestLedgerAssertion;
 import io.calve.publish.PublishSnapshotTable.Result;
 import io.calve.publish.PublishSnapshotTable.Status;
+import io.calve.records.Publication;
+import io.calve.records.Publications;
 import io.calve.rows.FrozenOperations;
 import io.calve.text.Sizes;
 import io.calve.work.Threads;
@@ -157,7 +159,7 @@ final class Publishing {
       update = overwrite;
     }
     CommitMetadata.commitProperties().forEach(update::set);
-    update.set("spark.app.id", copy.catalogs().spark().sparkContext().applicationId());
+    update.set("spark.app.id", copy.spark().sparkContext().applicationId());
     update.set(Publications.SUMMARY_KEY, target.mark().id());
     return update.apply();
   }

@@ -25,7 +25,7 @@ import org.apache.spark.sql.SparkSession;
 public record Reachability(
     SparkSession spark, String table, Threads threads, FileIO io, Supplier<FileIO> taskIo) {
   public static Reachability of(TableHandle table) {
-    SparkSession spark = table.catalogs().spark();
+    SparkSession spark = table.spark();
     Threads threads = threadsFor(spark, table.io(), table.metadata());
     return new Reachability(
         spark, table.name().toString(), threads, table.io(), table::serializableIo);

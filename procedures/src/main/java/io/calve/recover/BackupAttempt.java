@@ -2,12 +2,13 @@ package io.calve.recover;
 
 import io.calve.catalog.SchemasAndSpecs;
 import io.calve.catalog.TableHandle;
-import io.calve.ownership.BackupMark;
-import io.calve.ownership.BackupRecord;
-import io.calve.ownership.CopyMark;
 import io.calve.ownership.Ownership;
-import io.calve.ownership.Pin;
-import io.calve.ownership.SourcePin;
+import io.calve.records.BackupMark;
+import io.calve.records.BackupRecord;
+import io.calve.records.CarriedProperties;
+import io.calve.records.CopyMark;
+import io.calve.records.Pin;
+import io.calve.records.SourcePin;
 import io.calve.recover.BackupTable.Result;
 import io.calve.storage.Absence;
 import io.calve.storage.Summaries;
@@ -88,7 +89,9 @@ public final class BackupAttempt {
     this.transfer = new StateTransfer(source, snapshot, backup, next, notes);
     this.writes =
         new SourceWrites(
-            source, new BackupRecord(request.table(), next.uuid(), next.location()), notes);
+            source,
+            new BackupRecord(request.table(), next.uuid(), next.location(), source.uuid()),
+            notes);
   }
 
   /** An attempt that loses a race starts again, and finds the files that it had copied. */

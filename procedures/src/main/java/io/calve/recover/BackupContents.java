@@ -3,9 +3,8 @@ package io.calve.recover;
 import io.calve.catalog.TableHandle;
 import io.calve.catalog.TableName;
 import io.calve.error.ErrorCode;
-import io.calve.ownership.BackupMark;
-import io.calve.ownership.Relatives;
-import io.calve.ownership.RestoreMark;
+import io.calve.ownership.Family;
+import io.calve.records.BackupMark;
 import io.calve.storage.Location;
 import io.calve.storage.ManifestIndex.Manifest;
 import io.calve.storage.Summaries;
@@ -44,7 +43,7 @@ final class BackupContents {
         snapshots.stream()
             .sorted(Comparator.comparingLong(Snapshot::timestampMillis).reversed())
             .toList();
-    this.threads = Threads.of(backup.catalogs().spark());
+    this.threads = backup.threads();
     this.index = new MetadataIndex(backup.io(), threads);
   }
 
@@ -54,7 +53,8 @@ final class BackupContents {
       return new BackupContents(table, List.of());
     }
     TableHandle backup = table.catalogs().load(name);
-    if (!areRelated(table, backup)) {
+    // A backup's files are in its source, too.
+    if (!Family.holdsFilesOf(backup, table) && !Family.isBackupOf(table, backup)) {
       throw ErrorCode.UNRELATED_BACKUP.exception(
           "Cannot repair %s from %s: that is not a backup of it. Name a table that backup_table"
               + " made of it; one that snapshot_table made shares its files, and their damage.%s",
@@ -130,21 +130,5 @@ final class BackupContents {
 
   private List<ContentFile<?>> entries(ManifestFile manifest, Predicate<String> wanted) {
     return index.entries(manifest, backup.metadata().specsById(), wanted);
-  }
-
-  /** A copy's files are in the backup of its source, and a backup's in the source itself. */
-  private static boolean areRelated(TableHandle table, TableHandle backup) {
-    Optional<BackupMark> mark = BackupMark.of(backup.metadata());
-    Set<String> seen = new HashSet<>();
-    Optional<TableHandle> next = Optional.of(table);
-    while (next.isPresent() && seen.add(next.get().metadata().location())) {
-      TableHandle each = next.get();
-      if (mark.filter(it -> it.isOf(each)).isPresent()
-          || (mark.isPresent() && RestoreMark.links(each.metadata(), backup.metadata()))) {
-        return true;
-      }
-      next = Relatives.sourceOf(table.catalogs(), each.metadata());
-    }
-    return BackupMark.of(table.metadata()).filter(it -> it.isOf(backup)).isPresent();
   }
 }

@@ -4,9 +4,12 @@ import io.calve.catalog.SchemasAndSpecs;
 import io.calve.catalog.SchemasAndSpecsReplay;
 import io.calve.catalog.TableHandle;
 import io.calve.error.ErrorCode;
-import io.calve.ownership.BackupMark;
-import io.calve.ownership.BackupRecord;
-import io.calve.ownership.RestoreMark;
+import io.calve.ownership.Family;
+import io.calve.records.BackupMark;
+import io.calve.records.BackupRecord;
+import io.calve.records.CarriedProperties;
+import io.calve.records.MergedNames;
+import io.calve.records.RecordKind;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.Map;
@@ -34,11 +37,7 @@ record BackupMetadata(BackupArguments request, TableHandle source) {
 
   void requireOwnBackup(TableHandle table) {
     Optional<BackupMark> mark = BackupMark.of(table.metadata());
-    // A table that was restored under its old name carries on with the backup that it came from.
-    boolean succeeds =
-        mark.filter(found -> found.source().equals(source.name())).isPresent()
-            && RestoreMark.links(source.metadata(), table.metadata());
-    if (!succeeds && mark.filter(found -> found.isOf(source)).isEmpty()) {
+    if (!Family.isBackupOf(table, source)) {
       throw ErrorCode.UNRELATED_TABLE.exception(
           "Cannot %s: that table exists, and is %s. It is never overwritten. Choose another name.",
           request.what(),
@@ -68,7 +67,7 @@ record BackupMetadata(BackupArguments request, TableHandle source) {
     wanted.putAll(MergedNames.of(source.metadata(), table));
     String sourceUuid = Objects.requireNonNullElse(source.metadata().uuid(), "");
     wanted.put(
-        BackupMark.PROPERTY, new BackupMark(table.uuid(), source.name(), sourceUuid).toJson());
+        RecordKind.BACKUP.key(), new BackupMark(table.uuid(), source.name(), sourceUuid).toJson());
     Set<String> removed = new HashSet<>(present.keySet());
     removed.removeAll(wanted.keySet());
     wanted.entrySet().removeAll(present.entrySet());

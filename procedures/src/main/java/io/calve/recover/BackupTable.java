@@ -3,6 +3,7 @@ package io.calve.recover;
 import io.calve.call.TableRunner;
 import io.calve.catalog.Catalogs;
 import io.calve.error.ErrorCode;
+import io.calve.records.CarriedProperties;
 import io.calve.transfer.StateChoice;
 import java.util.HashMap;
 import java.util.List;
@@ -75,7 +76,7 @@ public final class BackupTable {
 
   /** Gives a result for each table. The tables of a namespace are taken as of one instant. */
   public List<Result> execute() {
-    CarriedProperties.check(properties);
+    CarriedProperties.checkForBackup(properties);
     StateChoice state = new StateChoice.Given().of(source);
     return new TableRunner(catalogs, "back up")
         .onPairs(

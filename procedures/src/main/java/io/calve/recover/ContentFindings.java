@@ -49,7 +49,7 @@ final class ContentFindings {
   ContentFindings(TableHandle table, MetadataIndex index, boolean deep) {
     this.table = table;
     this.index = index;
-    this.threads = Threads.of(table.catalogs().spark());
+    this.threads = table.threads();
     this.deep = deep;
   }
 

@@ -1,6 +1,6 @@
 package io.calve.recover;
 
-import io.calve.ownership.Pin;
+import io.calve.records.Pin;
 import java.util.List;
 import java.util.Set;
 import org.apache.iceberg.TableMetadata;

@@ -36,7 +36,7 @@ public final class FileProbe {
    */
   public FileProbe(TableHandle storage, TableMetadata state) {
     this.storage = storage;
-    this.threads = Threads.of(storage.catalogs().spark());
+    this.threads = storage.threads();
     this.columns = ColumnIds.of(state);
   }
 
@@ -49,7 +49,7 @@ public final class FileProbe {
             file -> 1 + (file.entry() == null ? 0 : file.size() / BYTES_PER_REQUEST),
             MOST_ON_DRIVER)
         .run(
-            storage.catalogs().spark(),
+            storage.spark(),
             new Prober(storage.io(), threads, processors, columns),
             () -> new Prober(storage.serializableIo(), threads, 1, columns));
   }

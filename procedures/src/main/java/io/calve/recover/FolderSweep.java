@@ -60,14 +60,14 @@ final class FolderSweep {
    * @param wanted the number of files in each folder
    */
   static void run(TableHandle table, Map<String, Long> wanted, LongConsumer seen) {
-    Threads threads = Threads.of(table.catalogs().spark());
+    Threads threads = table.threads();
     new Workload<>(
             "list the folders of " + table.name(),
             plan(table.io(), wanted),
             Listing::wanted,
             MOST_ON_DRIVER)
         .run(
-            table.catalogs().spark(),
+            table.spark(),
             new Sweeper(table.io(), threads),
             () -> new Sweeper(table.serializableIo(), threads))
         .forEach(prints -> Arrays.stream(prints).forEach(seen));

@@ -61,7 +61,7 @@ final class HeadPlanner {
     this.from = from;
     this.state = from.damage().state();
     this.index = from.inspection().index();
-    this.threads = Threads.of(from.table().catalogs().spark());
+    this.threads = from.table().threads();
     this.head = head;
   }
 

@@ -1,7 +1,6 @@
 package io.calve.recover;
 
 import io.calve.catalog.TableHandle;
-import io.calve.cleanup.StoredFiles;
 import io.calve.ingest.UncommittedFiles;
 import io.calve.recover.HeadPlan.Part;
 import io.calve.recover.HeadPlan.Sequenced;
@@ -9,6 +8,7 @@ import io.calve.storage.Location;
 import io.calve.storage.ManifestEntries;
 import io.calve.storage.OutputFiles;
 import io.calve.storage.Summaries;
+import io.calve.storage.TableStorage;
 import io.calve.transfer.DeleteFileRewrite;
 import io.calve.transfer.FileIdentity;
 import io.calve.transfer.ManifestListWriter;
@@ -78,8 +78,8 @@ final class HeadWriter {
     this.table = table;
     this.state = state;
     this.backupIo = backupIo;
-    this.threads = Threads.of(table.catalogs().spark());
-    this.paths = NewFilePaths.in(state, StoredFiles.of(table.catalogs().spark(), table.io()));
+    this.threads = table.threads();
+    this.paths = NewFilePaths.in(state, TableStorage.of(table.spark(), table.io()));
     this.lastSequence = state.lastSequenceNumber();
   }
 

@@ -28,7 +28,7 @@ public final class Inspection {
   public Inspection(TableHandle table, boolean deep) {
     this.table = table;
     this.deep = deep;
-    this.threads = Threads.of(table.catalogs().spark());
+    this.threads = table.threads();
     this.index = new MetadataIndex(table.io(), threads);
     this.findings = new ContentFindings(table, index, deep);
   }

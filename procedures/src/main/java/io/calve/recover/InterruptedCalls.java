@@ -3,16 +3,16 @@ package io.calve.recover;
 import io.calve.catalog.Catalogs;
 import io.calve.catalog.TableHandle;
 import io.calve.catalog.TableName;
-import io.calve.cleanup.CopyIntent;
 import io.calve.cleanup.CopyLeftovers;
-import io.calve.cleanup.StoredFiles;
 import io.calve.ownership.Pins;
 import io.calve.reachability.Reachability;
 import io.calve.reachability.ReachableFiles;
 import io.calve.reachability.TableFile;
+import io.calve.records.CallIntent;
 import io.calve.storage.Entry;
 import io.calve.storage.Lister;
 import io.calve.storage.Location;
+import io.calve.storage.TableStorage;
 import io.calve.transfer.NewFilePaths;
 import io.calve.transfer.TransferSide;
 import java.util.ArrayList;
@@ -38,15 +38,15 @@ final class InterruptedCalls {
   private final Catalogs catalogs;
   private final TableName name;
   private final TransferSide table;
-  private final StoredFiles storage;
+  private final TableStorage storage;
   private final CopyLeftovers leftovers;
-  private final List<CopyIntent> intents;
+  private final List<CallIntent> intents;
 
   InterruptedCalls(Catalogs catalogs, TableName name, TransferSide table, List<String> notes) {
     this.catalogs = catalogs;
     this.name = name;
     this.table = table;
-    this.storage = StoredFiles.of(catalogs.spark(), table.io());
+    this.storage = TableStorage.of(catalogs.spark(), table.io());
     this.leftovers = new CopyLeftovers(catalogs, storage, notes);
     this.intents =
         leftovers.intents(table.metadata().location()).stream()
@@ -67,13 +67,13 @@ final class InterruptedCalls {
   }
 
   /** Those that were writing to the table with this UUID. */
-  List<CopyIntent> on(String uuid) {
+  List<CallIntent> on(String uuid) {
     return intents.stream().filter(intent -> intent.uuid().equals(uuid)).toList();
   }
 
   /** The UUID of a table that a call was creating under this name, if it certainly never was. */
   Optional<String> uuidNeverCommitted() {
-    return intents.stream().filter(this::neverCommitted).map(CopyIntent::uuid).findFirst();
+    return intents.stream().filter(this::neverCommitted).map(CallIntent::uuid).findFirst();
   }
 
   /**
@@ -82,12 +82,12 @@ final class InterruptedCalls {
    * @param committed the intent of the call that made that commit, if it is known to have had the
    *     newest state of its source. Only then is a file that it did not need of no use to a rival.
    */
-  void settle(TableHandle now, @Nullable CopyIntent committed) {
+  void settle(TableHandle now, @Nullable CallIntent committed) {
     String uuid = now.metadata().uuid();
     if (committed != null && !on(uuid).isEmpty()) {
       removeUnused(now, committed);
     }
-    for (CopyIntent intent : intents) {
+    for (CallIntent intent : intents) {
       if (!intent.uuid().equals(uuid) && neverCommitted(intent)) {
         forEachChunk(sharedFolder(table.metadata(), intent.uuid()), file -> true, storage::delete);
       }
@@ -100,7 +100,7 @@ final class InterruptedCalls {
   }
 
   /** Whether the shared folder holds a file that was written since this intent was stored. */
-  boolean hasFilesSince(CopyIntent intent) {
+  boolean hasFilesSince(CallIntent intent) {
     return hasFiles(intent.uuid(), storedAt(intent).orElse(0L));
   }
 
@@ -112,7 +112,7 @@ final class InterruptedCalls {
   }
 
   /** The times are all the store's own, so no two clocks are compared. */
-  private void removeUnused(TableHandle now, CopyIntent committed) {
+  private void removeUnused(TableHandle now, CallIntent committed) {
     long from =
         on(committed.uuid()).stream()
             .flatMap(intent -> storedAt(intent).stream())
@@ -136,8 +136,8 @@ final class InterruptedCalls {
   }
 
   /** Whether no rival has begun or committed since, which might have taken up one of the files. */
-  private boolean isQuiet(TableHandle now, CopyIntent committed) {
-    List<CopyIntent> present = new ArrayList<>(leftovers.intents(table.metadata().location()));
+  private boolean isQuiet(TableHandle now, CallIntent committed) {
+    List<CallIntent> present = new ArrayList<>(leftovers.intents(table.metadata().location()));
     present.removeAll(intents);
     present.removeIf(intent -> intent.id().equals(committed.id()));
     return present.isEmpty()
@@ -164,7 +164,7 @@ final class InterruptedCalls {
     Lister.of(storage.listing(), folder).walk(folder, any -> true, storage.threads(), consumer);
   }
 
-  private Optional<Long> storedAt(CopyIntent intent) {
+  private Optional<Long> storedAt(CallIntent intent) {
     return Lister.of(storage.listing(), intent.path())
         .stat(intent.path())
         .map(Entry::modifiedMillis)
@@ -172,14 +172,14 @@ final class InterruptedCalls {
   }
 
   // A table that was created may have been renamed since, and would still have a metadata file.
-  private boolean neverCommitted(CopyIntent intent) {
+  private boolean neverCommitted(CallIntent intent) {
     return isTransfer(intent)
         && !storage.metadataFiles(intent.metadataFolder(), file -> true).containsKey(intent.uuid());
   }
 
   // Of the calls that make or change a copy, only a detach both pins and writes data files, and it
   // names the state that it replaces.
-  private static boolean isTransfer(CopyIntent intent) {
+  private static boolean isTransfer(CallIntent intent) {
     return intent.previous() == null && intent.dataFolder() != null;
   }
 }

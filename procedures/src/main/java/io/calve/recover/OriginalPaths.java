@@ -32,7 +32,7 @@ final class OriginalPaths {
     this.table = table;
     this.state = state;
     this.index = index;
-    this.threads = Threads.of(table.catalogs().spark());
+    this.threads = table.threads();
   }
 
   /**

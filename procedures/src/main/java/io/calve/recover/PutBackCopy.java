@@ -25,14 +25,14 @@ final class PutBackCopy {
   private PutBackCopy() {}
 
   static void run(TableHandle backup, TableHandle table, List<PutBack> files) {
-    Threads threads = Threads.of(table.catalogs().spark()).atMost(STREAMS);
+    Threads threads = table.threads().atMost(STREAMS);
     new Workload<>(
             "put back " + Sizes.files(files.size()) + " of " + table.name(),
             files,
             file -> 1 + file.size() / BYTES_PER_FILE,
             MOST_ON_DRIVER)
         .run(
-            table.catalogs().spark(),
+            table.spark(),
             new Copier(backup.io(), table.io(), threads),
             () -> new Copier(backup.serializableIo(), table.serializableIo(), threads));
   }

@@ -5,13 +5,13 @@ import io.calve.catalog.Catalogs;
 import io.calve.catalog.TableHandle;
 import io.calve.catalog.TableKind;
 import io.calve.catalog.TableName;
-import io.calve.cleanup.StoredFiles;
 import io.calve.error.CalveException;
 import io.calve.error.ErrorCode;
 import io.calve.error.Failures;
 import io.calve.storage.Absence;
 import io.calve.storage.Entry;
 import io.calve.storage.MetadataFiles;
+import io.calve.storage.TableStorage;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
@@ -91,7 +91,7 @@ public record ReceiverName(
       }
       // A catalog stages nothing under a name that it lists, and only a staged table has a FileIO.
       Receiver standIn = stage.apply(name.namespace().table(name.name() + "__calve_new"));
-      requireNoMetadata(StoredFiles.of(catalogs.spark(), standIn.side().io()), lostMetadataFolder);
+      requireNoMetadata(TableStorage.of(catalogs.spark(), standIn.side().io()), lostMetadataFolder);
       notes.add("The table's folder is lost, so it is created anew, without its history.");
       if (dryRun) {
         return standIn;
@@ -105,7 +105,7 @@ public record ReceiverName(
     return stage.apply(name);
   }
 
-  private void requireNoMetadata(StoredFiles storage, String folder) {
+  private void requireNoMetadata(TableStorage storage, String folder) {
     Optional<String> newest =
         storage.list(folder, subfolder -> false).stream()
             .filter(file -> MetadataFiles.isNamedLikeOne(file.path()))

@@ -1,23 +1,22 @@
 package io.calve.recover;
 
-import io.calve.catalog.Reserved;
 import io.calve.catalog.TableHandle;
-import io.calve.cleanup.Journal;
 import io.calve.error.CalveException;
 import io.calve.error.ErrorCode;
 import io.calve.error.Failures;
 import io.calve.format.names.NamesInFiles;
 import io.calve.ledger.Ledger;
 import io.calve.ledger.LedgerCheck;
-import io.calve.ownership.BackupMark;
-import io.calve.ownership.BackupRecord;
-import io.calve.ownership.BorrowedFolders;
-import io.calve.ownership.CopyMark;
-import io.calve.ownership.Ownership;
-import io.calve.ownership.Pin;
-import io.calve.ownership.RestoreMark;
+import io.calve.ownership.Family;
+import io.calve.records.CallIntent;
+import io.calve.records.Journal;
+import io.calve.records.Pin;
+import io.calve.records.RecordKind;
+import io.calve.records.SparedFiles;
+import io.calve.records.StreamPositions;
 import io.calve.recover.DamagedFile.Kind;
 import io.calve.storage.Absence;
+import io.calve.storage.TableStorage;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
@@ -36,23 +35,39 @@ final class RecordCheck {
   private long filesCount;
 
   RecordCheck(TableHandle table, TableMetadata state, boolean deep) {
-    holds(CopyMark.PROPERTY, () -> CopyMark.of(state));
-    holds(BackupMark.PROPERTY, () -> BackupMark.of(state));
-    holds(RestoreMark.PROPERTY, () -> RestoreMark.of(state));
-    holds("calve.backed-up-to.*", () -> BackupRecord.all(state));
-    holds(NamesInFiles.PROPERTY, () -> NamesInFiles.of(state));
-    if (damaged.isEmpty()) {
-      holds(BorrowedFolders.PROPERTY, () -> Ownership.of(state));
+    for (RecordKind kind : RecordKind.values()) {
+      // A pin is checked together with its tag, and a journal with its file.
+      if (kind != RecordKind.PIN && kind != RecordKind.JOURNAL) {
+        kind.keysIn(state).forEach(key -> holds(key, () -> kind.check(state, key)));
+      }
     }
-    Pin.all(state).forEach(this::checkPin);
+    holds(NamesInFiles.PROPERTY, () -> NamesInFiles.of(state));
+    Pin.all(state).stream().filter(pin -> !Family.isAnothers(table, pin)).forEach(this::checkPin);
     holds(
         Ledger.PROPERTY,
         () ->
             LedgerCheck.of(table.io(), state, deep)
                 .forEach((path, read) -> checkFile(table, path, read)));
     holds(
-        Reserved.JOURNAL_PROPERTY + "*",
+        RecordKind.JOURNAL.key() + "*",
         () -> Journal.namedBy(state).forEach(journal -> checkJournal(table.io(), state, journal)));
+    state
+        .snapshots()
+        .forEach(
+            each ->
+                holds(
+                    "the summary of snapshot " + each.snapshotId(),
+                    () -> StreamPositions.storedIn(each)));
+    TableStorage storage = TableStorage.of(table.spark(), table.io());
+    CallIntent.filesIn(storage, state.location())
+        .forEach(
+            file ->
+                checkFile(
+                    table,
+                    file.path(),
+                    () -> CallIntent.read(storage, file.path(), state.location())));
+    SparedFiles.recordsOf(storage, state)
+        .forEach(path -> checkFile(table, path, () -> SparedFiles.read(storage, path)));
   }
 
   List<DamagedFile> damaged() {

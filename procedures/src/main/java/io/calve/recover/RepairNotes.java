@@ -1,8 +1,8 @@
 package io.calve.recover;
 
 import io.calve.ledger.Ledger;
-import io.calve.ownership.CopyMark;
-import io.calve.ownership.Pin;
+import io.calve.records.CopyMark;
+import io.calve.records.Pin;
 import io.calve.recover.DamagedFile.Kind;
 import io.calve.retention.Hold;
 import io.calve.text.Sizes;

@@ -3,12 +3,11 @@ package io.calve.recover;
 import io.calve.catalog.TableHandle;
 import io.calve.ledger.Ledger;
 import io.calve.ownership.Ownership;
-import io.calve.ownership.Pin;
-import io.calve.ownership.PinRecord;
+import io.calve.records.Pin;
+import io.calve.records.PinRecord;
 import io.calve.recover.DamagedFile.Kind;
 import io.calve.storage.Absence;
 import io.calve.storage.ManifestIndex;
-import io.calve.work.Threads;
 import java.io.UncheckedIOException;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -116,7 +115,7 @@ record RepairPlan(
   /** The survey stops at a manifest that is damaged, and the records alone must then do. */
   private static Ownership ownership(TableHandle table, TableMetadata state) {
     try {
-      return Ownership.surveyed(state, table.io(), Threads.of(table.catalogs().spark()));
+      return Ownership.surveyed(state, table.io(), table.threads());
     } catch (UncheckedIOException e) {
       if (!ManifestIndex.isDamaged(e)) {
         throw e;
@@ -143,7 +142,8 @@ record RepairPlan(
       }
     }
     List<ExpectedFile> asTheyAre =
-        Threads.of(table.catalogs().spark())
+        table
+            .threads()
             .map(
                 resized,
                 file ->

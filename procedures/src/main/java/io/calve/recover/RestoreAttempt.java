@@ -5,12 +5,16 @@ import io.calve.catalog.SchemasAndSpecs;
 import io.calve.catalog.TableHandle;
 import io.calve.error.ErrorCode;
 import io.calve.ledger.Ledger;
-import io.calve.ownership.BackupMark;
-import io.calve.ownership.BackupRecord;
-import io.calve.ownership.CopyMark;
+import io.calve.ownership.Family;
 import io.calve.ownership.Ownership;
 import io.calve.ownership.PinsAndHolds;
-import io.calve.ownership.RestoreMark;
+import io.calve.records.BackupMark;
+import io.calve.records.BackupRecord;
+import io.calve.records.CarriedProperties;
+import io.calve.records.CopyMark;
+import io.calve.records.MergedNames;
+import io.calve.records.RecordKind;
+import io.calve.records.RestoreMark;
 import io.calve.recover.RestoreTable.Result;
 import io.calve.storage.ManifestIndex;
 import io.calve.storage.Summaries;
@@ -160,7 +164,7 @@ public final class RestoreAttempt {
   }
 
   private void check(TableHandle source, TableHandle table) {
-    Kinship.require(source, table, request.what());
+    requireRelated(source, table);
     SourceChecks.requireSupported(table, request.what());
     PinsAndHolds.hold(table, table.metadata())
         .ifPresent(
@@ -180,7 +184,7 @@ public final class RestoreAttempt {
   private TableMetadata layoutOf(
       TableHandle source, TableHandle table, Schema schema, List<ManifestFile> manifests) {
     RestoredLayout layout = new RestoredLayout(table.metadata(), request.what());
-    if (!Kinship.isBackupOf(source, table)) {
+    if (BackupMark.of(source.metadata()).filter(mark -> mark.isOf(table)).isEmpty()) {
       layout.requireSameIds(source.metadata(), schema);
     }
     return layout.with(source.metadata(), schema, manifests, notes);
@@ -190,7 +194,7 @@ public final class RestoreAttempt {
       ReceiverName target, TableHandle source, Schema schema, List<ManifestFile> manifests) {
     SchemasAndSpecs layout = SchemasAndSpecs.of(source.metadata()).under(schema, manifests);
     boolean isOriginal =
-        Kinship.originalName(source).equals(Optional.of(request.table().toString()));
+        Family.originalName(source.metadata()).equals(Optional.of(request.table().toString()));
     return target.staged(
         isOriginal,
         request.dryRun(),
@@ -201,24 +205,25 @@ public final class RestoreAttempt {
                 name,
                 request.location(),
                 layout,
-                CarriedProperties.forRestored(source.metadata(), schema),
+                CarriedProperties.forRestored(source.metadata(), request.table(), schema),
                 notes));
   }
 
-  /** A table that takes its original's name also takes over the backup, for erase_rows. */
+  /** A table that takes its original's name also takes over its backups, for erase_rows. */
   private TableMetadata withRecords(TableHandle source, TableMetadata table) {
     TableMetadata from = source.metadata();
     Optional<BackupMark> mark = BackupMark.of(from);
-    Map<String, String> records = new HashMap<>();
+    Map<String, String> records = RecordKind.madeOutTo(table.uuid(), table.properties());
     records.put(
-        RestoreMark.PROPERTY,
+        RecordKind.RESTORED.key(),
         new RestoreMark(
                 table.uuid(),
                 Objects.requireNonNullElse(from.uuid(), ""),
                 mark.map(BackupMark::sourceUuid).orElse(""))
             .toJson());
     if (mark.filter(found -> found.source().equals(request.table())).isPresent()) {
-      BackupRecord backup = new BackupRecord(source.name(), from.uuid(), from.location());
+      BackupRecord backup =
+          new BackupRecord(source.name(), from.uuid(), from.location(), table.uuid());
       records.put(backup.property(), backup.toJson());
     }
     return TableMetadata.buildFrom(table).setProperties(records).build();
@@ -268,6 +273,36 @@ public final class RestoreAttempt {
       notes.add(
           "Files that were registered after the restored state still count as loaded."
               + " unregister_files lets them load again.");
+    }
+  }
+
+  /**
+   * Refuses a table whose rows have nothing to do with the source's, or are more than it can stand
+   * for.
+   */
+  private void requireRelated(TableHandle source, TableHandle table) {
+    if (Family.isBackupOf(source, table)
+        || RestoreMark.links(table.metadata(), source.metadata())) {
+      return;
+    }
+    List<TableHandle> copies = Family.copiesBetween(source, table);
+    if (copies.isEmpty()) {
+      throw ErrorCode.UNRELATED_TABLE.exception(
+          "Cannot %s: %s is not a backup or a copy of that table%s. An unrelated table is never"
+              + " overwritten. Restore to a new name, or drop the table first.",
+          request.what(),
+          source.name(),
+          Family.originalName(source.metadata())
+              .map(name -> ", but of another that was named " + name)
+              .orElse(""));
+    }
+    for (TableHandle copy : copies) {
+      if (CopyMark.conditionOf(copy.metadata()).isPresent()) {
+        throw ErrorCode.UNRELATED_TABLE.exception(
+            "Cannot %s: %s was copied with where, so it has only some of the table's rows, and the others"
+                + " would be lost. Restore to a new name and MERGE from there, or publish the copy.",
+            request.what(), copy.name());
+      }
     }
   }
 }

@@ -3,6 +3,7 @@ package io.calve.recover;
 import io.calve.catalog.SchemasAndSpecs;
 import io.calve.catalog.SchemasAndSpecsReplay;
 import io.calve.error.ErrorCode;
+import io.calve.records.CarriedProperties;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Objects;

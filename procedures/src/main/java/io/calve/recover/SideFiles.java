@@ -20,7 +20,7 @@ record SideFiles(long checkedCount, List<DamagedFile> damaged, List<String> note
   private record Statistics(String path, long size, long snapshotId, boolean isPuffin) {}
 
   static SideFiles check(TableHandle table, TableMetadata state, boolean deep) {
-    Threads threads = Threads.of(table.catalogs().spark());
+    Threads threads = table.threads();
     List<Statistics> statistics = statistics(state);
     List<DamagedFile> damaged = new ArrayList<>();
     threads

@@ -3,16 +3,13 @@ package io.calve.recover;
 import io.calve.catalog.Encryption;
 import io.calve.catalog.IcebergVersion;
 import io.calve.catalog.TableHandle;
-import io.calve.cleanup.StoredFiles;
 import io.calve.error.CalveException;
 import io.calve.error.ErrorCode;
-import io.calve.storage.ManifestIndex;
 import io.calve.storage.ManifestLists;
 import io.calve.storage.Summaries;
+import io.calve.storage.TableStorage;
 import io.calve.transfer.FolderSeparation;
 import java.util.List;
-import java.util.Optional;
-import java.util.concurrent.atomic.AtomicReference;
 import org.apache.iceberg.ManifestFile;
 import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.SnapshotSummary;
@@ -60,16 +57,10 @@ public final class SourceChecks {
     FolderSeparation folders = new FolderSeparation(receiver.name(), source.name(), next);
     folders.checkApart(sourceFolders);
     if (receiver.isNew()) {
-      StoredFiles ofSource = StoredFiles.of(source.catalogs().spark(), source.io());
+      TableStorage ofSource = TableStorage.of(source.spark(), source.io());
       folders.checkHoldNoSharedFile(
-          StoredFiles.of(source.catalogs().spark(), receiver.side().io()),
-          matches -> {
-            AtomicReference<@Nullable String> found = new AtomicReference<>();
-            ofSource.forEachFile(
-                manifests.stream().map(ManifestIndex.Manifest::of).toList(),
-                (path, size) -> Optional.of(path).filter(matches).ifPresent(found::set));
-            return Optional.ofNullable(found.get());
-          });
+          TableStorage.of(source.spark(), receiver.side().io()),
+          matches -> ofSource.findFile(manifests, matches));
     }
   }
 

@@ -1,12 +1,15 @@
 package io.calve.recover;
 
 import io.calve.catalog.TableHandle;
+import io.calve.catalog.TableName;
 import io.calve.error.CalveException;
 import io.calve.error.Failures;
-import io.calve.ownership.BackupRecord;
-import io.calve.ownership.PinRecord;
+import io.calve.ownership.Family;
 import io.calve.ownership.Pins;
-import io.calve.ownership.SourcePin;
+import io.calve.records.BackupRecord;
+import io.calve.records.CarriedProperties;
+import io.calve.records.PinRecord;
+import io.calve.records.SourcePin;
 import io.calve.work.Threads;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
@@ -41,14 +44,34 @@ final class SourceWrites {
       return;
     }
     attempt(
-        () -> change(builder -> builder.setProperties(Map.of(record.property(), json))),
+        source.name(),
+        () -> change(source, builder -> builder.setProperties(Map.of(record.property(), json))),
         "does not know this backup, so erase_rows on it will not reach the backup");
+    for (BackupRecord other : BackupRecord.all(source.metadata())) {
+      if (!other.backup().equals(record.backup())) {
+        attempt(
+            other.backup(),
+            () -> tell(other),
+            "learns of this backup only when it is next backed up to");
+      }
+    }
+  }
+
+  /** A table that is restored from another of its backups must know this one too. */
+  private void tell(BackupRecord other) {
+    Family.backupIn(source, other)
+        .filter(backup -> Family.isBackupOf(backup, source))
+        .ifPresent(
+            backup ->
+                change(
+                    backup,
+                    builder -> builder.setProperties(CarriedProperties.storedInBackup(record))));
   }
 
   /** Takes back the record of a backup that was never created, and of which nothing remains. */
   void forget() {
     if (source.metadata().properties().containsKey(record.property())) {
-      change(builder -> builder.removeProperties(Set.of(record.property())));
+      change(source, builder -> builder.removeProperties(Set.of(record.property())));
     }
   }
 
@@ -62,7 +85,7 @@ final class SourceWrites {
             .map(BackupRecord::property)
             .collect(Collectors.toSet());
     if (!gone.isEmpty()) {
-      change(builder -> builder.removeProperties(gone));
+      change(source, builder -> builder.removeProperties(gone));
     }
   }
 
@@ -77,6 +100,7 @@ final class SourceWrites {
             Instant.now().truncatedTo(ChronoUnit.MILLIS),
             null);
     attempt(
+        source.name(),
         () -> {
           try {
             Pins.set(source, pin.name(), purpose);
@@ -90,16 +114,16 @@ final class SourceWrites {
         "was not pinned meanwhile, so its expiry could have failed this call");
   }
 
-  private void change(UnaryOperator<TableMetadata.Builder> change) {
-    source.retrying(
-        "record the backups of " + source.name(),
+  private static void change(TableHandle table, UnaryOperator<TableMetadata.Builder> change) {
+    table.retrying(
+        "record a backup in " + table.name(),
         base -> {
-          source.commit(base, change.apply(TableMetadata.buildFrom(base)).build());
+          table.commit(base, change.apply(TableMetadata.buildFrom(base)).build());
           return base;
         });
   }
 
-  private void attempt(Runnable write, String consequence) {
+  private void attempt(TableName table, Runnable write, String consequence) {
     try {
       write.run();
     } catch (CommitFailedException e) {
@@ -109,9 +133,7 @@ final class SourceWrites {
       notes.add(
           "%s could not be written to (%s). It %s."
               .formatted(
-                  source.name(),
-                  Failures.describe(e.getCause() == null ? e : e.getCause()),
-                  consequence));
+                  table, Failures.describe(e.getCause() == null ? e : e.getCause()), consequence));
     }
   }
 }

@@ -1,20 +1,21 @@
 package io.calve.recover;
 
-import io.calve.catalog.Reserved;
 import io.calve.catalog.TableHandle;
-import io.calve.cleanup.CopyIntent;
-import io.calve.cleanup.StoredFiles;
 import io.calve.error.CalveException;
 import io.calve.error.ErrorCode;
 import io.calve.error.Failures;
 import io.calve.ledger.Ledger;
 import io.calve.ledger.LedgerTransfer;
-import io.calve.ownership.CopyMark;
 import io.calve.ownership.Ownership;
-import io.calve.ownership.Pin;
 import io.calve.ownership.Pins;
-import io.calve.ownership.SourcePin;
+import io.calve.records.CallIntent;
+import io.calve.records.CopyMark;
+import io.calve.records.Journal;
+import io.calve.records.Pin;
+import io.calve.records.RecordKind;
+import io.calve.records.SourcePin;
 import io.calve.storage.Location;
+import io.calve.storage.TableStorage;
 import io.calve.transfer.FileTransfer;
 import io.calve.transfer.ManifestListWriter;
 import io.calve.transfer.NewFilePaths;
@@ -73,8 +74,7 @@ public final class StateTransfer {
     this.next = next;
     this.notes = notes;
     this.uuid = Objects.requireNonNullElse(next.uuid(), "");
-    this.paths =
-        NewFilePaths.in(next, StoredFiles.of(source.catalogs().spark(), receiver.side().io()));
+    this.paths = NewFilePaths.in(next, TableStorage.of(source.spark(), receiver.side().io()));
     Ownership owner = Ownership.of(next);
     if (!owner.owns(paths.dataFolder()) || !owner.owns(paths.metadataFolder())) {
       throw ErrorCode.LOCATION_OVERLAP.exception(
@@ -95,11 +95,7 @@ public final class StateTransfer {
   /** A transfer into the folder that all calls on the receiver share. */
   public FileTransfer files() {
     return new FileTransfer(
-            source.catalogs().spark(),
-            TransferSide.of(source),
-            receiver.side().at(next),
-            paths,
-            snapshotId)
+            source.spark(), TransferSide.of(source), receiver.side().at(next), paths, snapshotId)
         .into(InterruptedCalls.sharedFolder(next, uuid), folderState());
   }
 
@@ -133,7 +129,7 @@ public final class StateTransfer {
    * @param pin the one that the steps may set on the source. It is released whatever happens.
    */
   public <T> T recorded(Optional<SourcePin> pin, Supplier<T> steps) {
-    CopyIntent intent = intent(pin);
+    CallIntent intent = intent(pin);
     T result;
     try {
       intent.store(paths.storage());
@@ -193,7 +189,7 @@ public final class StateTransfer {
     receiver.commit(builder.build(), paths, now -> now.snapshot(snapshotId) != null);
     ledger.ifPresent(LedgerTransfer::sweep);
     if (receiver.earlier().any()) {
-      CopyIntent own = isNewest ? intent(Optional.empty()) : null;
+      CallIntent own = isNewest ? intent(Optional.empty()) : null;
       quietly(() -> receiver.reload().ifPresent(now -> receiver.earlier().settle(now, own)));
     }
     return snapshotId;
@@ -254,17 +250,17 @@ public final class StateTransfer {
     }
     boolean expiring =
         next.properties().keySet().stream()
-                .anyMatch(key -> key.startsWith(Reserved.JOURNAL_PROPERTY))
+                .anyMatch(key -> key.startsWith(RecordKind.JOURNAL.key()))
             && !paths
                 .storage()
-                .list(Location.join(next.location(), Reserved.JOURNAL_FOLDER), any -> true)
+                .list(Location.join(next.location(), Journal.FOLDER), any -> true)
                 .isEmpty();
     return expiring ? FileTransfer.FolderState.BEING_CLEANED : FileTransfer.FolderState.IN_USE;
   }
 
   /** The files that were copied stay for the next call, and so does the intent that tells it. */
-  private void takeBack(CopyIntent intent, boolean mayLand) {
-    StoredFiles storage = paths.storage();
+  private void takeBack(CallIntent intent, boolean mayLand) {
+    TableStorage storage = paths.storage();
     release(intent);
     if (!mayLand) {
       storage.delete(ledgerFiles);
@@ -275,7 +271,7 @@ public final class StateTransfer {
     }
   }
 
-  private void release(CopyIntent intent) {
+  private void release(CallIntent intent) {
     for (SourcePin pin : intent.pins()) {
       if (Pin.find(source.metadata(), pin.name()).isPresent()) {
         Pins.release(source, each -> each.name().equals(pin.name()));
@@ -287,8 +283,8 @@ public final class StateTransfer {
     }
   }
 
-  private CopyIntent intent(Optional<SourcePin> pin) {
-    return new CopyIntent(
+  private CallIntent intent(Optional<SourcePin> pin) {
+    return new CallIntent(
         paths.id(),
         receiver.name(),
         uuid,

@@ -4,16 +4,15 @@ import io.calve.catalog.TableHandle;
 import io.calve.cleanup.Cleanup;
 import io.calve.error.ErrorCode;
 import io.calve.ownership.Ownership;
-import io.calve.ownership.Pin;
 import io.calve.ownership.PinsAndHolds;
 import io.calve.reachability.Reachability;
 import io.calve.reachability.TableFile;
+import io.calve.records.Pin;
 import io.calve.recover.DamagedFile.Kind;
 import io.calve.recover.Replacements.PutBack;
 import io.calve.retention.Hold;
 import io.calve.storage.Absence;
 import io.calve.text.Sizes;
-import io.calve.work.Threads;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -182,7 +181,8 @@ public final class TableRepair {
                         entry ->
                             content.add(ExpectedFile.at(file.path(), entry, arguments.deep()))));
     boolean cameBack =
-        Threads.of(table.catalogs().spark())
+        table
+                .threads()
                 .map(missing, file -> Absence.lengthIfPresent(table.io(), file.path()).isPresent())
                 .contains(true)
             || new FileProbe(table, plan.state())

@@ -1,7 +1,6 @@
 package io.calve.register;
 
 import io.calve.catalog.Catalogs;
-import io.calve.catalog.Reserved;
 import io.calve.error.CalveException;
 import io.calve.error.ErrorCode;
 import io.calve.error.Failures;
@@ -10,6 +9,7 @@ import io.calve.ingest.OnIncompatible;
 import io.calve.ingest.list.FileSource;
 import io.calve.ingest.list.PartitionFilter;
 import io.calve.text.Keywords;
+import io.calve.text.StoredRecord;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.LinkedHashMap;
@@ -175,7 +175,7 @@ public final class RegisterFiles {
 
   /** Adds a property for a new table. Those that start with {@code calve.} are reserved. */
   public RegisterFiles property(String key, String value) {
-    if (Keywords.normalize(key).startsWith(Reserved.PROPERTY_PREFIX)) {
+    if (Keywords.normalize(key).startsWith(StoredRecord.PREFIX)) {
       throw ErrorCode.INVALID_ARGUMENT.exception(
           "properties cannot set %s: names that start with calve. are reserved. Leave it out.",
           key);

@@ -1,8 +1,10 @@
 package io.calve.register;
 
-import io.calve.catalog.Reserved;
 import io.calve.ingest.IngestCounts;
 import io.calve.ledger.Segment;
+import io.calve.ownership.Borrowing;
+import io.calve.storage.Location;
+import io.calve.text.StoredRecord;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -22,6 +24,7 @@ record RegisterPlan(
     TargetTable target,
     Schema schema,
     Map<String, String> properties,
+    List<Location> borrowed,
     long snapshotId,
     IngestCounts counts,
     Corrections corrections,
@@ -35,9 +38,12 @@ record RegisterPlan(
     if (!corrections.touched().isEmpty() && version.hasLedgerOf(target)) {
       entries.add(Segment.of(corrections.touched(), null));
     }
+    // A rival may have borrowed from other folders since.
+    Map<String, String> all = new HashMap<>(properties);
+    all.putAll(Borrowing.record(version.metadata(), borrowed));
     return new LoadChange(
         schema,
-        properties,
+        all,
         snapshotId,
         counts.manifests(),
         counts.manifestedBytes(),
@@ -76,7 +82,7 @@ record RegisterPlan(
   /** The properties that bear on how files are checked and written. */
   private static Map<String, String> settings(TableMetadata table) {
     Map<String, String> settings = new HashMap<>(table.properties());
-    settings.keySet().removeIf(key -> key.startsWith(Reserved.PROPERTY_PREFIX));
+    settings.keySet().removeIf(key -> key.startsWith(StoredRecord.PREFIX));
     return settings;
   }
 }

@@ -1,7 +1,6 @@
 package io.calve.register;
 
 import io.calve.catalog.Encryption;
-import io.calve.catalog.Reserved;
 import io.calve.error.CalveException;
 import io.calve.error.ErrorCode;
 import io.calve.format.FileCheck;
@@ -18,6 +17,7 @@ import io.calve.ingest.list.FileSource;
 import io.calve.ingest.list.PartitionFilter;
 import io.calve.ledger.PathKeys;
 import io.calve.ownership.Borrowing;
+import io.calve.records.RecordKind;
 import io.calve.storage.Location;
 import io.calve.work.Jobs;
 import io.calve.work.Settings;
@@ -198,15 +198,14 @@ final class RegisterPlanner {
       properties.entrySet().removeAll(table.properties().entrySet());
     }
     boolean outside = !arguments.copyFiles() && hasOutsideSource(target);
-    if (outside) {
-      List<String> sources = arguments.sources().stream().map(FileSource::path).toList();
-      properties.putAll(Borrowing.begin(target.catalogs(), target.name(), table, sources));
-    }
+    List<String> sources = arguments.sources().stream().map(FileSource::path).toList();
+    List<Location> borrowed =
+        outside ? Borrowing.check(target.catalogs(), target.name(), table, sources) : List.of();
     boolean disablesGc =
         creates && outside && !table.properties().containsKey(TableProperties.GC_ENABLED);
     if (disablesGc) {
       properties.put(TableProperties.GC_ENABLED, "false");
-      properties.put(Reserved.GC_DISABLED_BY, Reserved.BY_REGISTER_FILES);
+      properties.put(RecordKind.GC_DISABLED_BY.key(), RecordKind.BY_REGISTER_FILES);
     }
 
     List<String> notes = new ArrayList<>();
@@ -226,6 +225,7 @@ final class RegisterPlanner {
         target,
         table.schema(),
         properties,
+        borrowed,
         decided.snapshotId(),
         counts,
         corrections,

@@ -8,7 +8,7 @@ import java.util.Map;
  * Recognises the commits of streaming writers. After a restart each walks back from the branch's
  * head to its own last commit, and writes a batch twice if the chain breaks before that.
  */
-final class StreamingWriters {
+public final class StreamingWriters {
   private static final String FLINK_JOB = "flink.job-id";
   private static final String FLINK_OPERATOR = "flink.operator-id";
   private static final String FLINK_CHECKPOINT = "flink.max-committed-checkpoint-id";
@@ -19,7 +19,7 @@ final class StreamingWriters {
   private StreamingWriters() {}
 
   /** The writers that would take a snapshot with this summary for their own. */
-  static List<String> of(Map<String, String> summary) {
+  public static List<String> of(Map<String, String> summary) {
     List<String> writers = new ArrayList<>();
     if (summary.containsKey(FLINK_JOB) && summary.containsKey(FLINK_CHECKPOINT)) {
       String operator = summary.get(FLINK_OPERATOR);

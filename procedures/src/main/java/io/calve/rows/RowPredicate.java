@@ -8,9 +8,7 @@ import java.time.DateTimeException;
 import java.time.Instant;
 import java.time.ZoneId;
 import java.time.temporal.ChronoUnit;
-import java.util.Optional;
 import org.apache.iceberg.Schema;
-import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.spark.SparkSchemaUtil;
 import org.apache.spark.SparkThrowable;
 import org.apache.spark.api.java.JavaSparkContext;
@@ -24,8 +22,6 @@ import org.apache.spark.sql.SparkSession;
  * It carries its time and zone, so that {@code current_date()} chooses the same rows at every use.
  */
 public record RowPredicate(String text, Instant now, ZoneId zone) {
-  /** The property that holds the condition of a copy that was made with one. */
-  public static final String COPY_PROPERTY = "calve.copy-where";
 
   private static final int VERSION = 1;
   private static final int MOST_CHARACTERS = 1_000_000;
@@ -38,13 +34,6 @@ public record RowPredicate(String text, Instant now, ZoneId zone) {
     }
     return new RowPredicate(
         text, Instant.now().truncatedTo(ChronoUnit.MILLIS), Settings.zone(spark));
-  }
-
-  /** The condition that a copy was made with, in the column names that its source had then. */
-  public static Optional<RowPredicate> ofCopy(TableMetadata copy) {
-    String subject = "the property " + COPY_PROPERTY + " of the table at " + copy.location();
-    return Optional.ofNullable(copy.properties().get(COPY_PROPERTY))
-        .map(json -> read(StoredRecord.parse(subject, json, VERSION)));
   }
 
   /**
@@ -87,7 +76,7 @@ public record RowPredicate(String text, Instant now, ZoneId zone) {
         .toString();
   }
 
-  private static RowPredicate read(StoredRecord stored) {
+  public static RowPredicate parse(StoredRecord stored) {
     try {
       return new RowPredicate(
           stored.text("where"),

@@ -10,18 +10,18 @@ import io.calve.catalog.TableHandle;
 import io.calve.catalog.TableKind;
 import io.calve.catalog.TableName;
 import io.calve.cleanup.CopyDrop;
-import io.calve.cleanup.CopyIntent;
 import io.calve.cleanup.CopyLeftovers;
-import io.calve.cleanup.StoredFiles;
 import io.calve.error.ErrorCode;
 import io.calve.error.Failures;
-import io.calve.ownership.CopyMark;
 import io.calve.ownership.Dependents;
-import io.calve.ownership.Pin;
 import io.calve.ownership.PinsAndHolds;
-import io.calve.ownership.SourcePin;
+import io.calve.records.CallIntent;
+import io.calve.records.CopyMark;
+import io.calve.records.Pin;
+import io.calve.records.SourcePin;
 import io.calve.snapshot.SnapshotTableAction.IfExists;
 import io.calve.snapshot.SnapshotTableAction.Result;
+import io.calve.storage.TableStorage;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
@@ -92,7 +92,8 @@ public final class CopyCall {
                       name,
                       request.location(),
                       layout,
-                      properties));
+                      properties),
+                  Map.of());
       return new CopyCommit(request, source, destination, now, notes).run();
     } catch (AlreadyExistsException e) {
       throw new CommitFailedException(e, "%s", e.getMessage());
@@ -187,9 +188,9 @@ public final class CopyCall {
 
   /** The call that made the copy may have died before it had cleaned up. */
   private void finishItsCall(TableHandle table, CopyMark mark) {
-    StoredFiles storage = StoredFiles.of(catalogs.spark(), table.io());
+    TableStorage storage = TableStorage.of(catalogs.spark(), table.io());
     CopyLeftovers leftovers = new CopyLeftovers(catalogs, storage, notes);
-    List<CopyIntent> own =
+    List<CallIntent> own =
         leftovers.intents(table.metadata().location()).stream()
             .filter(intent -> intent.id().equals(mark.id()))
             .toList();

@@ -4,19 +4,21 @@ import io.calve.catalog.Catalogs;
 import io.calve.catalog.ConfirmedCommit;
 import io.calve.catalog.TableHandle;
 import io.calve.cleanup.CopyDrop;
-import io.calve.cleanup.CopyIntent;
 import io.calve.cleanup.CopyLeftovers;
-import io.calve.cleanup.StoredFiles;
 import io.calve.error.CalveException;
 import io.calve.error.ErrorCode;
 import io.calve.error.Failures;
 import io.calve.ledger.Ledger;
-import io.calve.ownership.BorrowedFolders;
-import io.calve.ownership.CopyMark;
+import io.calve.ownership.Borrowing;
 import io.calve.ownership.ManagedCatalogs;
-import io.calve.ownership.PinRecord;
-import io.calve.ownership.SourcePin;
+import io.calve.records.BorrowedFolders;
+import io.calve.records.CallIntent;
+import io.calve.records.CopyMark;
+import io.calve.records.PinRecord;
+import io.calve.records.RecordKind;
+import io.calve.records.SourcePin;
 import io.calve.snapshot.SnapshotTableAction.Result;
+import io.calve.storage.TableStorage;
 import io.calve.transfer.FolderSeparation;
 import io.calve.transfer.NewFilePaths;
 import io.calve.transfer.NewSnapshot;
@@ -68,7 +70,7 @@ final class CopyCommit {
     this.createdAt = createdAt;
     this.notes = notes;
     this.workspace =
-        NewFilePaths.in(destination.empty(), StoredFiles.of(catalogs.spark(), destination.io()));
+        NewFilePaths.in(destination.empty(), TableStorage.of(catalogs.spark(), destination.io()));
     this.threads = workspace.storage().threads();
     this.leftovers = new CopyLeftovers(catalogs, workspace.storage(), notes);
     this.replaced = destination.replaced().map(TableHandle::metadata);
@@ -81,11 +83,11 @@ final class CopyCommit {
         new FolderSeparation(request.table(), request.source(), destination.empty());
     folders.checkApart(source.folders());
     // Listed before the commit: one that is stored after it may be that of a call that will win.
-    List<CopyIntent> intents =
+    List<CallIntent> intents =
         threads.alongside(
             this::earlierIntents,
             () -> threads.both(source::prepare, () -> checkContents(folders)));
-    CopyIntent intent = intent();
+    CallIntent intent = intent();
     intents.add(intent);
     CopySource.Content content;
     TableMetadata copy = destination.empty();
@@ -126,7 +128,7 @@ final class CopyCommit {
     }
   }
 
-  private List<CopyIntent> earlierIntents() {
+  private List<CallIntent> earlierIntents() {
     return Stream.concat(Stream.of(destination.empty()), replaced.stream())
         .map(TableMetadata::location)
         .distinct()
@@ -154,7 +156,7 @@ final class CopyCommit {
     return filled;
   }
 
-  private void commit(CopyIntent intent, TableMetadata copy) {
+  private void commit(CallIntent intent, TableMetadata copy) {
     try {
       new ConfirmedCommit(catalogs, request.table(), replaced.orElse(null), this::isOurs)
           .run(() -> destination.commit(copy, workspace, notes));
@@ -167,7 +169,7 @@ final class CopyCommit {
   }
 
   /** The copy exists by now, so only a lost pin still fails the call. */
-  private void finish(List<CopyIntent> intents) {
+  private void finish(List<CallIntent> intents) {
     try {
       Optional<TableHandle> table =
           threads.alongside(this::loadIfOurs, () -> pinning.ifPresent(PinOfCall::look));
@@ -241,8 +243,13 @@ final class CopyCommit {
             expiresAt,
             false);
     Map<String, String> properties = new HashMap<>(content.properties());
-    properties.put(CopyMark.PROPERTY, mark.toJson());
-    properties.putAll(BorrowedFolders.inherited(source.properties(), empty));
+    properties.put(RecordKind.COPY.key(), mark.toJson());
+    source
+        .pinnable()
+        .ifPresent(
+            table ->
+                properties.putAll(
+                    Borrowing.record(empty, BorrowedFolders.of(table.metadata()).folders())));
     return TableMetadata.buildFrom(empty).setProperties(properties).build();
   }
 
@@ -263,10 +270,10 @@ final class CopyCommit {
         .addTo(copy, workspace);
   }
 
-  private CopyIntent intent() {
+  private CallIntent intent() {
     List<SourcePin> pins = new ArrayList<>(pins());
     replaced.flatMap(CopyMark::of).ifPresent(mark -> pins.addAll(mark.pins()));
-    return new CopyIntent(
+    return new CallIntent(
         workspace.id(),
         request.table(),
         destination.empty().uuid(),

@@ -2,31 +2,19 @@ package io.calve.snapshot;
 
 import static io.calve.catalog.IcebergVersion.NEWEST_FORMAT;
 
-import io.calve.catalog.Reserved;
 import io.calve.error.ErrorCode;
-import io.calve.ownership.Ownership;
+import io.calve.records.CarriedProperties;
+import io.calve.records.CopyMark;
 import io.calve.text.Keywords;
+import io.calve.text.StoredRecord;
 import java.time.Instant;
-import java.util.HashMap;
-import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import org.apache.commons.lang3.math.NumberUtils;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.TableProperties;
 
 /** Which properties a copy inherits, and which a user may give it. */
 public final class CopyProperties {
-  static final String SOURCE_SNAPSHOT_ID = "snapshot.source-snapshot-id";
-
-  private static final List<String> PRIVATE_PREFIXES =
-      List.of(Reserved.PROPERTY_PREFIX, "retention.", "write.wap.");
-  private static final Set<String> PRIVATE =
-      Set.of(
-          TableProperties.WRITE_LOCATION_PROVIDER_IMPL,
-          SOURCE_SNAPSHOT_ID,
-          "location",
-          "external.table.purge");
 
   private CopyProperties() {}
 
@@ -62,28 +50,15 @@ public final class CopyProperties {
   /** The inherited properties, those that describe the copy, and over both the user's. */
   static Map<String, String> of(
       SnapshotArguments request, CopySource source, Schema schema, Instant createdAt) {
-    Map<String, String> properties = new HashMap<>(source.properties());
-    properties.keySet().removeIf(key -> isPrivate(Keywords.normalize(key)) || isStale(key, schema));
-    properties.put("snapshot.source-table", request.source().toString());
+    Map<String, String> properties = CarriedProperties.forCopy(source.properties(), schema);
+    properties.put(CopyMark.SOURCE_TABLE, request.source().toString());
     properties.put("snapshot.created-at", createdAt.toString());
     if (source.snapshotId() != null) {
-      properties.put(SOURCE_SNAPSHOT_ID, source.snapshotId().toString());
+      properties.put(CopyMark.SOURCE_SNAPSHOT_ID, source.snapshotId().toString());
     }
     properties.putAll(request.properties());
     properties.keySet().removeAll(TableProperties.RESERVED_PROPERTIES);
     return properties;
-  }
-
-  private static boolean isPrivate(String key) {
-    return PRIVATE.contains(key)
-        || Ownership.WRITE_PATHS.contains(key)
-        || PRIVATE_PREFIXES.stream().anyMatch(key::startsWith);
-  }
-
-  // Iceberg refuses to change any property while one sets the metrics of an unknown column.
-  private static boolean isStale(String key, Schema schema) {
-    String prefix = TableProperties.METRICS_MODE_COLUMN_CONF_PREFIX;
-    return key.startsWith(prefix) && schema.findField(key.substring(prefix.length())) == null;
   }
 
   private static String refusal(String key, String value) {
@@ -91,7 +66,7 @@ public final class CopyProperties {
       return "stock tools would then delete the source's files through the copy. Leave it out;"
           + " detach_snapshot_table turns it on once the copy has its own files";
     }
-    if (key.startsWith(Reserved.PROPERTY_PREFIX)) {
+    if (key.startsWith(StoredRecord.PREFIX)) {
       return "calve.* holds Calve's own records. Leave it out";
     }
     if (key.equals("retention.delete-external-files") && !value.equals("false")) {

@@ -4,10 +4,10 @@ import io.calve.call.TableRunner;
 import io.calve.catalog.Catalogs;
 import io.calve.catalog.NamespaceName;
 import io.calve.catalog.TableHandle;
-import io.calve.cleanup.CopyIntent;
 import io.calve.cleanup.CopyLeftovers;
-import io.calve.cleanup.StoredFiles;
-import io.calve.ownership.CopyMark;
+import io.calve.records.CallIntent;
+import io.calve.records.CopyMark;
+import io.calve.storage.TableStorage;
 import io.calve.transfer.TransferCounts;
 import java.util.ArrayList;
 import java.util.List;
@@ -62,8 +62,8 @@ public final class DetachSnapshotTable {
     }
     List<String> notes = new ArrayList<>();
     CopyLeftovers leftovers =
-        new CopyLeftovers(catalogs, StoredFiles.of(catalogs.spark(), detached.io()), notes);
-    List<CopyIntent> unfinished =
+        new CopyLeftovers(catalogs, TableStorage.of(catalogs.spark(), detached.io()), notes);
+    List<CallIntent> unfinished =
         leftovers.intents(metadata.location()).stream()
             .filter(intent -> intent.uuid().equals(metadata.uuid()))
             .toList();
@@ -76,7 +76,7 @@ public final class DetachSnapshotTable {
   }
 
   private Result detach(TableHandle copy) {
-    StoredFiles storage = StoredFiles.of(catalogs.spark(), copy.io());
+    TableStorage storage = TableStorage.of(catalogs.spark(), copy.io());
     List<String> notes = new ArrayList<>();
     TransferCounts counts =
         new Detachment(copy, CopyMark.require(copy, "detach"), storage, notes).run();

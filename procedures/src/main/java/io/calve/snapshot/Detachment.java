@@ -1,19 +1,19 @@
 package io.calve.snapshot;
 
 import io.calve.catalog.TableHandle;
-import io.calve.cleanup.CopyIntent;
 import io.calve.cleanup.CopyLeftovers;
-import io.calve.cleanup.StoredFiles;
 import io.calve.error.ErrorCode;
 import io.calve.error.Failures;
 import io.calve.ledger.Ledger;
-import io.calve.ownership.CopyMark;
 import io.calve.ownership.Dependents;
 import io.calve.ownership.Ownership;
 import io.calve.ownership.PinsAndHolds;
-import io.calve.rows.RowPredicate;
+import io.calve.records.CallIntent;
+import io.calve.records.CopyMark;
+import io.calve.records.RecordKind;
 import io.calve.storage.ManifestLists;
 import io.calve.storage.Summaries;
+import io.calve.storage.TableStorage;
 import io.calve.text.Sizes;
 import io.calve.transfer.FileTransfer;
 import io.calve.transfer.ManifestListWriter;
@@ -51,10 +51,10 @@ public final class Detachment {
   private final NewFilePaths workspace;
   private final CopyLeftovers leftovers;
   private final long snapshotId = NewSnapshot.newId();
-  private final List<CopyIntent> earlier = new ArrayList<>();
-  private @Nullable CopyIntent intent;
+  private final List<CallIntent> earlier = new ArrayList<>();
+  private @Nullable CallIntent intent;
 
-  public Detachment(TableHandle table, CopyMark mark, StoredFiles storage, List<String> notes) {
+  public Detachment(TableHandle table, CopyMark mark, TableStorage storage, List<String> notes) {
     this.table = table;
     this.mark = mark;
     this.notes = notes;
@@ -97,7 +97,7 @@ public final class Detachment {
     leftovers.intents(base.location()).stream()
         .filter(found -> !found.id().equals(workspace.id()))
         .forEach(earlier::add);
-    CopyIntent own = intent(base);
+    CallIntent own = intent(base);
     intent = own;
     earlier.add(own);
     own.store(workspace.storage());
@@ -107,7 +107,7 @@ public final class Detachment {
         current == null ? List.of() : ManifestLists.live(table.io(), current);
     TransferSide both = TransferSide.of(table).at(base);
     Transferred files =
-        new FileTransfer(table.catalogs().spark(), both, both, workspace, snapshotId)
+        new FileTransfer(table.spark(), both, both, workspace, snapshotId)
             .keeping(ownership(base)::owns)
             .run("copy the files of " + table.name(), manifests);
     commit(base, detached(base, files));
@@ -123,11 +123,14 @@ public final class Detachment {
   private TableMetadata detached(TableMetadata base, Transferred files) {
     List<ManifestListWriter.Row> rows = new ArrayList<>();
     long nextRowId = files.listIn(rows, base.formatVersion(), base.nextRowId());
+    Set<String> ended = new HashSet<>(base.properties().keySet());
+    ended.removeIf(key -> RecordKind.of(key).isEmpty());
+    ended.removeAll(RecordKind.keptBy(RecordKind.Event.DETACH, base).keySet());
     TableMetadata.Builder builder =
         table
             .assertingRefs(base)
             .removeSnapshots(base.snapshots())
-            .removeProperties(Set.of(CopyMark.PROPERTY, RowPredicate.COPY_PROPERTY))
+            .removeProperties(ended)
             .setProperties(Map.of(TableProperties.GC_ENABLED, "true"));
     return new NewSnapshot(
             snapshotId,
@@ -199,8 +202,8 @@ public final class Detachment {
     return staged;
   }
 
-  private CopyIntent intent(TableMetadata base) {
-    return new CopyIntent(
+  private CallIntent intent(TableMetadata base) {
+    return new CallIntent(
         workspace.id(),
         table.name(),
         base.uuid(),

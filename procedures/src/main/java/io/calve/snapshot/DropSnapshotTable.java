@@ -7,7 +7,7 @@ import io.calve.catalog.TableHandle;
 import io.calve.catalog.TableName;
 import io.calve.cleanup.CopyDrop;
 import io.calve.error.Failures;
-import io.calve.ownership.CopyMark;
+import io.calve.records.CopyMark;
 import java.util.List;
 import java.util.Optional;
 import org.apache.commons.collections4.ListUtils;

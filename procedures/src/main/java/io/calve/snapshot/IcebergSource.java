@@ -5,13 +5,13 @@ import static java.util.stream.Collectors.toSet;
 import io.calve.catalog.Encryption;
 import io.calve.catalog.SchemasAndSpecs;
 import io.calve.catalog.TableHandle;
-import io.calve.cleanup.StoredFiles;
 import io.calve.error.CalveException;
 import io.calve.error.ErrorCode;
 import io.calve.format.names.NameReview;
 import io.calve.ledger.Ledger;
-import io.calve.ownership.CopyMark;
 import io.calve.ownership.Ownership;
+import io.calve.records.CopyMark;
+import io.calve.records.RecordKind;
 import io.calve.rows.FrozenTable;
 import io.calve.rows.RowPredicate;
 import io.calve.storage.Absence;
@@ -21,6 +21,7 @@ import io.calve.storage.ManifestIndex;
 import io.calve.storage.ManifestLists;
 import io.calve.storage.OutputFiles;
 import io.calve.storage.Summaries;
+import io.calve.storage.TableStorage;
 import io.calve.text.Sizes;
 import io.calve.transfer.ByteCopy;
 import io.calve.transfer.ManifestListWriter;
@@ -32,7 +33,6 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Predicate;
 import org.apache.commons.lang3.math.NumberUtils;
 import org.apache.iceberg.ManifestContent;
@@ -103,19 +103,14 @@ public final class IcebergSource implements CopySource {
 
   @Override
   public Optional<String> findFile(Predicate<String> matches) {
-    AtomicReference<@Nullable String> found = new AtomicReference<>();
-    StoredFiles storage = StoredFiles.of(table.catalogs().spark(), table.io());
-    storage.forEachFile(
-        manifests().stream().map(ManifestIndex.Manifest::of).toList(),
-        (path, size) -> Optional.of(path).filter(matches).ifPresent(found::set));
-    return Optional.ofNullable(found.get());
+    return TableStorage.of(table.spark(), table.io()).findFile(manifests(), matches);
   }
 
   @Override
   public void keepOnly(RowPredicate where) {
     FrozenTable rows =
         FrozenTable.of(table.operations(), metadata).at(snapshot).under(layout.schema());
-    MatchingRows matching = new MatchingRows(table.catalogs().spark(), rows, where);
+    MatchingRows matching = new MatchingRows(table.spark(), rows, where);
     part = matching.areAllRows() ? null : matching;
   }
 
@@ -162,7 +157,7 @@ public final class IcebergSource implements CopySource {
                   Sizes.count(rewritten.records(), "row"), Sizes.files(rewritten.dataFiles())));
     }
     Map<String, String> properties = new HashMap<>(duplicateLedger(copy, io));
-    properties.put(RowPredicate.COPY_PROPERTY, rows.where().toJson());
+    properties.put(RecordKind.CONDITION.key(), rows.where().toJson());
     return written.content(metadata.nextRowId(), properties);
   }
 

@@ -2,6 +2,7 @@ package io.calve.snapshot;
 
 import io.calve.catalog.NewTable;
 import io.calve.catalog.TableHandle;
+import io.calve.records.RecordKind;
 import io.calve.transfer.NewFilePaths;
 import java.util.List;
 import java.util.Map;
@@ -13,11 +14,17 @@ import org.apache.iceberg.io.FileIO;
 /** Creates a copy under a free name. */
 public record NewCopy(NewTable table, TableMetadata empty) implements CopyDestination {
 
-  public static NewCopy of(NewTable table) {
+  public static NewCopy of(NewTable table, Map<String, String> records) {
+    TableMetadata empty = table.empty();
     // A catalog's overriding properties must not turn GC on.
     Map<String, String> noGc = Map.of(TableProperties.GC_ENABLED, "false");
     return new NewCopy(
-        table, TableMetadata.buildFrom(table.empty()).setProperties(noGc).discardChanges().build());
+        table,
+        TableMetadata.buildFrom(empty)
+            .setProperties(RecordKind.madeOutTo(empty.uuid(), records))
+            .setProperties(noGc)
+            .discardChanges()
+            .build());
   }
 
   @Override

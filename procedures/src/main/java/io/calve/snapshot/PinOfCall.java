@@ -2,10 +2,10 @@ package io.calve.snapshot;
 
 import io.calve.catalog.TableHandle;
 import io.calve.error.ErrorCode;
-import io.calve.ownership.Pin;
-import io.calve.ownership.PinRecord;
 import io.calve.ownership.Pins;
-import io.calve.ownership.SourcePin;
+import io.calve.records.Pin;
+import io.calve.records.PinRecord;
+import io.calve.records.SourcePin;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 

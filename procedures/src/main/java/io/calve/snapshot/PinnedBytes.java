@@ -1,10 +1,10 @@
 package io.calve.snapshot;
 
 import io.calve.catalog.TableHandle;
-import io.calve.ownership.Pin;
 import io.calve.reachability.FilesOfSnapshots;
 import io.calve.reachability.NeededBy;
 import io.calve.reachability.Reachability;
+import io.calve.records.Pin;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;

@@ -3,13 +3,13 @@ package io.calve.snapshot;
 import io.calve.catalog.Catalogs;
 import io.calve.catalog.TableHandle;
 import io.calve.cleanup.CopyDrop;
-import io.calve.cleanup.StoredFiles;
 import io.calve.error.ErrorCode;
 import io.calve.error.Failures;
-import io.calve.ownership.CopyMark;
-import io.calve.ownership.Pin;
-import io.calve.ownership.PinRecord;
 import io.calve.ownership.Pins;
+import io.calve.records.CopyMark;
+import io.calve.records.Pin;
+import io.calve.records.PinRecord;
+import io.calve.storage.TableStorage;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -90,7 +90,7 @@ public final class ReleaseSnapshotPin {
           return Optional.of("that table uses the pin, whatever the pin's record says");
         }
       }
-      StoredFiles storage = StoredFiles.of(catalogs.spark(), source.io());
+      TableStorage storage = TableStorage.of(catalogs.spark(), source.io());
       Set<String> owners = storage.metadataFiles(record.metadataFolder(), file -> true).keySet();
       if (!owners.contains(record.copyUuid()) && !owners.contains("")) {
         return Optional.empty();

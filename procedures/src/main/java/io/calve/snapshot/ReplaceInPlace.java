@@ -1,11 +1,11 @@
 package io.calve.snapshot;
 
 import io.calve.catalog.NewTable;
-import io.calve.catalog.Reserved;
 import io.calve.catalog.SchemasAndSpecs;
 import io.calve.catalog.SchemasAndSpecsReplay;
 import io.calve.catalog.TableHandle;
 import io.calve.catalog.TableName;
+import io.calve.records.RecordKind;
 import io.calve.transfer.NewFilePaths;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -37,14 +37,8 @@ public record ReplaceInPlace(TableHandle table, TableMetadata base, TableMetadat
       location = base.location();
     }
     Map<String, String> properties = asForANewCopy(table, layout, given);
-    // An unfinished expiry's journal is all that still names the files that it had to delete.
-    base.properties()
-        .forEach(
-            (key, value) -> {
-              if (key.startsWith(Reserved.JOURNAL_PROPERTY)) {
-                properties.put(key, value);
-              }
-            });
+    Map<String, String> kept = RecordKind.keptBy(RecordKind.Event.REFRESH, base);
+    properties.putAll(kept);
     if (table.swapsWholeMetadata()) {
       return new ReplaceInPlace(table, base, layout.emptyTable(base.uuid(), location, properties));
     }
@@ -55,11 +49,8 @@ public record ReplaceInPlace(TableHandle table, TableMetadata base, TableMetadat
           table,
           NewCopy.of(
               new NewTable(
-                  table.catalog(),
-                  ReplaceByRename.incoming(table.name()),
-                  location,
-                  layout,
-                  given)));
+                  table.catalog(), ReplaceByRename.incoming(table.name()), location, layout, given),
+              kept));
     }
     Set<String> dropped = new HashSet<>(base.properties().keySet());
     dropped.removeAll(properties.keySet());
@@ -94,7 +85,7 @@ public record ReplaceInPlace(TableHandle table, TableMetadata base, TableMetadat
     try {
       TableName free = ReplaceByRename.incoming(table.name());
       return new HashMap<>(
-          NewCopy.of(new NewTable(table.catalog(), free, null, layout, given))
+          NewCopy.of(new NewTable(table.catalog(), free, null, layout, given), Map.of())
               .empty()
               .properties());
     } catch (ForbiddenException e) {

@@ -4,6 +4,7 @@ import io.calve.catalog.Catalogs;
 import io.calve.catalog.NamespaceName;
 import io.calve.catalog.TableHandle;
 import io.calve.error.ErrorCode;
+import io.calve.records.CopyMark;
 import io.calve.rows.RowPredicate;
 import java.time.Instant;
 import java.util.List;
@@ -47,7 +48,7 @@ public record RowChoice(@Nullable RowPredicate given, boolean isForNamespace) {
     }
     Optional<RowPredicate> kept =
         replaced
-            .flatMap(copy -> RowPredicate.ofCopy(copy.metadata()))
+            .flatMap(copy -> CopyMark.conditionOf(copy.metadata()))
             .map(earlier -> new RowPredicate(earlier.text(), now, earlier.zone()));
     kept.ifPresent(
         where ->

@@ -88,6 +88,11 @@ public record Location(String scheme, String authority, String path) implements 
     return OBJECT_STORES.contains(scheme);
   }
 
+  /** The folder that holds this. A root is its own. */
+  public Location parent() {
+    return new Location(scheme, authority, path.substring(0, Math.max(1, path.lastIndexOf('/'))));
+  }
+
   /** The last segment. */
   public String name() {
     return path.substring(path.lastIndexOf('/') + 1);

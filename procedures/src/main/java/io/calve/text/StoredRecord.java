@@ -1,5 +1,7 @@
 package io.calve.text;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.databind.DeserializationFeature;
 import com.fasterxml.jackson.databind.JsonNode;
@@ -7,14 +9,24 @@ import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.calve.error.CalveException;
 import io.calve.error.ErrorCode;
+import java.time.Instant;
 import java.util.ArrayList;
+import java.util.HexFormat;
 import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
 import java.util.function.Predicate;
+import java.util.zip.CRC32;
+import org.apache.commons.lang3.StringUtils;
 import org.jspecify.annotations.Nullable;
 
 /** A JSON object with a {@code version}, read strictly: any fault is a coded error. */
 public final class StoredRecord {
+  /** The start of every table property and summary key that is Calve's own. */
+  public static final String PREFIX = "calve.";
+
   private static final String VERSION = "version";
+  private static final String CHECK = ",\"check\":\"";
   private static final ObjectMapper JSON =
       new ObjectMapper().enable(DeserializationFeature.FAIL_ON_TRAILING_TOKENS);
 
@@ -55,6 +67,40 @@ public final class StoredRecord {
     return stored;
   }
 
+  /** The same for a record that {@link #sealed} wrote. */
+  public static StoredRecord parseSealed(String subject, String json, int newestVersion) {
+    StoredRecord record = parse(subject, json, newestVersion);
+    int end = json.lastIndexOf(CHECK);
+    if (end < 0 || !withChecksum(json.substring(0, end)).equals(json)) {
+      throw record.damaged("it was altered, and does not match its checksum");
+    }
+    return record;
+  }
+
+  /**
+   * The JSON with a checksum at its end. Such records decide what may be deleted, and anyone can
+   * edit a table property, so one that is still valid JSON after an edit must not pass.
+   */
+  public static String sealed(ObjectNode record) {
+    return withChecksum(StringUtils.chop(record.toString()));
+  }
+
+  /** Adds an array of texts to a record. */
+  public static ObjectNode put(ObjectNode record, String key, List<String> texts) {
+    texts.forEach(record.putArray(key)::add);
+    return record;
+  }
+
+  /** Adds a time, if there is one. */
+  public static ObjectNode put(ObjectNode record, String key, @Nullable Instant time) {
+    return time == null ? record : record.put(key, time.toEpochMilli());
+  }
+
+  /** The fields without the checksum, to change and store again. */
+  public ObjectNode fields() {
+    return node.<ObjectNode>deepCopy().without("check");
+  }
+
   public String text(String key) {
     return field(key, JsonNode::isTextual).textValue();
   }
@@ -71,6 +117,10 @@ public final class StoredRecord {
     return node.hasNonNull(key) ? number(key) : null;
   }
 
+  public @Nullable Instant optionalTime(String key) {
+    return node.hasNonNull(key) ? Instant.ofEpochMilli(number(key)) : null;
+  }
+
   /** False if absent. */
   public boolean flag(String key) {
     return node.hasNonNull(key) && field(key, JsonNode::isBoolean).booleanValue();
@@ -78,6 +128,13 @@ public final class StoredRecord {
 
   public List<String> texts(String key) {
     return elements(key, JsonNode::isTextual).stream().map(JsonNode::textValue).toList();
+  }
+
+  /** For an object of texts. */
+  public Map<String, String> textsByKey() {
+    Map<String, String> texts = new TreeMap<>();
+    node.fieldNames().forEachRemaining(key -> texts.put(key, text(key)));
+    return texts;
   }
 
   public List<Long> numbers(String key) {
@@ -118,5 +175,11 @@ public final class StoredRecord {
       throw damaged("'" + key + "' is missing or of the wrong type");
     }
     return value;
+  }
+
+  private static String withChecksum(String open) {
+    CRC32 checksum = new CRC32();
+    checksum.update(open.getBytes(UTF_8));
+    return open + CHECK + HexFormat.of().toHexDigits((int) checksum.getValue()) + "\"}";
   }
 }

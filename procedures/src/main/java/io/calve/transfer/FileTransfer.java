@@ -1,8 +1,8 @@
 package io.calve.transfer;
 
 import io.calve.ledger.Ledger;
-import io.calve.ownership.CopyMark;
 import io.calve.ownership.Ownership;
+import io.calve.records.CopyMark;
 import io.calve.storage.FileSystems;
 import io.calve.work.Jobs;
 import io.calve.work.Threads;

@@ -1,11 +1,11 @@
 package io.calve.transfer;
 
 import io.calve.catalog.TableName;
-import io.calve.cleanup.StoredFiles;
 import io.calve.error.ErrorCode;
 import io.calve.error.Secrets;
-import io.calve.ownership.Ownership;
+import io.calve.records.CarriedProperties;
 import io.calve.storage.Location;
+import io.calve.storage.TableStorage;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -25,7 +25,7 @@ public final class FolderSeparation {
     this.name = name;
     this.source = source;
     this.own = new ArrayList<>(List.of(copy.location()));
-    Ownership.WRITE_PATHS.stream()
+    CarriedProperties.WRITE_PATHS.stream()
         .flatMap(key -> Optional.ofNullable(copy.properties().get(key)).stream())
         .forEach(own::add);
   }
@@ -76,7 +76,7 @@ public final class FolderSeparation {
    * @param findFile gives one of the source's files that matches
    */
   public void checkHoldNoSharedFile(
-      StoredFiles storage, Function<Predicate<String>, Optional<String>> findFile) {
+      TableStorage storage, Function<Predicate<String>, Optional<String>> findFile) {
     if (own.stream().allMatch(folder -> isEmpty(storage, folder))) {
       return;
     }
@@ -92,7 +92,7 @@ public final class FolderSeparation {
             });
   }
 
-  private static boolean isEmpty(StoredFiles storage, String folder) {
+  private static boolean isEmpty(TableStorage storage, String folder) {
     try {
       return storage.list(folder, subfolder -> !subfolder.endsWith("/_calve")).isEmpty();
     } catch (RuntimeException e) {

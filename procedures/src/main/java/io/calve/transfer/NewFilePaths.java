@@ -1,9 +1,9 @@
 package io.calve.transfer;
 
-import io.calve.cleanup.StoredFiles;
-import io.calve.ownership.CopyMark;
+import io.calve.records.CopyMark;
 import io.calve.storage.Location;
 import io.calve.storage.OutputFiles;
+import io.calve.storage.TableStorage;
 import java.security.SecureRandom;
 import java.util.HexFormat;
 import org.apache.iceberg.TableMetadata;
@@ -12,10 +12,10 @@ import org.apache.iceberg.io.OutputFile;
 
 /** Where one call puts a copy's new files. Each path holds the call's id, by which it is found. */
 public record NewFilePaths(
-    String id, StoredFiles storage, String metadataFolder, String dataFolder) {
+    String id, TableStorage storage, String metadataFolder, String dataFolder) {
   private static final SecureRandom RANDOM = new SecureRandom();
 
-  public static NewFilePaths in(TableMetadata table, StoredFiles storage) {
+  public static NewFilePaths in(TableMetadata table, TableStorage storage) {
     String id = HexFormat.of().toHexDigits(RANDOM.nextLong());
 
     return new NewFilePaths(

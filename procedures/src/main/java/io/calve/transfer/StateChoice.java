@@ -3,7 +3,7 @@ package io.calve.transfer;
 import io.calve.catalog.Catalogs;
 import io.calve.catalog.TableName;
 import io.calve.error.ErrorCode;
-import io.calve.ownership.CopyMark;
+import io.calve.records.RecordKind;
 import java.time.Instant;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -53,7 +53,7 @@ public sealed interface StateChoice {
           log.get(0).timestampMillis() > start.toEpochMilli()
               && first != null
               && first.parentId() == null
-              && !table.properties().containsKey(CopyMark.PROPERTY);
+              && !table.properties().containsKey(RecordKind.COPY.key());
       return wasEmpty ? new Found(null, table.schema()) : new AsOf(start).in(name, table);
     }
 

@@ -2,6 +2,7 @@ package io.calve.cleanup;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.calve.reachability.SpooledFileList;
 import io.calve.reachability.TableFile;
 import io.calve.storage.DamagedBytes;
 import java.io.ByteArrayInputStream;

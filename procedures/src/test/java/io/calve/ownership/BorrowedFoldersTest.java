@@ -3,6 +3,7 @@ package io.calve.ownership;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.calve.records.BorrowedFolders;
 import io.calve.storage.Location;
 import java.util.List;
 import java.util.Map;

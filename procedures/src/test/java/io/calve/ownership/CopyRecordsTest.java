@@ -4,6 +4,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.calve.catalog.TableName;
+import io.calve.records.CopyMark;
+import io.calve.records.Pin;
+import io.calve.records.SourcePin;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
@@ -38,13 +41,15 @@ class CopyRecordsTest {
   }
 
   @Test
-  void firstVersionOfAPinIsReadAndWrittenUnchanged() {
+  void aPinThatNamesNoSourceIsReadAndThenCountsOnlyForItsOwn() {
     Pin pin = Pin.all(table("u0", Map.of("calve.pin." + ID, PIN_V1))).get(0);
 
     assertThat(pin.name()).isEqualTo("calve-pin-" + ID);
     assertThat(pin.copyLabel()).isEqualTo("lake.test.t");
     assertThat(pin.tagLost()).isTrue();
-    assertThat(pin.record().toJson()).isEqualTo(PIN_V1);
+    Map<String, String> stored = pin.record().toProperties(pin.name(), table("u0", Map.of()));
+    assertThat(Pin.all(table("u0", stored))).containsExactly(pin);
+    assertThat(Pin.all(table("another", stored))).isEmpty();
   }
 
   @Test

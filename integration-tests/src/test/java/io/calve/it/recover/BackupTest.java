@@ -22,8 +22,8 @@ import io.calve.it.support.EverySparkLine;
 import io.calve.it.support.Hooks;
 import io.calve.it.support.Lake;
 import io.calve.it.support.MeteredFileSystem;
-import io.calve.ownership.BackupMark;
-import io.calve.ownership.BackupRecord;
+import io.calve.records.BackupRecord;
+import io.calve.records.RecordKind;
 import io.calve.transfer.FileIdentity;
 import io.calve.work.Jobs;
 import java.io.IOException;
@@ -260,7 +260,7 @@ class BackupTest {
         .containsAllEntriesOf(Map.of("team", "b", "tier", "cold", "retention.max-age", "90d"));
     assertThat(lake.table("again").properties())
         .containsAllEntriesOf(Map.of("team", "b", "tier", "warm", "retention.max-age", "1h"))
-        .doesNotContainKey(BackupMark.PROPERTY);
+        .doesNotContainKey(RecordKind.BACKUP.key());
     lake.refused("CALL system.backup_table('${ns}.again', '${ns}.b')", "CALVE_UNRELATED_TABLE");
   }
 

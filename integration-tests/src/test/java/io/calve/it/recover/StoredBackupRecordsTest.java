@@ -4,9 +4,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.calve.catalog.TableName;
-import io.calve.ownership.BackupMark;
-import io.calve.ownership.BackupRecord;
-import io.calve.ownership.RestoreMark;
+import io.calve.records.BackupMark;
+import io.calve.records.BackupRecord;
+import io.calve.records.RestoreMark;
 import io.calve.transfer.FileIdentity;
 import java.io.IOException;
 import java.io.InputStream;
@@ -31,7 +31,7 @@ class StoredBackupRecordsTest {
     assertThat(BackupRecord.all(table))
         .containsExactly(
             new BackupRecord(
-                TableName.of(List.of("vault", "prod", "t")), "u2", "s3://vault/prod/t"));
+                TableName.of(List.of("vault", "prod", "t")), "u2", "s3://vault/prod/t", ""));
     assertThat(RestoreMark.of(table)).contains(new RestoreMark("u1", "u3", "u0"));
   }
 

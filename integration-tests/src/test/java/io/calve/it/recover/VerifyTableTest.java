@@ -14,7 +14,7 @@ import io.calve.it.support.MeteredFileSystem;
 import io.calve.it.support.MeteredFileSystem.Request;
 import io.calve.it.support.MeteredFileSystem.Verb;
 import io.calve.ledger.Ledger;
-import io.calve.ownership.Pin;
+import io.calve.records.Pin;
 import io.calve.transfer.ByteCopy;
 import io.calve.work.Jobs;
 import java.io.IOException;

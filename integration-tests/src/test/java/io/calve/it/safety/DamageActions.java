@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.calve.it.safety.Episode.Action;
 import io.calve.it.support.Lake;
-import io.calve.ownership.BackupRecord;
+import io.calve.records.BackupRecord;
 import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.List;

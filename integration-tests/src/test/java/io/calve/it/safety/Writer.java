@@ -4,7 +4,7 @@ import static org.apache.iceberg.types.Types.NestedField.optional;
 
 import io.calve.it.support.Lake;
 import io.calve.it.support.SameThread;
-import io.calve.ownership.BackupRecord;
+import io.calve.records.BackupRecord;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.ArrayList;

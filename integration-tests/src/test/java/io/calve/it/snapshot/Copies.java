@@ -2,7 +2,7 @@ package io.calve.it.snapshot;
 
 import io.calve.it.support.CatalogKind;
 import io.calve.it.support.Lake;
-import io.calve.ownership.Pin;
+import io.calve.records.Pin;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;

@@ -2,7 +2,6 @@ package io.calve.format.names;
 
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import io.calve.catalog.Reserved;
 import io.calve.text.StoredRecord;
 import java.util.Collection;
 import java.util.HashMap;
@@ -57,7 +56,7 @@ public record NamesInFiles(Map<ScopedName, Integer> ids, boolean complete) {
     return keys.contains(PROPERTY)
         || (keys.contains(TableProperties.DEFAULT_NAME_MAPPING)
             && (keys.contains(NameReview.SOURCE_TABLE)
-                || keys.stream().anyMatch(key -> key.startsWith(Reserved.PROPERTY_PREFIX))));
+                || keys.stream().anyMatch(key -> key.startsWith(StoredRecord.PREFIX))));
   }
 
   /** Whether files of the table have this name for something other than that field. */

@@ -6,9 +6,9 @@ import io.calve.catalog.TableHandle;
 import io.calve.catalog.TableName;
 import io.calve.error.ErrorCode;
 import io.calve.error.Failures;
-import io.calve.ownership.CopyMark;
 import io.calve.ownership.Dependents;
 import io.calve.ownership.PinsAndHolds;
+import io.calve.records.CopyMark;
 import io.calve.spark.Seqs;
 import java.io.UncheckedIOException;
 import java.util.List;
@@ -75,7 +75,7 @@ record DropGuard(Catalogs catalogs) {
 
   private static void checkDeletion(TableHandle table, boolean purge) {
     PinsAndHolds.check(table, purge ? "purge" : "drop");
-    if (purge && StrictGuards.areOn(table.catalogs().spark())) {
+    if (purge && StrictGuards.areOn(table.spark())) {
       Dependents.requireSecondNameUnprotected(table, "purge");
     }
     if (purge && CopyMark.of(table.metadata()).isPresent()) {

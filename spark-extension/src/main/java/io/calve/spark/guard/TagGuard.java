@@ -4,7 +4,7 @@ import io.calve.catalog.Catalogs;
 import io.calve.catalog.NamespaceName;
 import io.calve.catalog.TableName;
 import io.calve.error.ErrorCode;
-import io.calve.ownership.Pin;
+import io.calve.records.Pin;
 import io.calve.spark.Seqs;
 import java.util.List;
 import org.apache.iceberg.spark.Spark3Util;

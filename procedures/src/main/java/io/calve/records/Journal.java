@@ -1,9 +1,9 @@
-package io.calve.cleanup;
+package io.calve.records;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import io.calve.catalog.Reserved;
 import io.calve.error.ErrorCode;
 import io.calve.error.Failures;
+import io.calve.reachability.SpooledFileList;
 import io.calve.reachability.TableFile;
 import io.calve.storage.Absence;
 import io.calve.storage.Location;
@@ -17,7 +17,6 @@ import java.io.UncheckedIOException;
 import java.util.Collection;
 import java.util.List;
 import java.util.Optional;
-import java.util.TreeMap;
 import java.util.UUID;
 import java.util.function.Consumer;
 import java.util.regex.Pattern;
@@ -40,31 +39,30 @@ import org.apache.iceberg.io.FileIO;
 public record Journal(
     String digest, String run, String base, List<String> removedRefs, List<String> lostRefs) {
 
+  /** Where journals lie, below the table's location. */
+  public static final String FOLDER = "_calve/expiry";
+
   private static final String SUFFIX = ".journal";
-  private static final int VERSION = 1;
+
   private static final int DIGEST_LENGTH = 32;
   private static final Pattern DIGEST = Pattern.compile("[0-9a-f]{" + DIGEST_LENGTH + "}");
 
   /** An empty list with a journal's header. */
-  static SpooledFileList start(TableMetadata table, Collection<Long> expired) {
-    ObjectNode header = StoredRecord.create(VERSION).put("table-uuid", table.uuid());
+  public static SpooledFileList start(TableMetadata table, Collection<Long> expired) {
+    ObjectNode header = RecordKind.create().put("table-uuid", table.uuid());
     expired.forEach(header.putArray("snapshots")::add);
     return SpooledFileList.create(header.toString());
   }
 
   /** The journal that would hold these files. */
-  static Journal of(SpooledFileList files) {
+  public static Journal of(SpooledFileList files) {
     String digest = files.digest().substring(0, DIGEST_LENGTH);
     return new Journal(digest, UUID.randomUUID().toString(), "", List.of(), List.of());
   }
 
   /** The journals that the table's properties name. Those that are finished no longer exist. */
   public static List<Journal> namedBy(TableMetadata table) {
-    return new TreeMap<>(table.properties())
-        .entrySet().stream()
-            .filter(property -> property.getKey().startsWith(Reserved.JOURNAL_PROPERTY))
-            .map(property -> parse(table, property.getKey(), property.getValue()))
-            .toList();
+    return RecordKind.JOURNAL.keysIn(table).stream().map(key -> parse(table, key)).toList();
   }
 
   /** Whether a path is a journal of this table that no commit names, as a crash can leave. */
@@ -72,15 +70,15 @@ public record Journal(
     String digest = Location.of(path).name().replace(table.uuid() + "-", "").replace(SUFFIX, "");
     return DIGEST.matcher(digest).matches()
         && Location.of(path).equals(Location.of(path(table, digest)))
-        && !table.properties().containsKey(Reserved.JOURNAL_PROPERTY + digest);
+        && !table.properties().containsKey(RecordKind.JOURNAL.key() + digest);
   }
 
-  String property() {
-    return Reserved.JOURNAL_PROPERTY + digest;
+  public String property() {
+    return RecordKind.JOURNAL.key() + digest;
   }
 
-  String propertyValue() {
-    ObjectNode json = StoredRecord.create(VERSION).put("run", run).put("base", base);
+  public String propertyValue() {
+    ObjectNode json = RecordKind.create().put("run", run).put("base", base);
     removedRefs.forEach(json.putArray("removed-refs")::add);
     lostRefs.forEach(json.putArray("lost-refs")::add);
     return json.toString();
@@ -91,7 +89,7 @@ public record Journal(
   }
 
   /** The record of a commit that makes these changes to a base. */
-  Journal committedOn(TableMetadata before, TableMetadata changed) {
+  public Journal committedOn(TableMetadata before, TableMetadata changed) {
     String file = Optional.ofNullable(before.metadataFileLocation()).orElse("");
     List<String> removed =
         before.refs().keySet().stream().filter(ref -> changed.ref(ref) == null).sorted().toList();
@@ -99,12 +97,12 @@ public record Journal(
   }
 
   /** This journal as a state that names it records it. */
-  Journal asNamedBy(TableMetadata table) {
-    return parse(table, property(), table.property(property(), ""));
+  public Journal asNamedBy(TableMetadata table) {
+    return parse(table, property());
   }
 
   /** The record of a loss, with the last metadata file that had the refs as its base. */
-  Journal withLost(List<String> refs, String lastSeenIn) {
+  public Journal withLost(List<String> refs, String lastSeenIn) {
     return new Journal(digest, run, lastSeenIn, removedRefs, refs);
   }
 
@@ -112,11 +110,11 @@ public record Journal(
     return table.properties().containsKey(property());
   }
 
-  boolean wasCommittedByThisRun(TableMetadata table) {
+  public boolean wasCommittedByThisRun(TableMetadata table) {
     return table.property(property(), "").contains(run);
   }
 
-  void write(FileIO io, TableMetadata table, SpooledFileList files) {
+  public void write(FileIO io, TableMetadata table, SpooledFileList files) {
     try (InputStream in = files.bytes();
         OutputStream out = OutputFiles.of(io, path(table)).createOrOverwrite()) {
       in.transferTo(out);
@@ -203,17 +201,19 @@ public record Journal(
   }
 
   private static String path(TableMetadata table, String digest) {
-    return Location.join(
-        table.location(), Reserved.JOURNAL_FOLDER + "/" + table.uuid() + "-" + digest + SUFFIX);
+    return Location.join(table.location(), FOLDER + "/" + table.uuid() + "-" + digest + SUFFIX);
   }
 
-  private static Journal parse(TableMetadata table, String property, String json) {
-    String subject = "the property " + property + " of the table at " + table.location();
-    StoredRecord stored = StoredRecord.parse(subject, json, VERSION);
-    String digest = property.substring(Reserved.JOURNAL_PROPERTY.length());
+  private static Journal parse(TableMetadata table, String property) {
+    StoredRecord stored = RecordKind.JOURNAL.read(table, property).orElseThrow();
+    String digest = property.substring(RecordKind.JOURNAL.key().length());
     if (!DIGEST.matcher(digest).matches()) {
       throw stored.damaged("its name does not end in a digest");
     }
+    return parse(digest, stored);
+  }
+
+  static Journal parse(String digest, StoredRecord stored) {
     return new Journal(
         digest,
         stored.text("run"),

@@ -1,4 +1,4 @@
-package io.calve.publish;
+package io.calve.records;
 
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;

@@ -1,4 +1,4 @@
-package io.calve.ownership;
+package io.calve.records;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.calve.catalog.TableHandle;
@@ -15,25 +15,18 @@ import org.apache.iceberg.TableMetadata;
  * @param sourceUuid empty for the oldest tables of format 1, which have none
  */
 public record BackupMark(String uuid, TableName source, String sourceUuid) {
-  public static final String PROPERTY = "calve.backup";
 
   /** In the summary of each snapshot of a backup: the source's that it mirrors, or -1 for none. */
   public static final String SOURCE_SNAPSHOT_ID = "calve.source-snapshot-id";
 
-  private static final int VERSION = 1;
-
   /** The table's mark, if it is a backup. A mark that is damaged or too new is a coded error. */
   public static Optional<BackupMark> of(TableMetadata table) {
-    String subject = "the property " + PROPERTY + " of the table at " + table.location();
-    return Optional.ofNullable(table.properties().get(PROPERTY))
-        .map(json -> CheckedRecord.read(subject, json, VERSION))
-        .map(
-            stored ->
-                new BackupMark(
-                    stored.text("uuid"),
-                    CheckedRecord.name(stored, "source"),
-                    stored.text("source-uuid")))
-        .filter(mark -> mark.uuid.equals(table.uuid()));
+    return RecordKind.BACKUP.read(table).map(BackupMark::parse);
+  }
+
+  static BackupMark parse(StoredRecord stored) {
+    return new BackupMark(
+        stored.text("uuid"), TableName.in(stored, "source"), stored.text("source-uuid"));
   }
 
   /** Whether this table is the source, whatever its name is now. */
@@ -44,8 +37,8 @@ public record BackupMark(String uuid, TableName source, String sourceUuid) {
   }
 
   public String toJson() {
-    ObjectNode json = StoredRecord.create(VERSION).put("uuid", uuid);
-    CheckedRecord.put(json, "source", source.parts());
-    return CheckedRecord.write(json.put("source-uuid", sourceUuid));
+    ObjectNode json = RecordKind.create().put("uuid", uuid);
+    StoredRecord.put(json, "source", source.parts());
+    return RecordKind.BACKUP.write(json.put("source-uuid", sourceUuid));
   }
 }

@@ -1,11 +1,10 @@
-package io.calve.cleanup;
+package io.calve.reachability;
 
 import com.fasterxml.jackson.core.JsonFactory;
 import com.fasterxml.jackson.core.JsonGenerator;
 import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonToken;
 import com.fasterxml.jackson.core.io.SerializedString;
-import io.calve.reachability.TableFile;
 import io.calve.reachability.TableFile.Kind;
 import io.calve.text.Keywords;
 import io.calve.work.Threads;
@@ -47,7 +46,7 @@ public final class SpooledFileList implements AutoCloseable {
   }
 
   /** An empty list under a header, which is a JSON object. */
-  static SpooledFileList create(String header) {
+  public static SpooledFileList create(String header) {
     try {
       SpooledFileList list = new SpooledFileList();
       JsonGenerator writer =
@@ -63,7 +62,7 @@ public final class SpooledFileList implements AutoCloseable {
   }
 
   /** The list whose bytes a stream gives. They are not looked at. */
-  static SpooledFileList copyOf(InputStream in) throws IOException {
+  public static SpooledFileList copyOf(InputStream in) throws IOException {
     SpooledFileList list = new SpooledFileList();
     try (OutputStream out = Files.newOutputStream(list.spool)) {
       in.transferTo(out);
@@ -96,7 +95,7 @@ public final class SpooledFileList implements AutoCloseable {
   }
 
   /** The SHA-256 of the bytes, in hexadecimal. */
-  String digest() {
+  public String digest() {
     try (InputStream in = bytes()) {
       return DigestUtils.sha256Hex(in);
     } catch (IOException e) {
@@ -104,13 +103,13 @@ public final class SpooledFileList implements AutoCloseable {
     }
   }
 
-  synchronized InputStream bytes() throws IOException {
+  public synchronized InputStream bytes() throws IOException {
     endWriting();
     return Files.newInputStream(spool);
   }
 
   /** Whether every line can be read, so that no file of a list is deleted before that shows. */
-  boolean isWellFormed() {
+  public boolean isWellFormed() {
     try {
       forEachChunk(chunk -> {});
       return true;

@@ -1,10 +1,10 @@
-package io.calve.publish;
+package io.calve.records;
 
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.calve.catalog.TableName;
-import io.calve.ownership.CheckedRecord;
-import io.calve.ownership.CopyMark;
+import io.calve.error.CalveException;
+import io.calve.error.ErrorCode;
 import io.calve.storage.Summaries;
 import io.calve.text.StoredRecord;
 import java.util.List;
@@ -28,24 +28,24 @@ public record Publications(String copyId, List<Publication> newestFirst, boolean
   /** The key in a published snapshot's summary that holds the copy's id. */
   public static final String SUMMARY_KEY = "calve.published-copy";
 
-  private static final int VERSION = 1;
   // Each keeps a snapshot of the copy, with its files.
   private static final int MOST_KEPT = 10;
 
   /** A record that is damaged or too new is a coded error. */
   public static Publications of(TableMetadata source, String copyId) {
-    String property = CopyMark.publicationsProperty(copyId);
-    String json = source.properties().get(property);
-    if (json == null) {
-      return new Publications(
-          copyId,
-          List.of(),
-          source.snapshots().stream()
-              .noneMatch(each -> Summaries.text(each, SUMMARY_KEY).equals(copyId)));
-    }
-    StoredRecord stored =
-        CheckedRecord.read(
-            "the property " + property + " of the table at " + source.location(), json, VERSION);
+    return RecordKind.PUBLICATIONS
+        .read(source, RecordKind.PUBLICATIONS.key() + copyId)
+        .map(stored -> parse(copyId, stored))
+        .orElseGet(
+            () ->
+                new Publications(
+                    copyId,
+                    List.of(),
+                    source.snapshots().stream()
+                        .noneMatch(each -> Summaries.text(each, SUMMARY_KEY).equals(copyId))));
+  }
+
+  static Publications parse(String copyId, StoredRecord stored) {
     return new Publications(
         copyId,
         stored.records("publications").stream().map(Publication::parse).toList(),
@@ -60,10 +60,10 @@ public record Publications(String copyId, List<Publication> newestFirst, boolean
   }
 
   public Map<String, String> toProperties() {
-    ObjectNode json = StoredRecord.create(VERSION).put("complete", complete);
+    ObjectNode json = RecordKind.create().put("complete", complete);
     ArrayNode array = json.putArray("publications");
     newestFirst.forEach(each -> each.writeTo(array.addObject()));
-    return Map.of(CopyMark.publicationsProperty(copyId), CheckedRecord.write(json));
+    return Map.of(RecordKind.PUBLICATIONS.key() + copyId, RecordKind.PUBLICATIONS.write(json));
   }
 
   /**
@@ -78,15 +78,22 @@ public record Publications(String copyId, List<Publication> newestFirst, boolean
       if (presence == Publication.Presence.PRESENT) {
         return Optional.of(each);
       } else if (presence == Publication.Presence.UNKNOWN) {
-        throw CopyBase.lost(
+        throw baseLost(
             "the copy was published to the branch %s of %s, and the history that tells whether %s has those changes has expired"
                 .formatted(each.branch(), name, branch));
       }
     }
     if (!complete) {
-      throw CopyBase.lost(
-          name + " no longer has the record of what was last published to " + branch);
+      throw baseLost(name + " no longer has the record of what was last published to " + branch);
     }
     return Optional.empty();
+  }
+
+  /** The refusal where the state that a copy is to be compared with cannot be told. */
+  public static CalveException baseLost(String why) {
+    return ErrorCode.BASE_LOST.exception(
+        "Cannot tell what the copy has changed: %s. Refresh it with snapshot_table and if_exists =>"
+            + " 'replace', which discards its changes, or write its rows to the source with SQL.",
+        why);
   }
 }

@@ -1,4 +1,4 @@
-package io.calve.ownership;
+package io.calve.records;
 
 import io.calve.error.CalveException;
 import java.util.List;
@@ -27,15 +27,15 @@ public record Pin(
     @Nullable String fault) {
 
   private static final String TAG_PREFIX = "calve-pin-";
-  static final String PROPERTY_PREFIX = "calve.pin.";
+
   private static final Pattern TAG = Pattern.compile(TAG_PREFIX + "[0-9a-f]{16}");
 
   /** The pins on a table, by name. Never fails on a damaged one. */
   public static List<Pin> all(TableMetadata table) {
     Stream<String> recorded =
-        table.properties().keySet().stream()
-            .filter(key -> key.startsWith(PROPERTY_PREFIX))
-            .map(key -> nameFor(key.substring(PROPERTY_PREFIX.length())));
+        RecordKind.PIN.keysIn(table).stream()
+            .filter(key -> !RecordKind.isAnothers(table, key))
+            .map(key -> nameFor(key.substring(RecordKind.PIN.key().length())));
     return Stream.concat(recorded, table.refs().keySet().stream().filter(Pin::isPinTag))
         .distinct()
         .sorted()
@@ -80,25 +80,23 @@ public record Pin(
   }
 
   /** The pin's record, and that of its copy's publications, which is of no use without it. */
-  Set<String> properties() {
+  public Set<String> properties() {
     return Set.of(
-        propertyOf(name), CopyMark.publicationsProperty(name.substring(TAG_PREFIX.length())));
+        propertyOf(name), RecordKind.PUBLICATIONS.key() + name.substring(TAG_PREFIX.length()));
   }
 
   static String propertyOf(String name) {
-    return PROPERTY_PREFIX + name.substring(TAG_PREFIX.length());
+    return RecordKind.PIN.key() + name.substring(TAG_PREFIX.length());
   }
 
   private static Pin read(TableMetadata table, String name) {
     SnapshotRef ref = table.ref(name);
     Long tagged = ref == null ? null : ref.snapshotId();
     String property = propertyOf(name);
-    String json = table.properties().get(property);
-    if (json == null) {
-      return new Pin(name, tagged, null, "The property " + property + " is gone.");
-    }
     try {
-      return new Pin(name, tagged, PinRecord.parse(property, json), null);
+      PinRecord record = RecordKind.PIN.read(table, property).map(PinRecord::parse).orElse(null);
+      return new Pin(
+          name, tagged, record, record == null ? "The property " + property + " is gone." : null);
     } catch (CalveException e) {
       return new Pin(name, tagged, null, e.getMessage());
     }

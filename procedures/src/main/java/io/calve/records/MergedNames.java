@@ -1,4 +1,4 @@
-package io.calve.recover;
+package io.calve.records;
 
 import io.calve.format.names.NameMappings;
 import io.calve.format.names.NamesInFiles;

@@ -1,4 +1,4 @@
-package io.calve.ownership;
+package io.calve.records;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.calve.error.Secrets;
@@ -21,26 +21,20 @@ import org.apache.iceberg.TableMetadata;
  * @param own the table's own folders that lay inside those at the time, and stay its own
  */
 public record BorrowedFolders(List<Location> folders, List<Location> own) implements Serializable {
-  public static final String PROPERTY = "calve.borrowed";
 
-  private static final int VERSION = 1;
   // The record is a table property. Past this many, the deepest give way to their parents.
   private static final int MOST_FOLDERS = 32;
 
-  /** The properties by which a new copy borrows all that its source has borrowed. */
-  public static Map<String, String> inherited(Map<String, String> ofSource, TableMetadata copy) {
-    BorrowedFolders none = new BorrowedFolders(List.of(), List.of());
-    return none.plus(of(ofSource, "the source").folders, Ownership.ownedFolders(copy))
-        .changedSince(none);
-  }
-
   /** A record that is damaged or too new is a coded error. */
-  static BorrowedFolders of(TableMetadata table) {
-    return of(table.properties(), "the table at " + table.location());
+  public static BorrowedFolders of(TableMetadata table) {
+    return RecordKind.BORROWED
+        .read(table)
+        .map(BorrowedFolders::parse)
+        .orElseGet(() -> new BorrowedFolders(List.of(), List.of()));
   }
 
   /** Whether a path is, or might be, borrowed. */
-  boolean mayHold(Location path) {
+  public boolean mayHold(Location path) {
     for (Location folder : folders) {
       if (folder.mayContain(path)
           && own.stream().noneMatch(home -> isInside(home, folder) && home.contains(path))) {
@@ -51,7 +45,7 @@ public record BorrowedFolders(List<Location> folders, List<Location> own) implem
   }
 
   /** With more borrowed folders, for a table that has {@code present} as its own now. */
-  BorrowedFolders plus(Collection<Location> more, List<Location> present) {
+  public BorrowedFolders plus(Collection<Location> more, List<Location> present) {
     List<Location> added = more.stream().filter(folder -> !mayHold(folder)).toList();
     if (added.isEmpty()) {
       return this;
@@ -67,29 +61,17 @@ public record BorrowedFolders(List<Location> folders, List<Location> own) implem
   }
 
   /** The properties to set on a table that has {@code stored}. */
-  Map<String, String> changedSince(BorrowedFolders stored) {
+  public Map<String, String> changedSince(BorrowedFolders stored) {
     if (equals(stored)) {
       return Map.of();
     }
-    ObjectNode json = StoredRecord.create(VERSION);
-    CheckedRecord.put(json, "folders", texts(folders));
-    CheckedRecord.put(json, "own", texts(own));
-    return Map.of(PROPERTY, CheckedRecord.write(json));
+    ObjectNode json = RecordKind.create();
+    StoredRecord.put(json, "folders", texts(folders));
+    StoredRecord.put(json, "own", texts(own));
+    return Map.of(RecordKind.BORROWED.key(), RecordKind.BORROWED.write(json));
   }
 
-  /** The folder that holds a path. A root is its own. */
-  static Location parentOf(Location path) {
-    int slash = Math.max(1, path.path().lastIndexOf('/'));
-    return new Location(path.scheme(), path.authority(), path.path().substring(0, slash));
-  }
-
-  private static BorrowedFolders of(Map<String, String> properties, String table) {
-    String json = properties.get(PROPERTY);
-    if (json == null) {
-      return new BorrowedFolders(List.of(), List.of());
-    }
-    StoredRecord stored =
-        CheckedRecord.read("the property " + PROPERTY + " of " + table, json, VERSION);
+  static BorrowedFolders parse(StoredRecord stored) {
     return new BorrowedFolders(
         stored.texts("folders").stream().map(Location::of).toList(),
         stored.texts("own").stream().map(Location::of).toList());
@@ -101,7 +83,7 @@ public record BorrowedFolders(List<Location> folders, List<Location> own) implem
         depth > 0 && few.size() > MOST_FOLDERS;
         depth--) {
       int deepest = depth;
-      few = few.stream().map(at -> depthOf(at) == deepest ? parentOf(at) : at).distinct().toList();
+      few = few.stream().map(at -> depthOf(at) == deepest ? at.parent() : at).distinct().toList();
     }
     List<Location> kept = few;
     return kept.stream()

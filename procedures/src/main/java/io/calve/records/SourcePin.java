@@ -1,4 +1,4 @@
-package io.calve.ownership;
+package io.calve.records;
 
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
@@ -18,7 +18,7 @@ public record SourcePin(TableName source, String sourceUuid, String name) {
         .map(
             pin ->
                 new SourcePin(
-                    CheckedRecord.name(pin, "source"), pin.text("source-uuid"), pin.text("name")))
+                    TableName.in(pin, "source"), pin.text("source-uuid"), pin.text("name")))
         .toList();
   }
 
@@ -26,7 +26,7 @@ public record SourcePin(TableName source, String sourceUuid, String name) {
     ArrayNode array = record.putArray("pins");
     for (SourcePin pin : pins) {
       ObjectNode json = array.addObject();
-      CheckedRecord.put(json, "source", pin.source.parts());
+      StoredRecord.put(json, "source", pin.source.parts());
       json.put("source-uuid", pin.sourceUuid).put("name", pin.name);
     }
   }

@@ -1,4 +1,4 @@
-package io.calve.cleanup;
+package io.calve.storage;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.groupingBy;
@@ -6,14 +6,7 @@ import static java.util.stream.Collectors.mapping;
 import static java.util.stream.Collectors.toList;
 
 import io.calve.error.ErrorCode;
-import io.calve.storage.Absence;
-import io.calve.storage.Deleter;
-import io.calve.storage.Entry;
-import io.calve.storage.Lister;
-import io.calve.storage.ManifestIndex;
 import io.calve.storage.ManifestIndex.Manifest;
-import io.calve.storage.MetadataFiles;
-import io.calve.storage.OutputFiles;
 import io.calve.text.Sizes;
 import io.calve.work.Threads;
 import java.io.IOException;
@@ -26,27 +19,28 @@ import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.function.ObjLongConsumer;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Predicate;
+import org.apache.iceberg.ManifestFile;
 import org.apache.iceberg.hadoop.HadoopFileIO;
 import org.apache.iceberg.io.FileIO;
 import org.apache.iceberg.io.SupportsPrefixOperations;
 import org.apache.spark.sql.SparkSession;
+import org.jspecify.annotations.Nullable;
 
 /**
- * The storage of one table, as the steps of a copy's life use it.
+ * The storage of one table, for its records and the steps that tidy it.
  *
  * @param listing the table's FileIO, or Hadoop's if that cannot list
  */
-public record StoredFiles(FileIO io, FileIO listing, Threads threads) {
-  private static final int LONGEST_RECORD = 1 << 20;
+public record TableStorage(FileIO io, FileIO listing, Threads threads) {
 
-  public static StoredFiles of(SparkSession spark, FileIO io) {
+  public static TableStorage of(SparkSession spark, FileIO io) {
     FileIO listing =
         io instanceof SupportsPrefixOperations
             ? io
             : new HadoopFileIO(spark.sparkContext().hadoopConfiguration());
-    return new StoredFiles(io, listing, Threads.of(spark));
+    return new TableStorage(io, listing, Threads.of(spark));
   }
 
   /** The files in a folder, and in those of its subfolders that may be entered. */
@@ -70,9 +64,17 @@ public record StoredFiles(FileIO io, FileIO listing, Threads threads) {
         .collect(groupingBy(Map.Entry::getKey, mapping(Map.Entry::getValue, toList())));
   }
 
-  /** Gives the path and size of each live file, from several threads at once. */
-  public void forEachFile(Collection<Manifest> manifests, ObjLongConsumer<String> consumer) {
-    threads.forEach(manifests, manifest -> ManifestIndex.files(io, manifest, consumer));
+  /** One live file of these manifests that matches, if there is any. */
+  public Optional<String> findFile(List<ManifestFile> manifests, Predicate<String> matches) {
+    AtomicReference<@Nullable String> found = new AtomicReference<>();
+    threads.forEach(
+        manifests,
+        manifest ->
+            ManifestIndex.files(
+                io,
+                Manifest.of(manifest),
+                (path, size) -> Optional.of(path).filter(matches).ifPresent(found::set)));
+    return Optional.ofNullable(found.get());
   }
 
   /** Tries every file, and fails if one of them stays. */
@@ -85,22 +87,22 @@ public record StoredFiles(FileIO io, FileIO listing, Threads threads) {
     }
   }
 
-  List<String> paths(String folder) {
+  public List<String> paths(String folder) {
     return list(folder, subfolder -> true).stream().map(Entry::path).toList();
   }
 
-  Optional<String> readText(String path) {
+  public Optional<String> readText(String path) {
     return Absence.ifPresent(
         () -> {
           try (InputStream in = io.newInputFile(path).newStream()) {
-            return new String(in.readNBytes(LONGEST_RECORD), UTF_8);
+            return new String(in.readAllBytes(), UTF_8);
           } catch (IOException e) {
             throw new UncheckedIOException(e);
           }
         });
   }
 
-  void writeText(String path, String text) {
+  public void writeText(String path, String text) {
     try (OutputStream out = OutputFiles.of(io, path).createOrOverwrite()) {
       out.write(text.getBytes(UTF_8));
     } catch (IOException e) {

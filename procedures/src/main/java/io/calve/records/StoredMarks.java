@@ -1,11 +1,9 @@
-package io.calve.expire;
+package io.calve.records;
 
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import io.calve.catalog.Reserved;
 import io.calve.error.CalveException;
 import io.calve.error.ErrorCode;
-import io.calve.ownership.CheckedRecord;
 import io.calve.retention.Marks;
 import io.calve.text.StoredRecord;
 import java.time.Instant;
@@ -16,15 +14,13 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
+import java.util.stream.Collectors;
 import org.apache.iceberg.TableMetadata;
 
 /**
  * A recovery window's {@link Marks} as a table property, which changes in the expiry's own commit.
  */
-final class StoredMarks {
-  static final String PROPERTY = Reserved.PROPERTY_PREFIX + "recovery-marks";
-
-  private static final int VERSION = 1;
+public final class StoredMarks {
 
   private StoredMarks() {}
 
@@ -33,10 +29,16 @@ final class StoredMarks {
    *
    * @return empty if they are damaged, which can only make a window longer
    */
-  static Optional<Marks> read(TableMetadata table) {
-    String json = table.properties().get(PROPERTY);
+  public static Optional<Marks> read(TableMetadata table) {
+
     try {
-      return Optional.of(json == null ? Marks.NONE : parse(table, json));
+      Marks marks =
+          RecordKind.RECOVERY_MARKS.read(table).map(StoredMarks::parse).orElse(Marks.NONE);
+      return Optional.of(
+          marks.without(
+              marks.snapshots().keySet().stream()
+                  .filter(id -> table.snapshot(id) == null)
+                  .collect(Collectors.toSet())));
     } catch (CalveException e) {
       if (ErrorCode.DAMAGED_RECORD.isCodeOf(e)) {
         return Optional.empty();
@@ -45,9 +47,9 @@ final class StoredMarks {
     }
   }
 
-  static void write(Marks marks, TableMetadata.Builder table) {
+  public static void write(Marks marks, TableMetadata.Builder table) {
     if (marks.equals(Marks.NONE)) {
-      table.removeProperties(Set.of(PROPERTY));
+      table.removeProperties(Set.of(RecordKind.RECOVERY_MARKS.key()));
       return;
     }
     // One run marks many snapshots, which share its time.
@@ -55,7 +57,7 @@ final class StoredMarks {
     marks
         .snapshots()
         .forEach((id, at) -> runs.computeIfAbsent(at, unused -> new TreeSet<>()).add(id));
-    ObjectNode json = StoredRecord.create(VERSION);
+    ObjectNode json = RecordKind.create();
     ArrayNode snapshots = json.putArray("snapshots");
     runs.forEach(
         (at, ids) ->
@@ -70,19 +72,15 @@ final class StoredMarks {
                     .put("at-ms", mark.getValue().toEpochMilli())
                     .put("name", mark.getKey().name())
                     .put("snapshot-id", mark.getKey().snapshotId()));
-    table.setProperties(Map.of(PROPERTY, CheckedRecord.write(json)));
+    table.setProperties(
+        Map.of(RecordKind.RECOVERY_MARKS.key(), RecordKind.RECOVERY_MARKS.write(json)));
   }
 
-  private static Marks parse(TableMetadata table, String json) {
-    StoredRecord stored =
-        CheckedRecord.read(
-            "the property " + PROPERTY + " of the table at " + table.location(), json, VERSION);
+  static Marks parse(StoredRecord stored) {
     Map<Long, Instant> snapshots = new HashMap<>();
     for (StoredRecord run : stored.records("snapshots")) {
       Instant at = Instant.ofEpochMilli(run.number("at-ms"));
-      run.numbers("ids").stream()
-          .filter(id -> table.snapshot(id) != null)
-          .forEach(id -> snapshots.put(id, at));
+      run.numbers("ids").forEach(id -> snapshots.put(id, at));
     }
     Map<Marks.Ref, Instant> refs = new HashMap<>();
     for (StoredRecord ref : stored.records("refs")) {

@@ -1,8 +1,9 @@
-package io.calve.ownership;
+package io.calve.records;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.calve.catalog.TableHandle;
 import io.calve.error.ErrorCode;
+import io.calve.rows.RowPredicate;
 import io.calve.text.StoredRecord;
 import java.time.Instant;
 import java.util.List;
@@ -27,20 +28,25 @@ public record CopyMark(
     @Nullable Instant expiresAt,
     boolean dropping) {
 
-  public static final String PROPERTY = "calve.copy";
+  /**
+   * The property with the name that the source had. Like the next, it is for people and outlasts a
+   * detach.
+   */
+  public static final String SOURCE_TABLE = "snapshot.source-table";
+
+  public static final String SOURCE_SNAPSHOT_ID = "snapshot.source-snapshot-id";
 
   /** The start of each tag that keeps a state of a copy that was published. */
   public static final String BASE_TAG_PREFIX = "calve-base-";
 
-  private static final int VERSION = 1;
-
   /** The table's mark, if it is a copy. A mark that is damaged or too new is a coded error. */
   public static Optional<CopyMark> of(TableMetadata table) {
-    return Optional.ofNullable(table.properties().get(PROPERTY))
-        .map(
-            json ->
-                parse("the property " + PROPERTY + " of the table at " + table.location(), json))
-        .filter(mark -> mark.uuid.equals(table.uuid()));
+    return RecordKind.COPY.read(table).map(CopyMark::parse);
+  }
+
+  /** The condition that a copy was made with, in the column names that its source had then. */
+  public static Optional<RowPredicate> conditionOf(TableMetadata copy) {
+    return RecordKind.CONDITION.read(copy).map(RowPredicate::parse);
   }
 
   /**
@@ -73,38 +79,32 @@ public record CopyMark(
     return filePrefix(id) + "-source-";
   }
 
-  /** The property of a source that records what the copy with this id has published. */
-  public static String publicationsProperty(String id) {
-    return "calve.published." + id;
-  }
-
   public static boolean isBaseTag(String ref) {
     return ref.startsWith(BASE_TAG_PREFIX);
   }
 
   public String toJson() {
-    ObjectNode json = StoredRecord.create(VERSION).put("uuid", uuid).put("id", id);
-    CheckedRecord.put(json, "ancestors", ancestors);
+    ObjectNode json = RecordKind.create().put("uuid", uuid).put("id", id);
+    StoredRecord.put(json, "ancestors", ancestors);
     SourcePin.put(json, pins);
-    CheckedRecord.put(json, "expires-at-ms", expiresAt);
+    StoredRecord.put(json, "expires-at-ms", expiresAt);
     if (dropping) {
       json.put("dropping", true);
     }
-    return CheckedRecord.write(json);
+    return RecordKind.COPY.write(json);
   }
 
   public CopyMark withDropping(boolean begun) {
     return new CopyMark(uuid, id, ancestors, pins, expiresAt, begun);
   }
 
-  private static CopyMark parse(String subject, String json) {
-    StoredRecord stored = CheckedRecord.read(subject, json, VERSION);
+  static CopyMark parse(StoredRecord stored) {
     return new CopyMark(
         stored.text("uuid"),
         stored.text("id"),
         stored.texts("ancestors"),
         SourcePin.parse(stored),
-        CheckedRecord.optionalTime(stored, "expires-at-ms"),
+        stored.optionalTime("expires-at-ms"),
         stored.flag("dropping"));
   }
 }

@@ -1,4 +1,4 @@
-package io.calve.ownership;
+package io.calve.records;
 
 import io.calve.text.StoredRecord;
 import java.util.Optional;
@@ -11,20 +11,15 @@ import org.apache.iceberg.TableMetadata;
  * @param originalUuid of the table that the backup was of; empty if it was no backup
  */
 public record RestoreMark(String uuid, String fromUuid, String originalUuid) {
-  public static final String PROPERTY = "calve.restored";
-
-  private static final int VERSION = 1;
 
   /** The table's mark, if it has one. A mark that is damaged or too new is a coded error. */
   public static Optional<RestoreMark> of(TableMetadata table) {
-    String subject = "the property " + PROPERTY + " of the table at " + table.location();
-    return Optional.ofNullable(table.properties().get(PROPERTY))
-        .map(json -> CheckedRecord.read(subject, json, VERSION))
-        .map(
-            stored ->
-                new RestoreMark(
-                    stored.text("uuid"), stored.text("from-uuid"), stored.text("original-uuid")))
-        .filter(mark -> mark.uuid.equals(table.uuid()));
+    return RecordKind.RESTORED.read(table).map(RestoreMark::parse);
+  }
+
+  static RestoreMark parse(StoredRecord stored) {
+    return new RestoreMark(
+        stored.text("uuid"), stored.text("from-uuid"), stored.text("original-uuid"));
   }
 
   /**
@@ -43,8 +38,8 @@ public record RestoreMark(String uuid, String fromUuid, String originalUuid) {
   }
 
   public String toJson() {
-    return CheckedRecord.write(
-        StoredRecord.create(VERSION)
+    return RecordKind.RESTORED.write(
+        RecordKind.create()
             .put("uuid", uuid)
             .put("from-uuid", fromUuid)
             .put("original-uuid", originalUuid));

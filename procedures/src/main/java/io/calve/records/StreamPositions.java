@@ -1,0 +1,125 @@
+package io.calve.records;
+
+import com.fasterxml.jackson.databind.node.ArrayNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.calve.retention.StreamingWriters;
+import io.calve.storage.Summaries;
+import io.calve.text.StoredRecord;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.stream.Stream;
+import org.apache.iceberg.Snapshot;
+import org.apache.iceberg.TableMetadata;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * How far each streaming writer had got in one state of a table. After a restart Spark, Flink and
+ * Kafka Connect look for their last commit among the head's ancestors, so a snapshot that begins a
+ * new ancestry must carry these.
+ *
+ * <p>A copy or a backup has no such writer. It only stores the positions, for the table that is
+ * restored from it.
+ *
+ * @param summaries the keys of each writer's last commit, the newest first
+ */
+public record StreamPositions(List<Map<String, String>> summaries) {
+  private static final String STORED = "calve.stream-positions";
+  private static final List<String> ENGINES =
+      List.of("spark.sql.streaming.", "flink.", "kafka.connect.");
+
+  /** Those that the writers would find. */
+  public static StreamPositions inForce(TableMetadata table, @Nullable Snapshot state) {
+    return latest(ancestry(table, state).map(Summaries::of));
+  }
+
+  /** Those that a copy or a backup has stored. */
+  public static StreamPositions stored(TableMetadata table, @Nullable Snapshot state) {
+    // Each snapshot of a backup stands for itself: its source may have been rolled back.
+    return ancestry(table, state)
+        .filter(
+            each ->
+                Summaries.of(each).containsKey(STORED)
+                    || Summaries.of(each).containsKey(BackupMark.SOURCE_SNAPSHOT_ID))
+        .findFirst()
+        .map(StreamPositions::storedIn)
+        .orElseGet(() -> new StreamPositions(List.of()));
+  }
+
+  /** Both kinds. */
+  public static StreamPositions of(TableMetadata table, @Nullable Snapshot state) {
+    return latest(
+        Stream.concat(
+            inForce(table, state).summaries.stream(), stored(table, state).summaries.stream()));
+  }
+
+  /** Those in one snapshot's summary. A record that is damaged or too new is a coded error. */
+  public static StreamPositions storedIn(Snapshot snapshot) {
+    String json = Summaries.text(snapshot, STORED);
+    List<StoredRecord> writers =
+        json.isEmpty()
+            ? List.of()
+            : StoredRecord.parse(STORED + " of snapshot " + snapshot.snapshotId(), json, 1)
+                .records("writers");
+    return new StreamPositions(writers.stream().map(StoredRecord::textsByKey).toList());
+  }
+
+  /** The entry of a summary that stores them; none if there are none. */
+  public Map<String, String> toSummary() {
+    ObjectNode json = RecordKind.create();
+    ArrayNode writers = json.putArray("writers");
+    summaries.forEach(each -> each.forEach(writers.addObject()::put));
+    return summaries.isEmpty() ? Map.of() : Map.of(STORED, json.toString());
+  }
+
+  /**
+   * The fewest summaries that put them in force, the head's first. Two writers of one engine use
+   * the same keys, and so need two snapshots.
+   */
+  public List<Map<String, String>> asAncestry() {
+    List<Map<String, String>> ancestry = new ArrayList<>(List.of(new TreeMap<>()));
+    for (Map<String, String> writer : summaries) {
+      int at = ancestry.size();
+      while (at > 0 && Collections.disjoint(ancestry.get(at - 1).keySet(), writer.keySet())) {
+        at--;
+      }
+      if (at == ancestry.size()) {
+        ancestry.add(new TreeMap<>());
+      }
+      ancestry.get(at).putAll(writer);
+    }
+    return ancestry;
+  }
+
+  public boolean isSameAs(StreamPositions other) {
+    return Set.copyOf(summaries).equals(Set.copyOf(other.summaries));
+  }
+
+  private static StreamPositions latest(Stream<Map<String, String>> newestFirst) {
+    Set<String> seen = new HashSet<>();
+    List<Map<String, String>> latest = new ArrayList<>();
+    newestFirst.forEach(
+        summary -> {
+          for (String engine : ENGINES) {
+            Map<String, String> keys =
+                new TreeMap<>(summary).subMap(engine, engine + Character.MAX_VALUE);
+            if (seen.addAll(StreamingWriters.of(keys))) {
+              latest.add(new TreeMap<>(keys));
+            }
+          }
+        });
+    return new StreamPositions(latest);
+  }
+
+  private static Stream<Snapshot> ancestry(TableMetadata table, @Nullable Snapshot state) {
+    return Stream.iterate(
+        state,
+        Objects::nonNull,
+        each -> each.parentId() == null ? null : table.snapshot(each.parentId()));
+  }
+}
