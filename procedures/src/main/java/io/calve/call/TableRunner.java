@@ -26,6 +26,9 @@ import org.jspecify.annotations.Nullable;
  * @param verb completes "Cannot ... a table", such as "expire"
  */
 public record TableRunner(Catalogs catalogs, String verb) {
+  /** The note of every call that only counts. */
+  public static final String DRY_RUN = "This was a dry run: nothing was changed.";
+
   private static final int SIDE_BY_SIDE = 4;
 
   /** One source, the table to write to, and the folder for that if one was given. */

@@ -56,27 +56,19 @@ public final class Attempts {
    * @param what completes "Cannot ...", such as "pin prod.orders"
    */
   public <T> T commit(String what, IntFunction<T> attempt) {
-    try {
-      return run(
-          attempt,
-          CommitFailedException.class::isInstance,
-          (last, attempts) ->
-              ErrorCode.COMMIT_CONFLICT.exception(
-                  last,
-                  "Cannot %s: other writers committed first in all %d attempts (%s). Call again,"
-                      + " or raise the table property %s.",
-                  what,
-                  attempts,
-                  Failures.describe(last),
-                  TableProperties.COMMIT_NUM_RETRIES));
-    } catch (CommitStateUnknownException e) {
-      throw ErrorCode.COMMIT_STATE_UNKNOWN.exception(
-          e,
-          "Cannot %s: the catalog did not say whether the commit landed (%s). Nothing was"
-              + " deleted. Call again to finish.",
-          what,
-          Failures.describe(e));
-    }
+    return run(
+        what,
+        attempt,
+        CommitFailedException.class::isInstance,
+        (last, attempts) ->
+            ErrorCode.COMMIT_CONFLICT.exception(
+                last,
+                "Cannot %s: other writers committed first in all %d attempts (%s). Call again,"
+                    + " or raise the table property %s.",
+                what,
+                attempts,
+                Failures.describe(last),
+                TableProperties.COMMIT_NUM_RETRIES));
   }
 
   /**
@@ -86,6 +78,7 @@ public final class Attempts {
    * @param exhausted the error to throw, given the last failure and the number of attempts made
    */
   public <T> T run(
+      String what,
       IntFunction<T> attempt,
       Predicate<Exception> isPassing,
       BiFunction<Exception, Integer, RuntimeException> exhausted) {
@@ -97,6 +90,14 @@ public final class Attempts {
               only -> {
                 try {
                   result.set(attempt.apply(made.getAndIncrement()));
+                } catch (CommitStateUnknownException e) {
+                  throw new FinalFailure(
+                      ErrorCode.COMMIT_STATE_UNKNOWN.exception(
+                          e,
+                          "Cannot %s: the catalog did not say whether the commit landed (%s). Nothing was"
+                              + " deleted. Call again to finish: nothing is done twice.",
+                          what,
+                          Failures.describe(e)));
                 } catch (Exception e) { // SparkException is checked, and thrown undeclared.
                   if (isPassing.test(e)) {
                     throw new PassingFailure(e);

@@ -7,8 +7,6 @@ import org.apache.iceberg.IcebergBuild;
 
 /** Refuses an Iceberg that is too old, before a missing method could stop a call half way. */
 public final class IcebergVersion {
-  /** The newest table format whose files Calve knows how to reach. */
-  public static final int NEWEST_FORMAT = 3;
 
   private static final int OLDEST_MINOR = 10;
   private static final Pattern FIRST_MAJOR = Pattern.compile("^([01])\\.(\\d{1,3})\\.");

@@ -2,27 +2,32 @@ package io.calve.catalog;
 
 import io.calve.work.Threads;
 import java.util.Objects;
-import java.util.function.Consumer;
 import java.util.function.Function;
-import java.util.function.Predicate;
+import org.apache.iceberg.BaseMetastoreTableOperations;
 import org.apache.iceberg.BaseTable;
 import org.apache.iceberg.SerializableTable;
 import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.TableOperations;
 import org.apache.iceberg.catalog.Catalog;
+import org.apache.iceberg.exceptions.NoSuchTableException;
+import org.apache.iceberg.hadoop.HadoopTableOperations;
 import org.apache.iceberg.io.FileIO;
 import org.apache.spark.sql.SparkSession;
+import org.jspecify.annotations.Nullable;
 
 /** A table that one call has loaded for itself, past every cache. Not for several threads. */
 public final class TableHandle {
   private final Catalogs catalogs;
   private final TableName name;
-  private final BaseTable table;
+  private final @Nullable String uuidAtLoad;
+  private BaseTable table;
+  private boolean doubtful;
 
   public TableHandle(Catalogs catalogs, TableName name, BaseTable table) {
     this.catalogs = catalogs;
     this.name = name;
     this.table = table;
+    this.uuidAtLoad = table.operations().current().uuid();
   }
 
   public Catalogs catalogs() {
@@ -47,17 +52,17 @@ public final class TableHandle {
 
   /** The state as of the load, or the last refresh or commit. */
   public TableMetadata metadata() {
-    return operations().current();
+    return read(TableOperations::current);
   }
 
   /** Asks the catalog for the present state. */
   public TableMetadata refresh() {
-    return operations().refresh();
+    return read(TableOperations::refresh);
   }
 
   /** Empty for the oldest tables of format 1, which have none. */
   public String uuid() {
-    return Objects.requireNonNullElse(metadata().uuid(), "");
+    return Objects.requireNonNullElse(uuidAtLoad, "");
   }
 
   public SparkSession spark() {
@@ -93,47 +98,36 @@ public final class TableHandle {
   }
 
   /**
-   * Makes one attempt to commit, and settles a failure as {@link ConfirmedCommit#run} says. For a
-   * commit that must not be repeated, or that has files to remove if it failed.
-   */
-  public void commitConfirmed(
-      TableMetadata base, TableMetadata updated, Predicate<TableMetadata> showsCommit) {
-    new ConfirmedCommit(catalogs, name, base, showsCommit)
-        .run(() -> operations().commit(base, updated));
-  }
-
-  /** A builder whose commit fails on every catalog if a ref of {@code base} has moved or gone. */
-  public TableMetadata.Builder assertingRefs(TableMetadata base) {
-    return RefAssertions.builder(operations(), base);
-  }
-
-  /**
-   * Makes one attempt to commit, and invalidates the caches. Iceberg's CommitFailedException means
-   * that nothing landed; after any other failure the commit may have.
-   */
-  public void commit(TableMetadata base, TableMetadata updated) {
-    try {
-      operations().commit(base, updated);
-    } finally {
-      catalogs.invalidate(name);
-    }
-  }
-
-  /**
-   * Like {@link #commit}, but fails on every catalog if a ref of {@code base} has moved or gone. A
-   * REST catalog still cannot be made to notice a new ref or a changed property.
-   */
-  public void commitAssertingRefs(TableMetadata base, Consumer<TableMetadata.Builder> changes) {
-    TableMetadata.Builder builder = assertingRefs(base);
-    changes.accept(builder);
-    commit(base, builder.build());
-  }
-
-  /**
    * Whether a commit fails after any other commit at all. If not, as on a REST catalog, its changes
    * are applied to whatever the table has become.
    */
   public boolean swapsWholeMetadata() {
-    return RefAssertions.areImplied(operations());
+    return operations() instanceof BaseMetastoreTableOperations
+        || operations() instanceof HadoopTableOperations;
+  }
+
+  /**
+   * Makes the next look load the table anew, if its catalog is one that a failure can leave behind.
+   */
+  public void doubt() {
+    // A Hadoop table that once failed to read a version goes on giving the one before.
+    doubtful = operations() instanceof HadoopTableOperations;
+  }
+
+  private TableMetadata read(Function<TableOperations, TableMetadata> reader) {
+    if (doubtful) {
+      TableHandle anew = catalogs.load(name);
+      if (uuidAtLoad != null && !uuidAtLoad.equals(anew.uuid())) {
+        throw new NoSuchTableException("%s was dropped during the call", name);
+      }
+      table = anew.table;
+      doubtful = false;
+    }
+    try {
+      return reader.apply(operations());
+    } catch (RuntimeException e) {
+      doubt();
+      throw e;
+    }
   }
 }

@@ -10,6 +10,7 @@ import io.calve.reachability.SpooledFileList;
 import io.calve.reachability.TableFile;
 import io.calve.records.Journal;
 import io.calve.storage.Deleter;
+import io.calve.storage.DeletionJob;
 import io.calve.work.Threads;
 import java.util.ArrayList;
 import java.util.HashSet;

@@ -7,19 +7,21 @@ import io.calve.error.ErrorCode;
 import io.calve.error.Failures;
 import io.calve.ownership.Dependents;
 import io.calve.ownership.Ownership;
-import io.calve.ownership.Pins;
 import io.calve.ownership.PinsAndHolds;
 import io.calve.records.CopyMark;
 import io.calve.records.RecordKind;
 import io.calve.records.SourcePin;
 import io.calve.storage.Absence;
 import io.calve.storage.TableStorage;
+import io.calve.transaction.CallLeftovers;
+import io.calve.transaction.Pins;
+import io.calve.transaction.RetiredFiles;
+import io.calve.transaction.TableTransaction;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Consumer;
-import java.util.stream.Stream;
 import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.TableMetadataParser;
 import org.jspecify.annotations.Nullable;
@@ -30,30 +32,10 @@ import org.jspecify.annotations.Nullable;
  */
 public final class CopyDrop {
 
-  /**
-   * What a drop deleted, or would.
-   *
-   * @param sparedFiles the files that the copy shared
-   */
-  public record Result(
-      long dataFiles,
-      long deleteFiles,
-      long metadataFiles,
-      long sparedFiles,
-      long bytes,
-      List<String> notes) {
-
-    private static final Result NOTHING = new Result(0, 0, 0, 0, 0, List.of());
-
-    private Result with(List<String> moreNotes) {
-      List<String> all = Stream.concat(moreNotes.stream(), notes.stream()).toList();
-      return new Result(dataFiles, deleteFiles, metadataFiles, sparedFiles, bytes, all);
-    }
-  }
-
   private final Catalogs catalogs;
   private final TableName name;
   private final TableStorage storage;
+  private final DeletionCounts counts = new DeletionCounts();
   private final List<String> notes = new ArrayList<>();
 
   private CopyDrop(Catalogs catalogs, TableName name, TableStorage storage) {
@@ -67,22 +49,23 @@ public final class CopyDrop {
    * handle was loaded. Once the table is gone nothing fails: what could not be removed is in the
    * notes.
    */
-  public static Result run(TableHandle table, boolean dryRun) {
+  public static DeletionCounts run(TableHandle table, boolean dryRun) {
     CopyMark mark = CopyMark.require(table, "drop");
     PinsAndHolds.check(table, "drop");
     Dependents.requireNoneUnpinned(table, "drop");
     TableStorage storage = TableStorage.of(table.spark(), table.io());
-    try (OwnFiles files = OwnFiles.of(table.spark(), storage, table.metadata())) {
-      Result result = files.measure();
-      return dryRun
-          ? result
-          : result.with(
-              new CopyDrop(table.catalogs(), table.name(), storage).drop(table, mark, files));
+    try (RetiredFiles files = RetiredFiles.of(table.spark(), storage, table.metadata())) {
+      CopyDrop drop = new CopyDrop(table.catalogs(), table.name(), storage);
+      drop.count(files);
+      if (!dryRun) {
+        drop.drop(table, mark, files);
+      }
+      return drop.withNotes();
     }
   }
 
   /** Finishes a drop of this name that was interrupted after the table had left the catalog. */
-  public static Optional<Result> resume(Catalogs catalogs, TableName name) {
+  public static Optional<DeletionCounts> resume(Catalogs catalogs, TableName name) {
     return DropRecord.Slot.of(catalogs, name)
         .flatMap(
             slot ->
@@ -92,7 +75,18 @@ public final class CopyDrop {
                             new CopyDrop(catalogs, name, slot.storage()).resume(slot, record)));
   }
 
-  private List<String> drop(TableHandle table, CopyMark mark, OwnFiles files) {
+  private void count(RetiredFiles files) {
+    files.forEachChunk(chunk -> counts.deleted(chunk, List.of()));
+    counts.spared(files.sharedCount());
+    notes.addAll(files.notes());
+  }
+
+  private DeletionCounts withNotes() {
+    notes.forEach(counts::note);
+    return counts;
+  }
+
+  private void drop(TableHandle table, CopyMark mark, RetiredFiles files) {
     DropRecord.Slot slot = DropRecord.Slot.of(catalogs, name).orElse(null);
 
     TableMetadata last;
@@ -117,7 +111,6 @@ public final class CopyDrop {
       catalogs.invalidate(name);
     }
     finish(record, last, files, slot);
-    return notes;
   }
 
   /** Null if the namespace's folder takes no record, which must not make a copy undroppable. */
@@ -125,7 +118,10 @@ public final class CopyDrop {
     try {
       slot.read()
           .filter(earlier -> !earlier.uuid().equals(record.uuid()))
-          .ifPresent(earlier -> resume(slot, earlier));
+          .ifPresent(
+              earlier ->
+                  notes.addAll(
+                      new CopyDrop(catalogs, name, storage).resume(slot, earlier).notes()));
       slot.write(record);
       return slot;
     } catch (RuntimeException e) {
@@ -134,7 +130,7 @@ public final class CopyDrop {
     }
   }
 
-  private Result resume(DropRecord.Slot slot, DropRecord record) {
+  private DeletionCounts resume(DropRecord.Slot slot, DropRecord record) {
     TableMetadata last =
         Absence.ifPresent(() -> TableMetadataParser.read(storage.io(), record.metadataFile()))
             .orElse(null);
@@ -145,13 +141,14 @@ public final class CopyDrop {
               + name
               + " is not finished, because that copy has changed since and may have been renamed."
               + " Its files and its pin stay.");
-      return Result.NOTHING.with(notes);
+      return withNotes();
     }
     notes.add("This finished a drop of " + name + " that had been interrupted.");
-    try (OwnFiles files = last == null ? null : OwnFiles.of(catalogs.spark(), storage, last)) {
-      Result result = files == null ? Result.NOTHING : files.measure();
+    try (RetiredFiles files =
+        last == null ? null : RetiredFiles.of(catalogs.spark(), storage, last)) {
+      Optional.ofNullable(files).ifPresent(this::count);
       finish(record, last, files, slot);
-      return result.with(notes);
+      return withNotes();
     }
   }
 
@@ -159,13 +156,13 @@ public final class CopyDrop {
   private boolean isFinal(TableMetadata last, DropRecord record) {
     return record.uuid().equals(last.uuid())
         && CopyMark.of(last).filter(CopyMark::dropping).isPresent()
-        && !new UnnamedFiles(storage, last).includeLaterState();
+        && !new UnlistedFilesOfCopy(storage, last).includeLaterState();
   }
 
   private void finish(
       DropRecord record,
       @Nullable TableMetadata last,
-      @Nullable OwnFiles files,
+      @Nullable RetiredFiles files,
       DropRecord.@Nullable Slot slot) {
     List<RuntimeException> failures = new ArrayList<>();
     for (SourcePin pin : record.pins()) {
@@ -176,8 +173,8 @@ public final class CopyDrop {
     if (last != null && files != null) {
       String metadataFile = record.metadataFile();
       attempt(() -> files.deleteAllBut(metadataFile), failures::add);
-      CopyLeftovers leftovers = new CopyLeftovers(catalogs, storage, notes);
-      UnnamedFiles unnamed = new UnnamedFiles(storage, last);
+      CallLeftovers leftovers = new CallLeftovers(catalogs, storage, notes);
+      UnlistedFilesOfCopy unnamed = new UnlistedFilesOfCopy(storage, last);
       attempt(() -> unnamed.delete(leftovers, notes), failures::add);
       if (failures.isEmpty()) {
         attempt(unnamed::deleteJournals, failures::add);
@@ -211,8 +208,13 @@ public final class CopyDrop {
               }
               if (present.dropping() != dropping) {
                 String json = mark.withDropping(dropping).toJson();
-                table.commitAssertingRefs(
-                    base, builder -> builder.setProperties(Map.of(RecordKind.COPY.key(), json)));
+                try (TableTransaction transaction =
+                    TableTransaction.on(table, base, "drop " + name)) {
+                  transaction.commit(
+                      TableMetadata.buildFrom(base)
+                          .setProperties(Map.of(RecordKind.COPY.key(), json))
+                          .build());
+                }
               }
               return base;
             });

@@ -25,16 +25,6 @@ public final class DeletionCounts {
   private long spared;
   private long failed;
 
-  /** Counts the files of a copy that was dropped. */
-  public void dropped(CopyDrop.Result copy) {
-    deleted[Kind.DATA.ordinal()] += copy.dataFiles();
-    deleted[Kind.DELETES.ordinal()] += copy.deleteFiles();
-    deleted[Kind.METADATA.ordinal()] += copy.metadataFiles();
-    spared += copy.sparedFiles();
-    bytes += copy.bytes();
-    notes.addAll(copy.notes());
-  }
-
   /** Counts the files that went and names some that did not. */
   public void deleted(Collection<TableFile> files, List<Deleter.Failure> failures) {
     Set<String> left = new HashSet<>();
@@ -83,7 +73,7 @@ public final class DeletionCounts {
     return bytes;
   }
 
-  /** The part of {@link #bytes} that is neither metadata nor of a dropped copy. */
+  /** The part of {@link #bytes} that is not metadata. */
   public long contentBytes() {
     return contentBytes;
   }

@@ -4,12 +4,12 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.calve.catalog.Catalogs;
-import io.calve.catalog.StagedTable;
 import io.calve.catalog.TableName;
 import io.calve.records.SourcePin;
 import io.calve.storage.Location;
 import io.calve.storage.TableStorage;
 import io.calve.text.StoredRecord;
+import io.calve.transaction.StagedTable;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -42,8 +42,7 @@ record DropRecord(String uuid, String metadataFile, List<SourcePin> pins) {
                 catalogs.iceberg(name.catalog()),
                 name.namespace().table("calve_folder_probe"),
                 null,
-                ANY_SCHEMA,
-                PartitionSpec.unpartitioned(),
+                PartitionSpec.builderFor(ANY_SCHEMA).build(),
                 Map.of());
       } catch (RuntimeException e) {
         return Optional.empty();

@@ -5,6 +5,7 @@ import io.calve.error.CalveException;
 import io.calve.error.ErrorCode;
 import io.calve.records.Journal;
 import io.calve.storage.Absence;
+import io.calve.transaction.TableTransaction;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -45,7 +46,8 @@ final class LostRefs {
     if (record && journal.lostRefs().isEmpty()) {
       try {
         Map<String, String> finding = Map.of(found.property(), found.propertyValue());
-        table.commit(state, TableMetadata.buildFrom(state).setProperties(finding).build());
+        TableTransaction.update(
+            table, verb + " " + table.name(), (base, builder) -> builder.setProperties(finding));
       } catch (RuntimeException e) {
         refusal.addSuppressed(e);
       }

@@ -10,6 +10,8 @@ import io.calve.reachability.Reachability;
 import io.calve.reachability.TableFile;
 import io.calve.records.Journal;
 import io.calve.text.Sizes;
+import io.calve.transaction.TableTransaction;
+import io.calve.transaction.UncommittedFiles;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
@@ -17,7 +19,6 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
-import java.util.function.LongToIntFunction;
 import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.exceptions.CommitFailedException;
@@ -75,18 +76,33 @@ public final class SnapshotRemoval {
   private final List<Snapshot> added = new ArrayList<>();
   private final List<TableFile> otherFiles = new ArrayList<>();
   private Holders holders = new Holders() {};
-  private boolean despiteDamage;
+  private UncommittedFiles written;
 
   SnapshotRemoval(Cleanup cleanup, DeletionRights planned, Set<Long> removed) {
     this.cleanup = cleanup;
     this.table = planned.table();
     this.planned = planned;
     this.removed = removed;
+    this.written = new UncommittedFiles(table.io());
   }
 
-  /** Names snapshots that the changes add, so that the files that those reach are not planned. */
-  public SnapshotRemoval adding(Collection<Snapshot> snapshots) {
+  /**
+   * Takes snapshots out of a commit, and deletes nothing: their files are lost, or go as {@link
+   * RetiredFiles}.
+   */
+  public static TableMetadata.Builder withoutDeleting(
+      TableMetadata.Builder commit, Collection<Snapshot> snapshots) {
+    return commit.removeSnapshots(List.copyOf(snapshots));
+  }
+
+  /**
+   * Names snapshots that the changes add, so that the files that those reach are not planned.
+   *
+   * @param files what was written for them, which the commit takes over
+   */
+  public SnapshotRemoval adding(Collection<Snapshot> snapshots, UncommittedFiles files) {
     added.addAll(snapshots);
+    written = files;
     return this;
   }
 
@@ -96,12 +112,6 @@ public final class SnapshotRemoval {
    */
   public SnapshotRemoval alsoDeleting(Collection<TableFile> files) {
     otherFiles.addAll(files);
-    return this;
-  }
-
-  /** Lets a manifest or a list of a removed snapshot be damaged. It then counts as missing. */
-  public SnapshotRemoval despiteDamage() {
-    despiteDamage = true;
     return this;
   }
 
@@ -141,11 +151,11 @@ public final class SnapshotRemoval {
   private FilesOfSnapshots trace() {
     List<Snapshot> all = new ArrayList<>(planned.state().snapshots());
     all.addAll(added);
-    LongToIntFunction neededBy =
-        id -> removed.contains(id) ? NeededBy.NOBODY : holders.holderOf(id);
-    return despiteDamage
-        ? Reachability.of(table).traceDespiteDamage(planned.state(), all, neededBy)
-        : Reachability.of(table).trace(planned.state(), all, neededBy);
+    return Reachability.of(table)
+        .trace(
+            planned.state(),
+            all,
+            id -> removed.contains(id) ? NeededBy.NOBODY : holders.holderOf(id));
   }
 
   private Journal journalAndCommit(RemovalPlan plan, Changes changes) {
@@ -182,24 +192,25 @@ public final class SnapshotRemoval {
       return Optional.empty();
     }
     requireUnprotected(present);
-    TableMetadata.Builder builder = table.assertingRefs(base);
+    TableMetadata.Builder builder = TableMetadata.buildFrom(base);
     own.get().accept(builder.setProperties(present.findings()));
-    TableMetadata changed = builder.removeProperties(cleanup.finishedProperties()).build();
-    if (journal == null) {
-      table.commit(base, changed);
-      return Optional.of(changed);
+    TableMetadata updated = builder.removeProperties(cleanup.finishedProperties()).build();
+    if (journal != null) {
+      // Iceberg would silently drop such a ref.
+      if (updated.refs().values().stream().anyMatch(ref -> removed.contains(ref.snapshotId()))) {
+        return Optional.empty();
+      }
+      Journal named = journal.committedOn(base, updated);
+      updated =
+          TableMetadata.buildFrom(updated)
+              .removeSnapshots(removed)
+              .setProperties(Map.of(named.property(), named.propertyValue()))
+              .build();
     }
-    // Iceberg would silently drop such a ref.
-    if (changed.refs().values().stream().anyMatch(ref -> removed.contains(ref.snapshotId()))) {
-      return Optional.empty();
+    try (TableTransaction transaction =
+        TableTransaction.on(table, base, cleanup.verb() + " " + table.name())) {
+      transaction.committing(written).commit(updated);
     }
-    Journal named = journal.committedOn(base, changed);
-    TableMetadata updated =
-        TableMetadata.buildFrom(changed)
-            .removeSnapshots(removed)
-            .setProperties(Map.of(named.property(), named.propertyValue()))
-            .build();
-    table.commitConfirmed(base, updated, journal::wasCommittedByThisRun);
     return Optional.of(updated);
   }
 

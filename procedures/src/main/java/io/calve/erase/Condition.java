@@ -1,6 +1,8 @@
 package io.calve.erase;
 
 import io.calve.catalog.TableHandle;
+import io.calve.columns.ColumnPairing;
+import io.calve.columns.SchemaHistory;
 import io.calve.error.CalveException;
 import io.calve.rows.FileFilters;
 import io.calve.rows.RowFiles;

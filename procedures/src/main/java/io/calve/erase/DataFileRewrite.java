@@ -2,9 +2,9 @@ package io.calve.erase;
 
 import io.calve.catalog.IcebergVersion;
 import io.calve.catalog.TableHandle;
-import io.calve.ingest.UncommittedFiles;
 import io.calve.rows.RowFiles;
 import io.calve.storage.OutputFiles;
+import io.calve.transaction.UncommittedFiles;
 import java.io.Serializable;
 import java.util.Collection;
 import java.util.HashMap;
@@ -12,9 +12,7 @@ import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.Set;
 import java.util.UUID;
-import java.util.concurrent.ConcurrentHashMap;
 import org.apache.iceberg.DataFile;
 import org.apache.iceberg.DataFiles;
 import org.apache.iceberg.FileFormat;
@@ -64,16 +62,16 @@ public final class DataFileRewrite {
 
   private final TableHandle table;
   private final Map<Content, DataFile> written = new HashMap<>();
-  private final Set<String> unused = ConcurrentHashMap.newKeySet();
+  private final UncommittedFiles unused;
 
   public DataFileRewrite(TableHandle table) {
     this.table = table;
+    this.unused = new UncommittedFiles(table.io());
   }
 
   /** Deletes the files that no commit has taken. */
   public void discardUnused() {
-    UncommittedFiles.delete(table.io(), unused);
-    unused.clear();
+    unused.discard();
     written.clear();
   }
 
@@ -86,7 +84,8 @@ public final class DataFileRewrite {
             .map(
                 request -> job(request, Objects.requireNonNull(specs.get(request.file().specId()))))
             .toList();
-    jobs.forEach(job -> unused.add(job.like().format().addExtension(job.pathStart())));
+    unused.addAll(
+        jobs.stream().map(job -> job.like().format().addExtension(job.pathStart())).toList());
     Map<String, String> properties = new HashMap<>(table.metadata().properties());
     MetricsConfig metrics = MetricsConfig.forTable(table.table());
     Iterator<DataFile> files =
@@ -99,14 +98,14 @@ public final class DataFileRewrite {
             .iterator();
     for (Request request : fresh) {
       DataFile file = files.next();
-      unused.add(file.location());
+      unused.addAll(List.of(file.location()));
       written.put(request.content(), file);
     }
     return requests.stream().map(request -> written.get(request.content())).toList();
   }
 
   void keep(Collection<DataFile> files) {
-    files.forEach(file -> unused.remove(file.location()));
+    unused.keep(files.stream().map(DataFile::location).toList());
   }
 
   private Job job(Request request, PartitionSpec spec) {

@@ -1,5 +1,6 @@
 package io.calve.erase;
 
+import io.calve.columns.SchemaHistory;
 import io.calve.reachability.PathHashSet;
 import io.calve.rows.FileFilters;
 import io.calve.rows.RowFiles;

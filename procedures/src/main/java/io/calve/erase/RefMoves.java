@@ -1,12 +1,11 @@
 package io.calve.erase;
 
+import io.calve.editor.SnapshotEditor;
 import io.calve.records.BackupRecord;
 import io.calve.records.Pin;
-import io.calve.transfer.NewSnapshot;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
@@ -55,18 +54,20 @@ final class RefMoves {
   /**
    * @param replacements by the id of the head that each replaces, in the order of their sequence
    */
-  void apply(TableMetadata.Builder builder, Map<Long, Snapshot> replacements) {
-    replacements.values().forEach(builder::addSnapshot);
-    moved.forEach(
-        (name, ref) -> {
-          Snapshot to = Objects.requireNonNull(replacements.get(ref.snapshotId()));
-          builder.setRef(name, NewSnapshot.moved(ref, state, to));
-          Pin.find(state, name)
-              .map(Pin::record)
-              .ifPresent(
-                  pin ->
-                      builder.setProperties(
-                          pin.movedTo(to.snapshotId()).toProperties(name, state)));
+  void apply(TableMetadata.Builder builder, Map<Long, SnapshotEditor> replacements) {
+    replacements.forEach(
+        (head, editor) -> {
+          List<String> refs =
+              moved.keySet().stream().filter(name -> state.ref(name).snapshotId() == head).toList();
+          editor.addAs(refs, builder);
+          refs.forEach(
+              name ->
+                  Pin.find(state, name)
+                      .map(Pin::record)
+                      .ifPresent(
+                          pin ->
+                              builder.setProperties(
+                                  pin.movedTo(editor.id()).toProperties(name, state))));
         });
   }
 

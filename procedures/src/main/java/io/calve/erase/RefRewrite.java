@@ -1,10 +1,15 @@
 package io.calve.erase;
 
 import io.calve.catalog.TableHandle;
+import io.calve.columns.SchemaHistory;
+import io.calve.editor.SnapshotEditor;
 import io.calve.error.ErrorCode;
-import io.calve.ingest.UncommittedFiles;
+import io.calve.storage.ManifestEntries;
 import io.calve.storage.ManifestLists;
-import io.calve.transfer.NewSnapshot;
+import io.calve.storage.Summaries;
+import io.calve.storage.TableStorage;
+import io.calve.transaction.NewFilePaths;
+import io.calve.transaction.UncommittedFiles;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -17,14 +22,15 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Function;
+import org.apache.iceberg.ContentFile;
 import org.apache.iceberg.DataFile;
-import org.apache.iceberg.ManifestContent;
+import org.apache.iceberg.DeleteFile;
 import org.apache.iceberg.ManifestFile;
 import org.apache.iceberg.PartitionSpec;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.TableMetadata;
-import org.apache.iceberg.io.OutputFile;
 import org.apache.iceberg.types.TypeUtil;
 import org.jspecify.annotations.Nullable;
 import org.roaringbitmap.longlong.Roaring64NavigableMap;
@@ -33,7 +39,7 @@ import org.roaringbitmap.longlong.Roaring64NavigableMap;
  * Writes a replacement for each snapshot that a ref points at. What several of them share is
  * written once. Every file keeps its sequence numbers, so the same deletes apply to it.
  */
-public final class RefRewrite {
+final class RefRewrite implements AutoCloseable {
   /** A manifest or a data file, with the row ids that one snapshot gives it. */
   private record Numbered(String path, @Nullable Long firstRowId) {
     static Numbered of(ManifestFile manifest) {
@@ -45,19 +51,21 @@ public final class RefRewrite {
     }
   }
 
+  private static final int MANIFESTS_AT_ONCE = 8;
+
   private final TableHandle table;
   private final TableMetadata state;
   private final Findings findings;
   private final List<Snapshot> heads;
   private final DataFileRewrite dataFiles;
   private final Map<Integer, PartitionSpec> specs;
-  private final ManifestCopies copies;
+
   private final Map<Snapshot, List<ManifestFile>> manifests = new HashMap<>();
   private final Map<Numbered, List<DataFile>> foundIn = new HashMap<>();
   private final Map<String, Set<Schema>> readers = new HashMap<>();
   private final Map<Numbered, DataFile> toRewrite = new LinkedHashMap<>();
   private final Map<Numbered, DataFile> replacements = new HashMap<>();
-  private final Set<String> written = ConcurrentHashMap.newKeySet();
+  private final UncommittedFiles written;
 
   /** Reads the heads' manifests, and writes nothing yet. */
   public RefRewrite(
@@ -72,7 +80,7 @@ public final class RefRewrite {
     this.heads = heads;
     this.dataFiles = dataFiles;
     this.specs = SchemaHistory.specs(state);
-    this.copies = new ManifestCopies(table, state, specs, written::add);
+    this.written = new UncommittedFiles(table.io());
     heads.forEach(this::plan);
   }
 
@@ -81,7 +89,7 @@ public final class RefRewrite {
   }
 
   /** The new snapshots by the ids of the old, in the order of their sequence numbers. */
-  public Map<Long, Snapshot> write() {
+  Map<Long, SnapshotEditor> write() {
     List<DataFileRewrite.Request> requests =
         toRewrite.values().stream()
             .map(
@@ -92,46 +100,56 @@ public final class RefRewrite {
 
     boolean numberedAlike =
         toRewrite.keySet().stream().map(Numbered::path).distinct().count() == toRewrite.size();
-    Map<Numbered, ManifestCopies.Copy> done = new ConcurrentHashMap<>();
-    Map<Long, Snapshot> snapshots = new LinkedHashMap<>();
-    long sequence = state.lastSequenceNumber();
+    Map<List<Object>, SnapshotEditor.Edit> done = new ConcurrentHashMap<>();
+    Map<Long, SnapshotEditor> editors = new LinkedHashMap<>();
+    NewFilePaths paths =
+        NewFilePaths.in(state, TableStorage.of(table.spark(), table.io()), written);
     for (Snapshot head : heads) {
       if (!numberedAlike) {
         done.clear();
       }
-      long id = NewSnapshot.newId();
+      SnapshotEditor editor =
+          new SnapshotEditor(state, paths).replacing(head, head).countingFrom(Summaries.of(head));
+      editors.values().forEach(editor::after);
+      ErasedDeletes deletes =
+          new ErasedDeletes(
+              table, findings, newPaths(numberedAlike ? heads : List.of(head)), written);
+      Function<ManifestFile, List<Object>> key =
+          each -> List.of(Numbered.of(each), editor.spec(each.partitionSpecId()).partitionType());
       List<ManifestFile> old = Objects.requireNonNull(manifests.get(head));
-      DeleteRewrite deletes =
-          new DeleteRewrite(
-              table, findings, newPaths(numberedAlike ? heads : List.of(head)), written::add);
-      new FileWork(table)
+      table
           .threads()
-          .atMost(ManifestCopies.AT_ONCE)
+          .atMost(MANIFESTS_AT_ONCE)
           .forEach(
               old.stream()
-                  .filter(each -> isAffected(each) && !done.containsKey(Numbered.of(each)))
+                  .filter(each -> isAffected(each) && !done.containsKey(key.apply(each)))
                   .toList(),
-              each -> done.put(Numbered.of(each), copy(each, id, deletes)));
-      List<ManifestCopies.Copy> listed =
-          old.stream()
-              .map(
-                  each -> done.getOrDefault(Numbered.of(each), ManifestCopies.Copy.unchanged(each)))
-              .toList();
-      OutputFile list = copies.newFile("snap-" + id + "-");
-      snapshots.put(
-          head.snapshotId(), ReplacementSnapshot.write(state, head, id, sequence++, listed, list));
+              each ->
+                  done.put(
+                      key.apply(each),
+                      editor.edit(
+                          each,
+                          DataFileRewrite.FILE_PREFIX,
+                          file -> replacement(each, file, deletes))));
+      old.forEach(
+          each -> editor.list(done.getOrDefault(key.apply(each), SnapshotEditor.Edit.none(each))));
+      editors.put(head.snapshotId(), editor.write());
     }
-    return snapshots;
+    return editors;
   }
 
-  /** To be called once a commit has, or may have, taken the snapshots. */
-  public void keep() {
-    written.clear();
-    dataFiles.keep(replacements.values());
+  /** What the commit is to take over. */
+  UncommittedFiles written() {
+    return written;
   }
 
-  public void discardUnlessKept() {
-    UncommittedFiles.delete(table.io(), written);
+  /** Deletes what no commit has taken, but for the data files, which another attempt can use. */
+  @Override
+  public void close() {
+    if (written.wereKept()) {
+      dataFiles.keep(replacements.values());
+    }
+    written.discard();
   }
 
   private void plan(Snapshot head) {
@@ -140,11 +158,10 @@ public final class RefRewrite {
     List<ManifestFile> affected = all.stream().filter(this::isAffected).toList();
     List<ManifestFile> unread =
         affected.stream().filter(each -> !foundIn.containsKey(Numbered.of(each))).toList();
-    Iterator<List<DataFile>> found =
-        new FileWork(table).threads().map(unread, this::filesFoundIn).iterator();
+    Iterator<List<DataFile>> found = table.threads().map(unread, this::filesFoundIn).iterator();
     unread.forEach(each -> foundIn.put(Numbered.of(each), found.next()));
 
-    Schema schema = state.schemasById().get(ReplacementSnapshot.schemaId(state, head));
+    Schema schema = SchemaHistory.schemaOf(state, head);
     for (ManifestFile manifest : affected) {
       readers.computeIfAbsent(manifest.path(), path -> new HashSet<>()).add(schema);
       for (DataFile file : foundIn.getOrDefault(Numbered.of(manifest), List.of())) {
@@ -158,8 +175,10 @@ public final class RefRewrite {
 
   private List<DataFile> filesFoundIn(ManifestFile manifest) {
     List<DataFile> found = new ArrayList<>();
-    copies.forEach(
+    ManifestEntries.forEach(
+        table.io(),
         manifest,
+        specs,
         file -> {
           if (findings.missing().contains(file.location())) {
             throw ErrorCode.CANNOT_ERASE.exception(
@@ -174,26 +193,17 @@ public final class RefRewrite {
     return found;
   }
 
-  private ManifestCopies.Copy copy(ManifestFile manifest, long snapshotId, DeleteRewrite deletes) {
-    if (manifest.content() == ManifestContent.DATA) {
-      return copies.ofData(
-          manifest,
-          snapshotId,
-          file ->
-              findings.rows().containsKey(file.location())
-                  ? Optional.ofNullable(replacements.get(Numbered.of(file)))
-                  : Optional.of(file));
+  private Optional<? extends ContentFile<?>> replacement(
+      ManifestFile manifest, ContentFile<?> file, ErasedDeletes deletes) {
+    if (!findings.concerns(file.location())) {
+      return Optional.of(file);
     }
-    PartitionSpec spec = Objects.requireNonNull(specs.get(manifest.partitionSpecId()));
-    Schema schema = schemaFor(manifest.path());
-    return copies.ofDeletes(
-        manifest,
-        snapshotId,
-        file ->
-            findings.deletes().containsKey(file.location())
-                    || findings.obsolete().contains(file.location())
-                ? deletes.rewrite(file, spec, schema)
-                : Optional.of(file));
+    return file instanceof DataFile data
+        ? Optional.ofNullable(replacements.get(Numbered.of(data)))
+        : deletes.rewrite(
+            (DeleteFile) file,
+            Objects.requireNonNull(specs.get(manifest.partitionSpecId())),
+            schemaFor(manifest.path()));
   }
 
   private Map<String, String> newPaths(List<Snapshot> snapshots) {

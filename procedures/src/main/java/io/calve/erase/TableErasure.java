@@ -1,11 +1,12 @@
 package io.calve.erase;
 
-import io.calve.catalog.Encryption;
-import io.calve.catalog.IcebergVersion;
+import io.calve.call.TableRunner;
+import io.calve.catalog.TableFormat;
 import io.calve.catalog.TableHandle;
 import io.calve.cleanup.Cleanup;
 import io.calve.cleanup.DeletionCounts;
 import io.calve.cleanup.DeletionRights;
+import io.calve.editor.SnapshotEditor;
 import io.calve.erase.EraseRows.Result;
 import io.calve.erase.EraseRows.Status;
 import io.calve.error.CalveException;
@@ -26,19 +27,15 @@ import io.calve.storage.TableStorage;
 import io.calve.text.Sizes;
 import io.calve.work.Threads;
 import java.util.ArrayList;
-import java.util.Collection;
 import java.util.HashSet;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
-import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.exceptions.CommitFailedException;
-import org.apache.iceberg.exceptions.CommitStateUnknownException;
 
 /**
  * The erasure of one table. Its copies go first, each with files of its own in place of the shared
@@ -138,7 +135,7 @@ final class TableErasure {
     }
     notes.addAll(counts.notes());
     if (dryRun) {
-      notes.add("This was a dry run: nothing was changed.");
+      notes.add(TableRunner.DRY_RUN);
     }
     boolean changed = records + removedSnapshots + counts.handled() > 0;
     return new Result(
@@ -168,7 +165,8 @@ final class TableErasure {
 
   private Findings attempt(DeletionRights rights) {
     TableMetadata state = rights.state();
-    requireRewritable(state);
+    TableFormat.requirePlain(
+        table.name(), state, VERB + " " + table.name(), ErrorCode.CANNOT_ERASE);
     rights.requirePinsIntact(VERB);
     cleanup.requireNoUnpinnedReader();
     cleanup.finishPending(rights);
@@ -212,9 +210,8 @@ final class TableErasure {
 
   private void commit(
       DeletionRights rights, RefRewrite rewrite, RefMoves moves, StaleStatistics statistics) {
-    Map<Long, Snapshot> replacements = new LinkedHashMap<>();
-    try {
-      replacements.putAll(rewrite.write());
+    try (rewrite) {
+      Map<Long, SnapshotEditor> replacements = rewrite.write();
       Consumer<TableMetadata.Builder> changes =
           builder -> {
             moves.apply(builder, replacements);
@@ -222,41 +219,11 @@ final class TableErasure {
           };
       cleanup
           .removing(rights, moves.removed())
-          .adding(replacements.values())
+          .adding(
+              replacements.values().stream().flatMap(each -> each.snapshots().stream()).toList(),
+              rewrite.written())
           .alsoDeleting(statistics.files())
           .run(present -> Optional.of(changes).filter(any -> moves.fit(present.state())));
-      rewrite.keep();
-    } catch (Exception e) { // SparkException is checked, and thrown undeclared.
-      if (mayHaveLanded(e, replacements.values())) {
-        rewrite.keep();
-      }
-      throw e;
-    } finally {
-      rewrite.discardUnlessKept();
-    }
-  }
-
-  private boolean mayHaveLanded(Exception failure, Collection<Snapshot> added) {
-    if (added.isEmpty() || failure instanceof CommitFailedException) {
-      return false;
-    }
-    try {
-      TableMetadata now = table.refresh();
-      return failure instanceof CommitStateUnknownException
-          || (failure instanceof CalveException coded
-              && ErrorCode.COMMIT_STATE_UNKNOWN.isCodeOf(coded))
-          || added.stream().anyMatch(each -> now.snapshot(each.snapshotId()) != null);
-    } catch (RuntimeException unreadable) {
-      return true;
-    }
-  }
-
-  private void requireRewritable(TableMetadata state) {
-    if (Encryption.isOn(state) || state.formatVersion() > IcebergVersion.NEWEST_FORMAT) {
-      throw ErrorCode.CANNOT_ERASE.exception(
-          "Cannot %s %s: Calve rewrites only tables of format 1 to %d that are not encrypted. Use"
-              + " DELETE, rewrite_data_files and expire_snapshots.",
-          VERB, table.name(), IcebergVersion.NEWEST_FORMAT);
     }
   }
 

@@ -1,5 +1,6 @@
 package io.calve.erase;
 
+import io.calve.columns.SchemaHistory;
 import io.calve.storage.ManifestLists;
 import io.calve.work.Jobs;
 import io.calve.work.Threads;

@@ -134,11 +134,9 @@ public final class ExpireByPolicy {
     Optional<TableHandle> found = catalogs.find(name);
     if (found.isEmpty() && !dryRun && catalogs.isIceberg(name.catalog())) {
       // An earlier call may have died while it was dropping this copy.
-      Optional<CopyDrop.Result> finished = CopyDrop.resume(catalogs, name);
+      Optional<DeletionCounts> finished = CopyDrop.resume(catalogs, name);
       if (finished.isPresent()) {
-        DeletionCounts counts = new DeletionCounts();
-        counts.dropped(finished.get());
-        return TableExpiry.result(name, Status.DROPPED, 0, 0, counts, false);
+        return TableExpiry.result(name, Status.DROPPED, 0, 0, finished.get(), false);
       }
     }
     return expiry.apply(found.orElseGet(() -> catalogs.load(name)));

@@ -58,7 +58,7 @@ public final class OrphanRemoval {
 
   /** The files of the pending journals are not orphans: finishing those deletes and counts them. */
   public void run(NamespaceFolders neighbours, List<Journal> pending) {
-    NamedFiles named = new NamedFiles(table.name());
+    ReferencedPaths named = new ReferencedPaths(table.name());
     try (SpooledFileList listed = SpooledFileList.create();
         SpooledFileList orphans = SpooledFileList.create()) {
       String location = first.location();

@@ -1,9 +1,10 @@
 package io.calve.expire;
 
 import io.calve.catalog.TableHandle;
-import io.calve.error.ErrorCode;
+import io.calve.editor.StagedSnapshot;
 import io.calve.retention.RowAge.Cutoff;
 import io.calve.text.Sizes;
+import io.calve.transaction.TableTransaction;
 import io.calve.work.Jobs;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -20,12 +21,11 @@ import java.util.stream.Collectors;
 import org.apache.commons.lang3.exception.ExceptionUtils;
 import org.apache.iceberg.DataFile;
 import org.apache.iceberg.DeleteFile;
-import org.apache.iceberg.DeleteFiles;
 import org.apache.iceberg.FileScanTask;
 import org.apache.iceberg.PartitionSpec;
 import org.apache.iceberg.Snapshot;
+import org.apache.iceberg.SnapshotRef;
 import org.apache.iceberg.TableMetadata;
-import org.apache.iceberg.TableProperties;
 import org.apache.iceberg.exceptions.CommitFailedException;
 import org.apache.iceberg.exceptions.ValidationException;
 import org.apache.iceberg.expressions.Evaluator;
@@ -71,18 +71,6 @@ final class RowExpiry {
     this.table = table;
     this.spark = table.spark();
     this.dryRun = dryRun;
-  }
-
-  /** Refuses a session in which a DELETE would be staged, or go to another branch than main. */
-  void requireDirectWrites(TableMetadata state) {
-    for (String setting : List.of("spark.wap.id", "spark.wap.branch")) {
-      if (state.propertyAsBoolean(TableProperties.WRITE_AUDIT_PUBLISH_ENABLED, false)
-          && spark.conf().get(setting, null) != null) {
-        throw ErrorCode.INVALID_ARGUMENT.exception(
-            "Cannot expire the rows of %s while the session has %s: they would stay on main. Unset it for this call.",
-            table.name(), setting);
-      }
-    }
   }
 
   /**
@@ -194,9 +182,23 @@ final class RowExpiry {
   }
 
   private void removeFiles(List<DataFile> files) {
-    DeleteFiles delete = table.table().newDelete().validateFilesExist();
-    files.forEach(delete::deleteFile);
-    delete.commit();
+    String what = "expire the rows of " + table.name();
+    table.retrying(
+        what,
+        base -> {
+          try (TableTransaction transaction = TableTransaction.on(table, base, what)) {
+            StagedSnapshot staged =
+                new StagedSnapshot(
+                        table.operations(), base, SnapshotRef.MAIN_BRANCH, transaction.files())
+                    .withSummary(StagedSnapshot.summaryOf(spark));
+            transaction.commit(
+                TableMetadata.buildFrom(base)
+                    .setBranchSnapshot(staged.delete(files), SnapshotRef.MAIN_BRANCH)
+                    .build());
+            staged.tidy();
+            return base;
+          }
+        });
   }
 
   /** The rows are counted first, since a DELETE that finds none would still commit. */

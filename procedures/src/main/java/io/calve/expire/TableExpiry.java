@@ -18,6 +18,7 @@ import io.calve.records.StoredMarks;
 import io.calve.retention.Decision;
 import io.calve.retention.RowAge;
 import io.calve.text.Sizes;
+import io.calve.transaction.AuditSession;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
@@ -71,8 +72,9 @@ final class TableExpiry {
     if (state.dueSince(request.now()).isPresent()) {
       List<Pin> pins = Pin.all(state.metadata());
       if (pins.isEmpty()) {
-        counts.dropped(CopyDrop.run(table, request.dryRun()));
-        return result(Status.DROPPED, snapshots, 0);
+        DeletionCounts dropped = CopyDrop.run(table, request.dryRun());
+        counts.notes().forEach(dropped::note);
+        return result(table.name(), Status.DROPPED, snapshots, 0, dropped, request.dryRun());
       }
       counts.note(
           "This copy is past its expires_in, but is not dropped while it is pinned by %s."
@@ -87,7 +89,8 @@ final class TableExpiry {
     Optional<RowAge.Cutoff> cutoff = state.rowCutoff(request.now());
     if (cutoff.isPresent()) {
       state.policy().rowAge().orElseThrow().requireLongEnough();
-      oldRows.requireDirectWrites(state.metadata());
+      AuditSession.requireMain(
+          table.spark(), state.metadata(), "expire the rows of " + table.name());
     }
     List<Journal> pending = cleanup.pending(state.metadata());
     if (request.removeOrphans() && !orphansRemoved) {

@@ -1,7 +1,6 @@
 package io.calve.expire;
 
-import static io.calve.catalog.IcebergVersion.NEWEST_FORMAT;
-
+import io.calve.catalog.TableFormat;
 import io.calve.catalog.TableHandle;
 import io.calve.cleanup.DeletionRights;
 import io.calve.error.ErrorCode;
@@ -42,11 +41,8 @@ final class TableUnderPolicy {
   TableUnderPolicy(DeletionRights stored, ExpiryArguments request) {
     this.table = stored.table();
     this.metadata = stored.state();
-    if (metadata.formatVersion() > NEWEST_FORMAT) {
-      throw ErrorCode.UNSUPPORTED_TABLE_FORMAT.exception(
-          "Cannot expire %s: it has format version %d, and this Calve knows up to %d. Upgrade Calve.",
-          table.name(), metadata.formatVersion(), NEWEST_FORMAT);
-    }
+    TableFormat.requireKnown(
+        table.name(), metadata, "expire " + table.name(), ErrorCode.UNSUPPORTED_TABLE_FORMAT);
     this.copy = CopyMark.of(metadata);
     this.marks = StoredMarks.read(metadata);
     this.policy =

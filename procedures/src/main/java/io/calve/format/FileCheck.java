@@ -12,11 +12,11 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
+import org.apache.iceberg.BaseTable;
 import org.apache.iceberg.FileFormat;
-import org.apache.iceberg.PartitionSpecParser;
-import org.apache.iceberg.Schema;
-import org.apache.iceberg.SchemaParser;
-import org.apache.iceberg.SortOrderParser;
+import org.apache.iceberg.MetricsConfig;
+import org.apache.iceberg.PartitionSpec;
+import org.apache.iceberg.StaticTableOperations;
 import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.TableProperties;
 import org.apache.iceberg.io.FileIO;
@@ -25,28 +25,24 @@ import org.apache.iceberg.mapping.NameMappingParser;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Decides whether files can go into one table. It is immutable, safe to share between threads, and
- * holds the table as text so that it can go to a task.
+ * Decides whether files can go into one table. It is immutable, and may be shared between threads
+ * or go to a task.
  */
 public final class FileCheck implements Serializable {
   private static final long serialVersionUID = 1L;
 
-  private final String schemaJson;
-  private final String specJson;
-  private final String sortOrderJson;
+  private final PartitionSpec spec;
+  private final MetricsConfig metrics;
   private final HashMap<String, String> properties;
-  private boolean ignoreExtraColumns;
+  private TableRules.Options options =
+      new TableRules.Options(false, ZoneId.of("UTC"), ZoneId.systemDefault(), null);
   private @Nullable FileFormat format;
-  private String sessionZone = "UTC";
-  private String driverZone = ZoneId.systemDefault().getId();
-  private String @Nullable [] sparkColumns;
   private String[] notes = {};
   private transient volatile @Nullable TableRules rules;
 
-  private FileCheck(String schema, String spec, String sortOrder, Map<String, String> properties) {
-    this.schemaJson = schema;
-    this.specJson = spec;
-    this.sortOrderJson = sortOrder;
+  private FileCheck(PartitionSpec spec, MetricsConfig metrics, Map<String, String> properties) {
+    this.spec = spec;
+    this.metrics = metrics;
     this.properties = new HashMap<>(properties);
   }
 
@@ -54,9 +50,9 @@ public final class FileCheck implements Serializable {
   public static FileCheck against(TableMetadata table) {
     FileCheck check =
         new FileCheck(
-            SchemaParser.toJson(table.schema()),
-            PartitionSpecParser.toJson(table.spec()),
-            SortOrderParser.toJson(table.sortOrder()),
+            table.spec(),
+            MetricsConfig.forTable(
+                new BaseTable(new StaticTableOperations(table, null, null), "checked")),
             table.properties());
     check.properties.put(NamesInFiles.PROPERTY, NamesInFiles.of(table).toJson());
     return check;
@@ -72,7 +68,11 @@ public final class FileCheck implements Serializable {
   }
 
   public FileCheck ignoringExtraColumns() {
-    return with(copy -> copy.ignoreExtraColumns = true);
+    return with(
+        copy ->
+            copy.options =
+                new TableRules.Options(
+                    true, options.sessionZone(), options.driverZone(), options.sparkColumns()));
   }
 
   /** Refuses data files of any other format. */
@@ -82,7 +82,14 @@ public final class FileCheck implements Serializable {
 
   /** The zone of timestamps in folder names. */
   public FileCheck inZone(ZoneId zone) {
-    return with(copy -> copy.sessionZone = zone.getId());
+    return with(
+        copy ->
+            copy.options =
+                new TableRules.Options(
+                    options.ignoreExtraColumns(),
+                    zone,
+                    options.driverZone(),
+                    options.sparkColumns()));
   }
 
   /**
@@ -91,7 +98,14 @@ public final class FileCheck implements Serializable {
    * times in UTC.
    */
   public FileCheck asSparkTable(List<String> columnNames) {
-    return with(copy -> copy.sparkColumns = columnNames.toArray(String[]::new));
+    return with(
+        copy ->
+            copy.options =
+                new TableRules.Options(
+                    options.ignoreExtraColumns(),
+                    options.sessionZone(),
+                    options.driverZone(),
+                    List.copyOf(columnNames)));
   }
 
   /**
@@ -152,29 +166,16 @@ public final class FileCheck implements Serializable {
   private synchronized TableRules parse() {
     TableRules parsed = rules;
     if (parsed == null) {
-      Schema schema = SchemaParser.fromJson(schemaJson);
-      parsed =
-          TableRules.of(
-              PartitionSpecParser.fromJson(schema, specJson),
-              SortOrderParser.fromJson(schema, sortOrderJson),
-              properties,
-              new TableRules.Options(
-                  ignoreExtraColumns,
-                  ZoneId.of(sessionZone),
-                  ZoneId.of(driverZone),
-                  sparkColumns == null ? null : List.of(sparkColumns)));
+      parsed = TableRules.of(spec, metrics, properties, options);
       rules = parsed;
     }
     return parsed;
   }
 
   private FileCheck with(Consumer<FileCheck> change) {
-    FileCheck copy = new FileCheck(schemaJson, specJson, sortOrderJson, properties);
-    copy.ignoreExtraColumns = ignoreExtraColumns;
+    FileCheck copy = new FileCheck(spec, metrics, properties);
+    copy.options = options;
     copy.format = format;
-    copy.sessionZone = sessionZone;
-    copy.driverZone = driverZone;
-    copy.sparkColumns = sparkColumns;
     copy.notes = notes;
     change.accept(copy);
     return copy;

@@ -7,7 +7,7 @@ import io.calve.format.names.NamesInFiles;
 import io.calve.format.schema.FieldsByName;
 import io.calve.format.schema.SchemaBinder;
 import io.calve.format.schema.SchemaBinding;
-import java.lang.reflect.Proxy;
+import java.io.Serializable;
 import java.time.ZoneId;
 import java.util.List;
 import java.util.Map;
@@ -15,8 +15,6 @@ import org.apache.iceberg.MetricsConfig;
 import org.apache.iceberg.MetricsModes.MetricsMode;
 import org.apache.iceberg.PartitionSpec;
 import org.apache.iceberg.Schema;
-import org.apache.iceberg.SortOrder;
-import org.apache.iceberg.Table;
 import org.jspecify.annotations.Nullable;
 
 /** The table that files are checked against, and what is already known of each file schema. */
@@ -39,10 +37,11 @@ public record TableRules(
       boolean ignoreExtraColumns,
       ZoneId sessionZone,
       ZoneId driverZone,
-      @Nullable List<String> sparkColumns) {}
+      @Nullable List<String> sparkColumns)
+      implements Serializable {}
 
   static TableRules of(
-      PartitionSpec spec, SortOrder sortOrder, Map<String, String> properties, Options options) {
+      PartitionSpec spec, MetricsConfig metrics, Map<String, String> properties, Options options) {
     FieldsByName stored = new FieldsByName(NameMappings.of(properties));
     NamesInFiles inFiles = NamesInFiles.of(properties);
     return new TableRules(
@@ -51,7 +50,7 @@ public record TableRules(
         options,
         new FieldsByName(stored.completed(spec.schema(), List.of(), inFiles)),
         inFiles,
-        metrics(spec.schema(), sortOrder, properties),
+        metrics,
         new Partitioner(spec),
         new PerSchemaCache<>());
   }
@@ -66,18 +65,5 @@ public record TableRules(
 
   public MetricsMode metricsMode(int fieldId) {
     return metrics.columnMode(schema().findColumnName(fieldId));
-  }
-
-  /** Iceberg 1.10 applies all its rules only to a Table, and this one may not exist yet. */
-  private static MetricsConfig metrics(
-      Schema schema, SortOrder sortOrder, Map<String, String> properties) {
-    Map<String, Object> answers =
-        Map.of("schema", schema, "sortOrder", sortOrder, "properties", properties);
-    Object table =
-        Proxy.newProxyInstance(
-            Table.class.getClassLoader(),
-            new Class<?>[] {Table.class},
-            (proxy, method, arguments) -> answers.get(method.getName()));
-    return MetricsConfig.forTable((Table) table);
   }
 }

@@ -1,6 +1,7 @@
 package io.calve.ingest;
 
 import io.calve.ingest.list.ListedFile;
+import io.calve.transaction.UncommittedFiles;
 import io.calve.work.Jobs;
 import java.util.ArrayList;
 import java.util.Iterator;
@@ -35,7 +36,7 @@ final class DriverBatches implements FileBatches {
   public IngestCounts decide(FileAdmitter admitter, UncommittedFiles uncommitted) {
     List<ListedFile> toRewrite = new ArrayList<>();
     FileAdmitter.Outcome outcome = admitter.admitInPlace(batches(), toRewrite::add);
-    uncommitted.add(admitter.destination(), outcome.files());
+    outcome.files().addTo(uncommitted, admitter.destination());
     IngestCounts counts = outcome.counts();
     if (toRewrite.isEmpty() || admitter.isDoomed(counts)) {
       return counts;

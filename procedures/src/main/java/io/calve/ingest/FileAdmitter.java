@@ -113,7 +113,7 @@ public final class FileAdmitter implements Serializable {
       work.accept(counts, output);
       return new Outcome(counts, output.finish(counts, spill));
     } catch (RuntimeException e) {
-      output.abort(e);
+      output.abort();
       throw e;
     }
   }
@@ -259,7 +259,7 @@ public final class FileAdmitter implements Serializable {
     RewriteResult rewrite = unlessVanished("rewrite", file, () -> rewrite(file, output));
     synchronized (output) {
       if (rewrite instanceof RewriteResult.Written written) {
-        counts.addRewritten(written.files(), written.records());
+        counts.addRewritten(written.records());
         TakenFiles.noteReplacement(file, options, counts);
         output.add(
             file,

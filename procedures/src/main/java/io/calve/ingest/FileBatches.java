@@ -1,5 +1,7 @@
 package io.calve.ingest;
 
+import io.calve.transaction.UncommittedFiles;
+
 /** The files of a call, in batches whose footers are read once however often they are used. */
 sealed interface FileBatches extends AutoCloseable permits DriverBatches, SparkBatches {
   /**

@@ -1,5 +1,6 @@
 package io.calve.ingest;
 
+import io.calve.editor.ListedManifest;
 import io.calve.error.ErrorCode;
 import io.calve.format.FileCheck;
 import io.calve.ingest.list.FileSource;
@@ -7,6 +8,7 @@ import io.calve.ingest.list.PartitionFilter;
 import io.calve.ledger.KnownFiles;
 import io.calve.storage.Location;
 import io.calve.text.Sizes;
+import io.calve.transaction.NewFilePaths;
 import io.calve.work.Jobs;
 import io.calve.work.Settings;
 import io.calve.work.Threads;
@@ -18,9 +20,7 @@ import java.util.Set;
 import java.util.concurrent.ExecutorService;
 import org.apache.iceberg.FileFormat;
 import org.apache.iceberg.LocationProviders;
-import org.apache.iceberg.ManifestFile;
 import org.apache.iceberg.TableMetadata;
-import org.apache.iceberg.io.FileIO;
 import org.apache.iceberg.types.Types.NestedField;
 import org.apache.spark.sql.SparkSession;
 import org.jspecify.annotations.Nullable;
@@ -46,20 +46,18 @@ public final class FolderImport {
    * @param manifests their entries carry the given snapshot id
    * @param nameProperties the table's name mapping, and the record of its files' names
    * @param bytes of the shared files
-   * @param manifestedBytes of the shared files and of those that rows were rewritten to
    */
   public record Result(
-      List<ManifestFile> manifests,
+      List<ListedManifest> manifests,
       Map<String, String> nameProperties,
       long bytes,
-      long manifestedBytes,
       List<String> notes) {}
 
   private FolderImport() {}
 
   /**
    * Checks every file against the target. One that Iceberg would misread in place is rewritten into
-   * the target's data folder. If that too would change a value, refuses and leaves nothing.
+   * the target's data folder. If that too would change a value, it refuses.
    *
    * <p>As in Hive, columns that the table lacks are ignored, and an ORC file's {@code _colN} is the
    * Nth column that is not a partition column.
@@ -70,25 +68,28 @@ public final class FolderImport {
   public static Result run(
       SparkSession spark,
       String subject,
-      FileIO io,
+      NewFilePaths paths,
       TableMetadata target,
-      String metadataFolder,
       long snapshotId,
       List<Folder> folders,
       @Nullable ExecutorService executor) {
     ReadSettings reading =
-        new ReadSettings(sources(subject, folders), io, Threads.of(spark).on(executor), RETRIES);
+        new ReadSettings(
+            sources(subject, folders),
+            paths.storage().io(),
+            Threads.of(spark).on(executor),
+            RETRIES);
     FileCheck check =
         FileCheck.against(target).inZone(Settings.zone(spark)).asSparkTable(dataColumns(target));
     ManifestDestination destination =
         ManifestDestination.of(
             target,
-            metadataFolder,
+            paths.manifestFolder(),
             LocationProviders.locationsFor(target.location(), target.properties()),
             snapshotId,
             false);
     Jobs jobs = Jobs.of(spark);
-    UncommittedFiles uncommitted = new UncommittedFiles(io);
+
     try (IncomingFiles files =
         executor == null
             ? IncomingFiles.list(
@@ -101,14 +102,9 @@ public final class FolderImport {
                   check,
                   new IngestOptions(true, true, false, false, false, Set.of()),
                   destination),
-              uncommitted);
+              paths.written());
       requireNoRejections(subject, counts.rejections());
-      Result result = result(counts, check.nameProperties(counts.aliases()));
-      uncommitted.discardScratch();
-      return result;
-    } catch (Exception e) { // SparkException is checked, and thrown undeclared.
-      uncommitted.discard();
-      throw e;
+      return result(counts, check.nameProperties(counts.aliases()));
     }
   }
 
@@ -120,8 +116,7 @@ public final class FolderImport {
               + Sizes.files(counts.rewrittenFiles())
               + " of the source in place, so those rows were copied into files of the copy.");
     }
-    return new Result(
-        counts.manifests(), nameProperties, counts.addedBytes(), counts.manifestedBytes(), notes);
+    return new Result(counts.manifests(), nameProperties, counts.addedBytes(), notes);
   }
 
   private static List<FileSource> sources(String subject, List<Folder> folders) {

@@ -6,6 +6,7 @@ import io.calve.ingest.list.ListedFile;
 import io.calve.ingest.list.PartitionFilter;
 import io.calve.ingest.list.SourceWalk;
 import io.calve.ledger.KnownFiles;
+import io.calve.transaction.UncommittedFiles;
 import io.calve.work.Jobs;
 import java.util.ArrayList;
 import java.util.List;

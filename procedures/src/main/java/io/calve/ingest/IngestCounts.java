@@ -1,5 +1,6 @@
 package io.calve.ingest;
 
+import io.calve.editor.ListedManifest;
 import io.calve.format.names.ColumnInFile;
 import io.calve.format.schema.FileSchema;
 import io.calve.ingest.RejectedFiles.Reason;
@@ -15,7 +16,6 @@ import java.util.List;
 import java.util.Set;
 import java.util.TreeMap;
 import org.apache.iceberg.DataFile;
-import org.apache.iceberg.ManifestFile;
 import org.apache.spark.TaskContext;
 
 /** What became of some files. Its size follows the number of tasks, not the number of files. */
@@ -25,7 +25,7 @@ public final class IngestCounts implements Serializable {
   private final RejectedFiles rejections = new RejectedFiles();
   private final IngestNotes findings = new IngestNotes();
   private final HashSet<ColumnInFile> aliases = new HashSet<>();
-  private final ArrayList<ManifestFile> manifests = new ArrayList<>();
+  private final ArrayList<ListedManifest> manifests = new ArrayList<>();
   private final ArrayList<Segment> entries = new ArrayList<>();
   private final TreeMap<Integer, ColumnsOfFiles> seenByTask = new TreeMap<>();
   private final TreeMap<Integer, ColumnsOfFiles> takenByTask = new TreeMap<>();
@@ -37,7 +37,7 @@ public final class IngestCounts implements Serializable {
   private long addedBytes;
   private long records;
   private long rewrittenFiles;
-  private long rewrittenBytes;
+
   private long alreadyRegistered;
   private long ignored;
   private boolean unrecorded;
@@ -49,10 +49,9 @@ public final class IngestCounts implements Serializable {
     aliases.addAll(needed);
   }
 
-  void addRewritten(List<DataFile> files, long rows) {
+  void addRewritten(long rows) {
     rewrittenFiles++;
     records += rows;
-    files.forEach(file -> rewrittenBytes += file.fileSizeInBytes());
   }
 
   public void addKnown(boolean recorded) {
@@ -91,7 +90,7 @@ public final class IngestCounts implements Serializable {
     rejections.add(path, reasons);
   }
 
-  public void addOutput(List<ManifestFile> written, Segment writtenEntries) {
+  public void addOutput(List<ListedManifest> written, Segment writtenEntries) {
     manifests.addAll(written);
     entries.add(writtenEntries);
   }
@@ -133,7 +132,7 @@ public final class IngestCounts implements Serializable {
     addedBytes += other.addedBytes;
     records += other.records;
     rewrittenFiles += other.rewrittenFiles;
-    rewrittenBytes += other.rewrittenBytes;
+
     alreadyRegistered += other.alreadyRegistered;
     ignored += other.ignored;
     unrecorded |= other.unrecorded;
@@ -158,8 +157,8 @@ public final class IngestCounts implements Serializable {
   }
 
   /** In the order of their files' paths, whichever task finished first. */
-  public List<ManifestFile> manifests() {
-    return manifests.stream().sorted(Comparator.comparing(ManifestFile::path)).toList();
+  public List<ListedManifest> manifests() {
+    return manifests.stream().sorted(Comparator.comparing(ListedManifest::path)).toList();
   }
 
   /** For the ledger: the source files, and what they were copied or rewritten to. */
@@ -188,11 +187,6 @@ public final class IngestCounts implements Serializable {
 
   public long rewrittenFiles() {
     return rewrittenFiles;
-  }
-
-  /** The size of all files that the manifests name. */
-  public long manifestedBytes() {
-    return addedBytes + rewrittenBytes;
   }
 
   public long alreadyRegistered() {

@@ -1,10 +1,10 @@
 package io.calve.ingest;
 
+import io.calve.editor.ManifestWriters;
 import java.io.Serializable;
 import java.util.UUID;
 import org.apache.iceberg.PartitionSpec;
 import org.apache.iceberg.TableMetadata;
-import org.apache.iceberg.TableProperties;
 import org.apache.iceberg.io.LocationProvider;
 
 /**
@@ -34,9 +34,7 @@ public record ManifestDestination(
         UUID.randomUUID().toString(),
         table.formatVersion(),
         table.spec(),
-        table.propertyAsLong(
-            TableProperties.MANIFEST_TARGET_SIZE_BYTES,
-            TableProperties.MANIFEST_TARGET_SIZE_BYTES_DEFAULT),
+        ManifestWriters.targetBytes(table),
         metadataFolder,
         locations,
         snapshotId,

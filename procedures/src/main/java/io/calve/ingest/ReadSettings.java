@@ -49,6 +49,7 @@ public record ReadSettings(List<FileSource> sources, FileIO io, Threads threads,
       return Attempts.of(Map.of())
           .withRetries(retries)
           .run(
+              verb + " " + path,
               attempt -> {
                 if (attempt == 0) {
                   throw first;

@@ -3,6 +3,7 @@ package io.calve.ingest;
 import io.calve.ingest.FileAdmitter.Outcome;
 import io.calve.ingest.list.ListedFile;
 import io.calve.text.Sizes;
+import io.calve.transaction.UncommittedFiles;
 import io.calve.work.Jobs;
 import io.calve.work.Packed;
 import io.calve.work.Threads;
@@ -76,7 +77,7 @@ final class SparkBatches implements FileBatches {
         "rewrite " + Sizes.files(files.size()) + " for " + subject,
         slices,
         part -> admitter.rewrite(Packed.unpack(part.next())),
-        written -> uncommitted.add(admitter.destination(), written));
+        written -> written.addTo(uncommitted, admitter.destination()));
   }
 
   @Override
@@ -108,7 +109,7 @@ final class SparkBatches implements FileBatches {
         "check and register " + subject,
         batches,
         part -> admitter.admit(part, toStorage),
-        written -> uncommitted.add(admitter.destination(), written));
+        written -> written.addTo(uncommitted, admitter.destination()));
   }
 
   @Override

@@ -1,5 +1,7 @@
 package io.calve.ingest;
 
+import io.calve.editor.ListedManifest;
+import io.calve.editor.ManifestWriters;
 import io.calve.format.content.BadContentException;
 import io.calve.format.content.FileBytes;
 import io.calve.ingest.list.ListedFile;
@@ -10,10 +12,9 @@ import io.calve.ledger.Segment;
 import io.calve.storage.Absence;
 import io.calve.storage.Location;
 import io.calve.storage.OutputFiles;
+import io.calve.transaction.UncommittedFiles;
 import io.calve.transfer.ByteCopy;
-import java.io.IOException;
 import java.io.Serializable;
-import java.io.UncheckedIOException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
@@ -24,9 +25,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import org.apache.iceberg.DataFile;
 import org.apache.iceberg.DataFiles;
 import org.apache.iceberg.ManifestFile;
-import org.apache.iceberg.ManifestFiles;
 import org.apache.iceberg.PartitionSpec;
-import org.apache.iceberg.RollingManifestWriter;
 import org.apache.iceberg.io.FileIO;
 import org.apache.iceberg.io.OutputFile;
 import org.apache.spark.TaskContext;
@@ -43,14 +42,20 @@ public final class TaskOutput {
    */
   public record Files(
       List<String> manifests, List<String> scratch, List<ManifestFile> withDataFiles)
-      implements Serializable {}
+      implements Serializable {
+    void addTo(UncommittedFiles uncommitted, ManifestDestination destination) {
+      uncommitted.addAll(manifests);
+      uncommitted.addScratch(scratch);
+      withDataFiles.forEach(manifest -> uncommitted.addFilesOf(manifest, destination.id()));
+    }
+  }
 
   private final FileIO io;
   private final ManifestDestination destination;
   private final PathKeys keys;
   private final String attempt;
   private final String prefix;
-  private final RollingManifestWriter<DataFile> writer;
+  private final ManifestWriters writer;
   private final List<Registration> entries = new ArrayList<>();
   private final List<String> manifests = new ArrayList<>();
   private final List<String> scratch = new ArrayList<>();
@@ -66,14 +71,12 @@ public final class TaskOutput {
         String.format(
             Locale.ROOT, "%s-%05d-%s", destination.id(), TaskContext.getPartitionId(), attempt);
     this.writer =
-        new RollingManifestWriter<>(
-            () ->
-                ManifestFiles.write(
-                    destination.formatVersion(),
-                    destination.spec(),
-                    create(manifests, "-m" + manifests.size() + ".avro"),
-                    destination.snapshotId()),
-            destination.manifestBytes());
+        new ManifestWriters(
+                destination.formatVersion(),
+                id -> destination.spec(),
+                destination.snapshotId(),
+                () -> create(manifests, "-m" + manifests.size() + ".avro"))
+            .fullAt(destination.manifestBytes());
   }
 
   /** How the names start of the files that a source file is copied or rewritten to. */
@@ -142,12 +145,7 @@ public final class TaskOutput {
 
   /** Completes the files. With {@code spill}, ledger entries go to storage, not to the driver. */
   public Files finish(IngestCounts counts, boolean spill) {
-    try {
-      writer.close();
-    } catch (IOException e) {
-      throw new UncheckedIOException(e);
-    }
-    List<ManifestFile> written = new ArrayList<>(writer.toManifestFiles());
+    List<ListedManifest> written = writer.finish();
     if (!entries.isEmpty()) {
       counts.addOutput(written, Segment.of(entries, spill ? create(scratch, ".entries") : null));
     }
@@ -155,18 +153,15 @@ public final class TaskOutput {
     if (TaskContext.get() != null && TaskContext.get().isInterrupted()) {
       throw new TaskKilledException();
     }
-    return new Files(manifests, scratch, dataFiles.isEmpty() ? List.of() : written);
+    return new Files(
+        manifests,
+        scratch,
+        dataFiles.isEmpty() ? List.of() : written.stream().map(ListedManifest::file).toList());
   }
 
   /** Removes all that was written, after a failure. */
-  public void abort(Throwable failure) {
-    try {
-      writer.close();
-    } catch (IOException | RuntimeException e) {
-      if (e != failure) {
-        failure.addSuppressed(e);
-      }
-    }
+  public void abort() {
+    writer.close();
     List<String> files = new ArrayList<>(manifests);
     files.addAll(scratch);
     files.addAll(dataFiles);

@@ -9,7 +9,9 @@ import io.calve.storage.Summaries;
 import io.calve.work.Threads;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.function.Supplier;
+import java.util.stream.Collectors;
 import org.apache.commons.collections4.ListUtils;
 import org.apache.commons.lang3.math.NumberUtils;
 import org.apache.iceberg.Snapshot;
@@ -83,6 +85,40 @@ public final class Ledger {
   public KnownFiles liveOn(String branch) {
     Snapshot head = SnapshotUtil.latestSnapshot(table, branch);
     return new KnownFiles(property.segments(), List.of(), true, () -> manifests.live(head));
+  }
+
+  /**
+   * Whether a load puts in place a path that it, or an earlier commit of the branch, removes.
+   *
+   * @param removes the paths that the load removes
+   * @param isForced whether it may have files that were never unregistered
+   */
+  public boolean returnsAny(
+      String branch, List<Segment> load, List<String> removes, boolean isForced) {
+    if (!isForced
+        && removes.isEmpty()
+        && property.segments().stream().noneMatch(Segment::forgets)) {
+      return false;
+    }
+    Set<String> swapped = removes.stream().map(PathKeys.of(io)::key).collect(Collectors.toSet());
+    SegmentLookup known = new SegmentLookup(io, ListUtils.union(found, property.segments()));
+    SegmentLookup removed = null;
+    for (MergedEntries entries = new MergedEntries(io, load); entries.hasNext(); ) {
+      Registration entry = entries.next();
+      if (entry.placement() == Placement.IN_PLACE
+          && entry.parts() > 0
+          && known.find(entry.key()) != null) {
+        removed =
+            removed == null
+                ? new SegmentLookup(
+                    io, manifests.removed(SnapshotUtil.latestSnapshot(table, branch)))
+                : removed;
+        if (swapped.contains(entry.key()) || removed.find(entry.key()) != null) {
+          return true;
+        }
+      }
+    }
+    return false;
   }
 
   /** Streams every entry, in the order of the paths. */

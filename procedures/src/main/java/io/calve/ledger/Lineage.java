@@ -1,13 +1,14 @@
 package io.calve.ledger;
 
+import io.calve.storage.Ancestry;
 import io.calve.storage.Summaries;
 import java.util.HashSet;
 import java.util.Optional;
 import java.util.Set;
+import org.apache.commons.lang3.math.NumberUtils;
 import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.SnapshotSummary;
 import org.apache.iceberg.TableMetadata;
-import org.apache.iceberg.util.SnapshotUtil;
 
 /** Tells which entries belong to the history of one snapshot, as far as expiry lets it be known. */
 final class Lineage {
@@ -20,14 +21,18 @@ final class Lineage {
     this.table = table;
     this.endMillis = end.timestampMillis();
     Snapshot oldest = end;
-    for (Snapshot ancestor : SnapshotUtil.ancestorsOf(end.snapshotId(), table::snapshot)) {
+    for (Snapshot ancestor : Ancestry.of(table, end)) {
       ancestors.add(String.valueOf(ancestor.snapshotId()));
       // A cherry-pick brings the files of the snapshot that it names.
       ancestors.add(Summaries.text(ancestor, SnapshotSummary.SOURCE_SNAPSHOT_ID_PROP));
       oldest = ancestor;
     }
-    ancestors.add(String.valueOf(oldest.parentId()));
-    this.knownSinceMillis = oldest.parentId() == null ? Long.MIN_VALUE : oldest.timestampMillis();
+    ancestors.add(String.valueOf(Ancestry.parentOf(oldest)));
+    // What led to a restored state is no ancestor of it.
+    this.knownSinceMillis =
+        NumberUtils.toLong(
+            Summaries.text(oldest, Summaries.RESTORED_STATE_MS),
+            Ancestry.parentOf(oldest) == null ? Long.MIN_VALUE : oldest.timestampMillis());
   }
 
   /**

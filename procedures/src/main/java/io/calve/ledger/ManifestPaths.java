@@ -1,5 +1,6 @@
 package io.calve.ledger;
 
+import io.calve.storage.Ancestry;
 import io.calve.storage.ManifestIndex;
 import io.calve.storage.ManifestIndex.Manifest;
 import io.calve.storage.ManifestLists;
@@ -10,14 +11,13 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.function.Supplier;
-import java.util.stream.StreamSupport;
+import org.apache.commons.collections4.ListUtils;
 import org.apache.iceberg.ManifestFile;
 import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.SnapshotSummary;
 import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.io.FileIO;
 import org.apache.iceberg.io.OutputFile;
-import org.apache.iceberg.util.SnapshotUtil;
 import org.jspecify.annotations.Nullable;
 
 /** Sorts the paths in a table's manifests into segments, a bounded number at a time. */
@@ -66,23 +66,32 @@ final class ManifestPaths {
    * others, each with that ancestor's time.
    */
   List<Segment> liveOrMoved(@Nullable Snapshot snapshot) {
-    List<Part> parts = new ArrayList<>(liveParts(snapshot));
-    if (snapshot != null) {
-      List<Snapshot> movers =
-          StreamSupport.stream(
-                  SnapshotUtil.ancestorsOf(snapshot.snapshotId(), table::snapshot).spliterator(),
-                  false)
-              .filter(
-                  each ->
-                      !Ledger.isWrittenWith(each)
-                          && Summaries.number(each, SnapshotSummary.DELETED_FILES_PROP) > 0
-                          && Summaries.number(each, SnapshotSummary.ADDED_FILES_PROP) > 0)
-              .toList();
-      threads.map(movers, each -> ManifestLists.removing(io, each)).stream()
-          .flatMap(List::stream)
-          .forEach(manifest -> parts.add(new Part(manifest, false, true)));
-    }
-    return segments(parts, List.of(), true);
+    List<Snapshot> movers =
+        Ancestry.of(table, snapshot).stream()
+            .filter(
+                each ->
+                    !Ledger.isWrittenWith(each)
+                        && Summaries.number(each, SnapshotSummary.ADDED_FILES_PROP) > 0)
+            .toList();
+    return segments(ListUtils.union(liveParts(snapshot), removedParts(movers)), List.of(), true);
+  }
+
+  /** The files that a snapshot or a retained ancestor has removed. */
+  List<Segment> removed(@Nullable Snapshot snapshot) {
+    return segments(removedParts(Ancestry.of(table, snapshot)), List.of(), false);
+  }
+
+  private List<Part> removedParts(List<Snapshot> commits) {
+    return threads
+        .map(
+            commits.stream()
+                .filter(each -> Summaries.number(each, SnapshotSummary.DELETED_FILES_PROP) > 0)
+                .toList(),
+            each -> ManifestLists.removing(io, each))
+        .stream()
+        .flatMap(List::stream)
+        .map(manifest -> new Part(manifest, false, true))
+        .toList();
   }
 
   private List<Part> liveParts(@Nullable Snapshot snapshot) {

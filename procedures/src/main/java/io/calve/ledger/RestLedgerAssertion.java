@@ -1,6 +1,5 @@
 package io.calve.ledger;
 
-import io.calve.catalog.RefAssertions;
 import java.time.Duration;
 import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.SnapshotRef;
@@ -28,9 +27,9 @@ public final class RestLedgerAssertion {
     SnapshotRef tag =
         SnapshotRef.tagBuilder(added.snapshotId()).maxRefAgeMs(TAG_AGE_MILLIS).build();
     if (branch.equals(SnapshotRef.MAIN_BRANCH)) {
-      require(base, builder, Ledger.FENCE, tag);
+      requireIfAbsent(base, builder, Ledger.FENCE, tag);
     } else {
-      require(
+      requireIfAbsent(
           base,
           builder,
           SnapshotRef.MAIN_BRANCH,
@@ -39,14 +38,14 @@ public final class RestLedgerAssertion {
     }
   }
 
-  /** Asserts that a ref is where it was or, by setting and removing it, that it is still absent. */
-  private static void require(
+  /**
+   * Asserts that a ref is still absent, by setting and removing it. The commit asserts those that
+   * exist.
+   */
+  private static void requireIfAbsent(
       TableMetadata base, TableMetadata.Builder builder, String name, SnapshotRef passing) {
-    SnapshotRef ref = base.ref(name);
-    if (ref == null) {
+    if (base.ref(name) == null) {
       builder.setRef(name, passing).removeRef(name);
-    } else {
-      RefAssertions.add(name, ref, builder);
     }
   }
 }

@@ -48,7 +48,7 @@ public final class ManagedCatalogs {
   }
 
   /** Through its REST interface Nessie refuses the tag by itself. */
-  static void requireTagsProtect(TableHandle source) {
+  public static void requireTagsProtect(TableHandle source) {
     if (source.catalog().getClass().getName().endsWith("NessieCatalog")) {
       throw ErrorCode.CANNOT_PIN.exception(
           "Cannot pin %s: Nessie's garbage collection ignores Iceberg's tags. Create a Nessie tag"

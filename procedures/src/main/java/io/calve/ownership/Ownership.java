@@ -12,6 +12,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Stream;
+import org.apache.commons.collections4.ListUtils;
 import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.io.FileIO;
 
@@ -59,6 +60,12 @@ public final class Ownership implements Serializable {
   /** Every folder that a table may write to: its location and its write paths. */
   public static List<String> folders(TableMetadata table) {
     return folders(table.location(), table.properties(), CarriedProperties.WRITE_PATHS);
+  }
+
+  /** The same, with those of the tables that it was copied from. */
+  public static List<String> foldersWithAncestors(TableMetadata table) {
+    return ListUtils.union(
+        folders(table), CopyMark.of(table).map(CopyMark::ancestors).orElse(List.of()));
   }
 
   /** The location, and then the folders that these properties name. */

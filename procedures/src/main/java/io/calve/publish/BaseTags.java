@@ -5,6 +5,8 @@ import io.calve.error.ErrorCode;
 import io.calve.ownership.PinsAndHolds;
 import io.calve.records.CopyMark;
 import io.calve.records.Publications;
+import io.calve.transaction.Pins;
+import io.calve.transaction.TableTransaction;
 import java.util.List;
 import java.util.Set;
 import java.util.stream.Collectors;
@@ -21,9 +23,10 @@ public final class BaseTags {
   /** Tags a state that is about to be published. A tag that no record names does no harm. */
   public static void keep(TableHandle copy, String copyId, long snapshotId) {
     copy.refresh();
-    copy.retrying(
+    TableTransaction.update(
+        copy,
         "publish " + copy.name(),
-        state -> {
+        (state, builder) -> {
           CopyMark mark = CopyMark.require(copy, "publish");
           if (!mark.id().equals(copyId) || mark.dropping() || state.snapshot(snapshotId) == null) {
             throw ErrorCode.COMMIT_CONFLICT.exception(
@@ -31,12 +34,8 @@ public final class BaseTags {
                 copy.name());
           }
           if (state.ref(nameFor(snapshotId)) == null) {
-            SnapshotRef tag =
-                SnapshotRef.tagBuilder(snapshotId).maxRefAgeMs(Long.MAX_VALUE).build();
-            copy.commit(
-                state, TableMetadata.buildFrom(state).setRef(nameFor(snapshotId), tag).build());
+            builder.setRef(nameFor(snapshotId), Pins.lastingTag(snapshotId));
           }
-          return state;
         });
   }
 
@@ -50,9 +49,10 @@ public final class BaseTags {
             .flatMap(each -> Stream.ofNullable(each.copySnapshotId()))
             .map(BaseTags::nameFor)
             .collect(Collectors.toSet());
-    copy.retrying(
+    TableTransaction.update(
+        copy,
         "remove old tags of " + copy.name(),
-        state -> {
+        (state, builder) -> {
           List<String> needless =
               all(state)
                   .filter(tag -> !named.contains(tag))
@@ -62,11 +62,8 @@ public final class BaseTags {
                               < published.timestampMillis())
                   .toList();
           if (!needless.isEmpty() && PinsAndHolds.hold(copy, state).isEmpty()) {
-            TableMetadata.Builder builder = TableMetadata.buildFrom(state);
             needless.forEach(builder::removeRef);
-            copy.commit(state, builder.build());
           }
-          return needless;
         });
   }
 

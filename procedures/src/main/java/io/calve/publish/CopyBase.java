@@ -1,6 +1,8 @@
 package io.calve.publish;
 
 import io.calve.catalog.TableHandle;
+import io.calve.columns.Projection;
+import io.calve.columns.SchemaChange;
 import io.calve.error.ErrorCode;
 import io.calve.ownership.Family;
 import io.calve.records.CopyMark;

@@ -2,6 +2,8 @@ package io.calve.publish;
 
 import io.calve.catalog.Catalogs;
 import io.calve.catalog.TableHandle;
+import io.calve.columns.Projection;
+import io.calve.columns.SchemaChange;
 import io.calve.error.Failures;
 import io.calve.format.names.NameReview;
 import io.calve.ownership.Dependents;

@@ -11,6 +11,7 @@ import java.util.Set;
 import java.util.StringJoiner;
 import java.util.UUID;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.apache.iceberg.DataFile;
 import org.apache.iceberg.FileScanTask;
 import org.apache.iceberg.ManifestFile;
@@ -93,6 +94,8 @@ public record FileDifference(
     Snapshot second = after.snapshot();
     if (first == null
         || second == null
+        || Stream.of(first, second)
+            .anyMatch(each -> each.manifestListLocation() == null || each.keyId() != null)
         || !paths(first.deleteManifests(before.io()))
             .equals(paths(second.deleteManifests(after.io())))) {
       return Set.of();

@@ -1,5 +1,7 @@
 package io.calve.publish;
 
+import io.calve.columns.SchemaChange;
+import io.calve.columns.SchemaMerge;
 import io.calve.error.CalveException;
 import io.calve.error.Failures;
 import io.calve.format.FileCheck;

@@ -1,5 +1,7 @@
 package io.calve.publish;
 
+import io.calve.catalog.TableHandle;
+import io.calve.columns.Projection;
 import io.calve.error.ErrorCode;
 import io.calve.ownership.PinsAndHolds;
 import io.calve.records.Pin;
@@ -8,13 +10,12 @@ import io.calve.retention.Hold;
 import io.calve.rows.FrozenTable;
 import io.calve.rows.SparkRows;
 import io.calve.storage.TableStorage;
-import io.calve.transfer.NewFilePaths;
+import io.calve.transaction.NewFilePaths;
+import io.calve.transaction.UncommittedFiles;
 import java.util.List;
-import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.SortedSet;
-import java.util.function.Consumer;
 import org.apache.iceberg.DataFile;
 import org.apache.iceberg.FileScanTask;
 import org.apache.iceberg.Schema;
@@ -144,27 +145,23 @@ final class PublishPlan implements AutoCloseable {
     return true;
   }
 
-  /**
-   * Writes the files that the source gains, in its own folders.
-   *
-   * @param paths is told of each file that may exist, also if this fails
-   */
-  List<DataFile> write(Consumer<String> paths) {
+  /** Writes the files that the source gains, in its own folders. */
+  List<DataFile> write(UncommittedFiles written) {
     TableMetadata state = withSchema(planned);
-    if (swaps) {
-      SparkSession session = target.source().spark();
-      String folder =
-          NewFilePaths.in(state, TableStorage.of(session, target.source().io())).dataFolder();
-      Map<String, DataFile> entries = FileSwap.entries(state, after, changes.files(), folder);
-      entries.values().forEach(file -> paths.accept(file.location()));
-      FileSwap.copy(target, entries);
-      return List.copyOf(entries.values());
-    } else if (counts.inserted() + counts.deleted() == 0) {
+    TableHandle table = target.source();
+    if (counts.inserted() + counts.deleted() == 0) {
       return List.of();
     }
     List<DataFile> files =
-        spark.write(FrozenTable.of(target.source().operations(), state), newRows());
-    files.forEach(file -> paths.accept(file.location()));
+        swaps
+            ? FileSwap.copy(
+                target,
+                state,
+                after,
+                changes.files(),
+                NewFilePaths.in(state, TableStorage.of(table.spark(), table.io()), written))
+            : spark.write(FrozenTable.of(table.operations(), state), newRows());
+    written.addAll(files.stream().map(DataFile::location).toList());
     return files;
   }
 

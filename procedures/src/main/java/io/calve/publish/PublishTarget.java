@@ -1,15 +1,14 @@
 package io.calve.publish;
 
-import io.calve.catalog.Encryption;
-import io.calve.catalog.IcebergVersion;
+import io.calve.catalog.TableFormat;
 import io.calve.catalog.TableHandle;
 import io.calve.error.CalveException;
 import io.calve.error.ErrorCode;
 import io.calve.records.CopyMark;
+import io.calve.transaction.AuditSession;
 import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.SnapshotRef;
 import org.apache.iceberg.TableMetadata;
-import org.apache.iceberg.TableProperties;
 import org.apache.iceberg.util.SnapshotUtil;
 import org.jspecify.annotations.Nullable;
 
@@ -29,15 +28,10 @@ record PublishTarget(TableHandle copy, CopyMark mark, TableHandle source, String
                             + " view with SQL.",
                         copy.name(), copy.metadata().property(CopyMark.SOURCE_TABLE, "unknown")));
     TableMetadata state = source.metadata();
-    if (Math.max(state.formatVersion(), copy.metadata().formatVersion())
-            > IcebergVersion.NEWEST_FORMAT
-        || Encryption.isOn(state)) {
-      throw ErrorCode.NO_SOURCE.exception(
-          "Cannot publish %s: %s is encrypted, or one of them has a table format above %d. Write the"
-              + " rows with SQL.",
-          copy.name(), source.name(), IcebergVersion.NEWEST_FORMAT);
-    }
-    String target = branch == null ? defaultBranch(source) : branch;
+    String what = "publish " + copy.name();
+    TableFormat.requireKnown(copy.name(), copy.metadata(), what, ErrorCode.NO_SOURCE);
+    TableFormat.requirePlain(source.name(), state, what, ErrorCode.NO_SOURCE);
+    String target = AuditSession.branch(source.spark(), state, branch, what);
     SnapshotRef ref = state.ref(target);
     if ((ref != null && ref.isTag()) || target.startsWith("calve-")) {
       throw ErrorCode.INVALID_ARGUMENT.exception(
@@ -56,12 +50,5 @@ record PublishTarget(TableHandle copy, CopyMark mark, TableHandle source, String
     return ErrorCode.PUBLISH_CONFLICT.exception(
         "Cannot publish %s to %s because of a conflict, and nothing was changed: %s",
         copy.name(), source.name(), why);
-  }
-
-  /** Where Spark's own writes of this session go. */
-  private static String defaultBranch(TableHandle source) {
-    return source.metadata().propertyAsBoolean(TableProperties.WRITE_AUDIT_PUBLISH_ENABLED, false)
-        ? source.spark().conf().get("spark.wap.branch", SnapshotRef.MAIN_BRANCH)
-        : SnapshotRef.MAIN_BRANCH;
   }
 }

@@ -1,35 +1,28 @@
 package io.calve.publish;
 
+import io.calve.call.TableRunner;
 import io.calve.catalog.TableHandle;
+import io.calve.editor.StagedSnapshot;
 import io.calve.error.Failures;
 import io.calve.format.names.NameReview;
-import io.calve.ingest.UncommittedFiles;
 import io.calve.ledger.LedgerTransfer;
 import io.calve.ledger.RestLedgerAssertion;
 import io.calve.publish.PublishSnapshotTable.Result;
 import io.calve.publish.PublishSnapshotTable.Status;
 import io.calve.records.Publication;
 import io.calve.records.Publications;
-import io.calve.rows.FrozenOperations;
 import io.calve.text.Sizes;
-import io.calve.work.Threads;
+import io.calve.transaction.TableTransaction;
+import io.calve.transaction.UncommittedFiles;
 import java.util.ArrayList;
-import java.util.HashSet;
 import java.util.List;
-import java.util.Set;
-import org.apache.commons.collections4.ListUtils;
-import org.apache.iceberg.AppendFiles;
-import org.apache.iceberg.BaseTable;
+import java.util.Map;
+import java.util.Optional;
 import org.apache.iceberg.DataFile;
-import org.apache.iceberg.OverwriteFiles;
 import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.SnapshotRef;
-import org.apache.iceberg.SnapshotUpdate;
-import org.apache.iceberg.Table;
 import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.exceptions.CommitFailedException;
-import org.apache.iceberg.exceptions.CommitStateUnknownException;
-import org.apache.iceberg.spark.CommitMetadata;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -42,7 +35,7 @@ final class Publishing {
   private final List<String> key;
   private final @Nullable String branch;
   private final List<String> notes = new ArrayList<>();
-  private final List<String> uncommitted = new ArrayList<>();
+  private final UncommittedFiles uncommitted;
   private PublishTarget target;
   private @Nullable PublishPlan plan;
   private List<DataFile> added = List.of();
@@ -52,6 +45,7 @@ final class Publishing {
     this.key = key;
     this.branch = branch;
     this.target = PublishTarget.of(copy, branch);
+    this.uncommitted = new UncommittedFiles(target.source().io());
   }
 
   Result run(boolean dryRun) {
@@ -72,7 +66,7 @@ final class Publishing {
       if (dryRun || ready.changesNothing()) {
         return result(ready, null, dryRun);
       }
-      added = ready.write(uncommitted::add);
+      added = ready.write(uncommitted);
       Snapshot published = ready.copy().currentSnapshot();
       if (published != null) {
         BaseTags.keep(copy, target.mark().id(), published.snapshotId());
@@ -103,16 +97,17 @@ final class Publishing {
 
   private long commit(PublishPlan ready, TableMetadata state) {
     TableHandle source = target.source();
-    TableMetadata reshaped = ready.merged().applyTo(source.assertingRefs(state), state);
-    FrozenOperations staging = new FrozenOperations(source.operations(), reshaped);
-    Snapshot snapshot;
-    Publications record;
-    LedgerTransfer ledger;
-    List<String> ledgerFiles = new ArrayList<>();
-    try {
-      snapshot = stage(new BaseTable(staging, source.name().toString()), ready.removedFiles());
-      record = Publications.of(state, target.mark().id()).plus(publication(ready, snapshot));
-      ledger =
+    TableMetadata reshaped = ready.merged().applyTo(TableMetadata.buildFrom(state), state);
+    try (TableTransaction transaction =
+        TableTransaction.on(source, state, "publish " + copy.name()).committing(uncommitted)) {
+      StagedSnapshot staged =
+          new StagedSnapshot(source.operations(), reshaped, target.branch(), transaction.files())
+              .withSummary(StagedSnapshot.summaryOf(copy.spark()))
+              .withSummary(Map.of(Publications.SUMMARY_KEY, target.mark().id()));
+      Snapshot snapshot = staged.swap(ready.removedFiles(), added);
+      Publications record =
+          Publications.of(state, target.mark().id()).plus(publication(ready, snapshot));
+      LedgerTransfer ledger =
           LedgerTransfer.of(
               copy.io(),
               ready.copy(),
@@ -120,48 +115,22 @@ final class Publishing {
               source.io(),
               state,
               snapshot);
-      ledgerFiles.addAll(ledger.files());
+      transaction.files().addAll(ledger.files());
       TableMetadata.Builder updated =
           TableMetadata.buildFrom(reshaped)
               .setBranchSnapshot(snapshot, target.branch())
               .setProperties(record.toProperties())
               .setProperties(ready.merged().nameProperties(reshaped, source.io()))
               .setProperties(ledger.properties());
-      if (!ledgerFiles.isEmpty() && !source.swapsWholeMetadata()) {
+      if (!ledger.files().isEmpty() && !source.swapsWholeMetadata()) {
         RestLedgerAssertion.around(state, updated, snapshot, target.branch());
       }
-      Threads.checkCancelled();
-      source.commitConfirmed(
-          state, updated.build(), now -> now.snapshot(snapshot.snapshotId()) != null);
-    } catch (CommitStateUnknownException e) {
-      uncommitted.clear();
-      throw e;
-    } catch (RuntimeException e) {
-      UncommittedFiles.delete(source.io(), ListUtils.union(staging.written(), ledgerFiles));
-      throw e;
+      transaction.commit(updated.build());
+      ledger.sweep();
+      staged.tidy();
+      pruneTags(ready, record);
+      return snapshot.snapshotId();
     }
-    uncommitted.clear();
-    ledger.sweep();
-    tidy(ready, snapshot, staging, record);
-    return snapshot.snapshotId();
-  }
-
-  private Snapshot stage(Table staging, List<DataFile> removed) {
-    SnapshotUpdate<?> update;
-    if (removed.isEmpty()) {
-      AppendFiles append = staging.newAppend().toBranch(target.branch());
-      added.forEach(append::appendFile);
-      update = append;
-    } else {
-      OverwriteFiles overwrite = staging.newOverwrite().toBranch(target.branch());
-      removed.forEach(overwrite::deleteFile);
-      added.forEach(overwrite::addFile);
-      update = overwrite;
-    }
-    CommitMetadata.commitProperties().forEach(update::set);
-    update.set("spark.app.id", copy.spark().sparkContext().applicationId());
-    update.set(Publications.SUMMARY_KEY, target.mark().id());
-    return update.apply();
   }
 
   private Publication publication(PublishPlan ready, Snapshot snapshot) {
@@ -177,27 +146,19 @@ final class Publishing {
   }
 
   /** The commit has landed, so nothing here may fail the call. */
-  private void tidy(
-      PublishPlan ready, Snapshot snapshot, FrozenOperations staging, Publications record) {
+  private void pruneTags(PublishPlan ready, Publications record) {
     try {
-      Set<String> unused = new HashSet<>(staging.written());
-      unused.remove(snapshot.manifestListLocation());
-      snapshot.allManifests(staging.io()).forEach(manifest -> unused.remove(manifest.path()));
-      UncommittedFiles.delete(staging.io(), unused);
-      Snapshot published = ready.copy().currentSnapshot();
-      if (published != null) {
-        BaseTags.prune(copy, record, published);
-      }
+      Optional.ofNullable(ready.copy().currentSnapshot())
+          .ifPresent(published -> BaseTags.prune(copy, record, published));
     } catch (RuntimeException e) {
       notes.add(
-          "The copy is published, but a manifest or a tag that is no longer needed may remain: "
+          "The copy is published, but a tag that is no longer needed may remain: "
               + Failures.describe(e));
     }
   }
 
   private void abandonPlan() {
-    UncommittedFiles.delete(target.source().io(), uncommitted);
-    uncommitted.clear();
+    uncommitted.discard();
     if (plan != null) {
       plan.close();
     }
@@ -207,7 +168,7 @@ final class Publishing {
   private Result result(PublishPlan done, @Nullable Long snapshotId, boolean dryRun) {
     MergedSchema merged = done.merged();
     if (dryRun) {
-      notes.add("This was a dry run, and nothing was changed.");
+      notes.add(TableRunner.DRY_RUN);
     }
     if (!merged.changes().isEmpty()) {
       notes.add(

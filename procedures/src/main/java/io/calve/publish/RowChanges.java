@@ -3,6 +3,7 @@ package io.calve.publish;
 import static org.apache.spark.sql.functions.col;
 import static org.apache.spark.sql.functions.lit;
 
+import io.calve.columns.Projection;
 import io.calve.rows.SparkRows;
 import java.util.ArrayList;
 import java.util.List;

@@ -1,5 +1,6 @@
 package io.calve.publish;
 
+import io.calve.columns.Projection;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;

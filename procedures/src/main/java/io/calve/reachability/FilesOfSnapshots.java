@@ -28,7 +28,7 @@ import org.apache.iceberg.TableMetadata;
  */
 public final class FilesOfSnapshots {
   private final Reachability source;
-  private final boolean despiteDamage;
+
   private final Map<String, NeededManifest> manifests = new TreeMap<>();
   private final Map<String, NeededFile> metadataFiles = new ConcurrentHashMap<>();
   private final Set<String> missing = new ConcurrentSkipListSet<>();
@@ -37,10 +37,9 @@ public final class FilesOfSnapshots {
       Reachability source,
       TableMetadata state,
       Collection<Snapshot> snapshots,
-      LongToIntFunction neededBy,
-      boolean despiteDamage) {
+      LongToIntFunction neededBy) {
     this.source = source;
-    this.despiteDamage = despiteDamage;
+
     Map<String, NeededManifest> bySpelling = new ConcurrentHashMap<>();
     source.readEach(
         snapshots, each -> readList(each, neededBy.applyAsInt(each.snapshotId()), bySpelling));
@@ -152,7 +151,7 @@ public final class FilesOfSnapshots {
                     || NeededBy.merge(known.neededBy(), neededBy) != known.neededBy()) {
                   found.merge(
                       manifest.path(),
-                      new NeededManifest(manifest, neededBy, despiteDamage),
+                      new NeededManifest(manifest, neededBy),
                       NeededManifest::merge);
                 }
               });
@@ -160,7 +159,7 @@ public final class FilesOfSnapshots {
         add(snapshot.manifestListLocation(), length, neededBy);
       }
     } catch (UncheckedIOException e) {
-      NeededManifest.passOver(e, neededBy, despiteDamage);
+      NeededManifest.passOver(e, neededBy);
       missing.add(String.valueOf(snapshot.manifestListLocation()));
     }
   }

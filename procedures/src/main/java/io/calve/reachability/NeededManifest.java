@@ -12,18 +12,12 @@ import java.util.List;
 import java.util.function.ObjLongConsumer;
 import org.apache.iceberg.io.FileIO;
 
-/**
- * A manifest and its {@link NeededBy}, which also holds for each of its live files.
- *
- * @param despiteDamage whether it counts as missing if it is damaged and nobody needs it
- */
-record NeededManifest(Manifest manifest, int neededBy, boolean despiteDamage)
-    implements Serializable {
+/** A manifest and its {@link NeededBy}, which also holds for each of its live files. */
+record NeededManifest(Manifest manifest, int neededBy) implements Serializable {
 
   /** Returns if a list or a manifest that could not be read may be passed over, and else fails. */
-  static void passOver(UncheckedIOException failure, int neededBy, boolean despiteDamage) {
-    boolean lost = Absence.caused(failure) || (despiteDamage && ManifestIndex.isDamaged(failure));
-    if (neededBy != NeededBy.NOBODY || !lost) {
+  static void passOver(UncheckedIOException failure, int neededBy) {
+    if (neededBy != NeededBy.NOBODY || !Absence.caused(failure)) {
       throw ErrorCode.UNREADABLE_MANIFEST.exception(
           failure,
           "%s. No file is deleted while it is unknown what that one names. Restore it, or call"
@@ -46,14 +40,14 @@ record NeededManifest(Manifest manifest, int neededBy, boolean despiteDamage)
       ManifestIndex.files(io, manifest, consumer);
       return true;
     } catch (UncheckedIOException e) {
-      passOver(e, neededBy, despiteDamage);
+      passOver(e, neededBy);
       return false;
     }
   }
 
   NeededManifest alsoNeededBy(int other) {
     int merged = NeededBy.merge(neededBy, other);
-    return merged == neededBy ? this : new NeededManifest(manifest, merged, despiteDamage);
+    return merged == neededBy ? this : new NeededManifest(manifest, merged);
   }
 
   NeededManifest merge(NeededManifest other) {

@@ -59,13 +59,7 @@ public record Reachability(
    */
   public FilesOfSnapshots trace(
       TableMetadata state, Collection<Snapshot> snapshots, LongToIntFunction neededBy) {
-    return new FilesOfSnapshots(this, state, snapshots, neededBy, false);
-  }
-
-  /** The same, where a file that nobody needs may be damaged as well as missing. */
-  public FilesOfSnapshots traceDespiteDamage(
-      TableMetadata state, Collection<Snapshot> snapshots, LongToIntFunction neededBy) {
-    return new FilesOfSnapshots(this, state, snapshots, neededBy, true);
+    return new FilesOfSnapshots(this, state, snapshots, neededBy);
   }
 
   /** Reads each item side by side, and again if the store throttles it. */

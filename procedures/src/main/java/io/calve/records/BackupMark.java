@@ -4,6 +4,7 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.calve.catalog.TableHandle;
 import io.calve.catalog.TableName;
 import io.calve.text.StoredRecord;
+import java.util.Objects;
 import java.util.Optional;
 import org.apache.iceberg.TableMetadata;
 
@@ -13,8 +14,9 @@ import org.apache.iceberg.TableMetadata;
  *
  * @param source the name that the source had at the last backup
  * @param sourceUuid empty for the oldest tables of format 1, which have none
+ * @param sourceLocation the source's folder; empty in the first marks
  */
-public record BackupMark(String uuid, TableName source, String sourceUuid) {
+public record BackupMark(String uuid, TableName source, String sourceUuid, String sourceLocation) {
 
   /** In the summary of each snapshot of a backup: the source's that it mirrors, or -1 for none. */
   public static final String SOURCE_SNAPSHOT_ID = "calve.source-snapshot-id";
@@ -26,7 +28,10 @@ public record BackupMark(String uuid, TableName source, String sourceUuid) {
 
   static BackupMark parse(StoredRecord stored) {
     return new BackupMark(
-        stored.text("uuid"), TableName.in(stored, "source"), stored.text("source-uuid"));
+        stored.text("uuid"),
+        TableName.in(stored, "source"),
+        stored.text("source-uuid"),
+        Objects.requireNonNullElse(stored.optionalText("source-location"), ""));
   }
 
   /** Whether this table is the source, whatever its name is now. */
@@ -39,6 +44,7 @@ public record BackupMark(String uuid, TableName source, String sourceUuid) {
   public String toJson() {
     ObjectNode json = RecordKind.create().put("uuid", uuid);
     StoredRecord.put(json, "source", source.parts());
-    return RecordKind.BACKUP.write(json.put("source-uuid", sourceUuid));
+    return RecordKind.BACKUP.write(
+        json.put("source-uuid", sourceUuid).put("source-location", sourceLocation));
   }
 }

@@ -80,6 +80,11 @@ public record CallIntent(
     storage.writeText(path(), StoredRecord.sealed(json));
   }
 
+  /** Whether it may be a backup's or a restore's: it writes data files, and replaces no state. */
+  public boolean isTransfer() {
+    return previous == null && dataFolder != null;
+  }
+
   public String path() {
     return Location.join(location, FOLDER + "/" + id + ".json");
   }

@@ -1,10 +1,12 @@
 package io.calve.records;
 
 import io.calve.catalog.TableName;
+import io.calve.columns.MergedNames;
 import io.calve.error.ErrorCode;
 import io.calve.text.Keywords;
 import io.calve.text.StoredRecord;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -130,6 +132,15 @@ public final class CarriedProperties {
         .removeIf(
             key -> isStale(key, schema) || (!takesItsPlace && key.startsWith(StoredRecord.PREFIX)));
     return all;
+  }
+
+  /** The table with exactly these properties. It has a change only for those that differ. */
+  public static TableMetadata replacedBy(Map<String, String> wanted, TableMetadata table) {
+    Set<String> removed = new HashSet<>(table.properties().keySet());
+    removed.removeAll(wanted.keySet());
+    Map<String, String> changed = new HashMap<>(wanted);
+    changed.entrySet().removeAll(table.properties().entrySet());
+    return TableMetadata.buildFrom(table).removeProperties(removed).setProperties(changed).build();
   }
 
   /** Iceberg refuses to change any property while one sets the metrics of an unknown column. */

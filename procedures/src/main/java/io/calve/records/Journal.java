@@ -110,10 +110,6 @@ public record Journal(
     return table.properties().containsKey(property());
   }
 
-  public boolean wasCommittedByThisRun(TableMetadata table) {
-    return table.property(property(), "").contains(run);
-  }
-
   public void write(FileIO io, TableMetadata table, SpooledFileList files) {
     try (InputStream in = files.bytes();
         OutputStream out = OutputFiles.of(io, path(table)).createOrOverwrite()) {

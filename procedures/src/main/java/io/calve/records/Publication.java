@@ -2,6 +2,7 @@ package io.calve.records;
 
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.calve.storage.Ancestry;
 import io.calve.storage.Summaries;
 import io.calve.text.StoredRecord;
 import java.util.Map;
@@ -66,9 +67,9 @@ public record Publication(
 
   private Presence byAncestry(TableMetadata source, Snapshot head) {
     Snapshot oldest = head;
-    for (Snapshot each : SnapshotUtil.ancestorsOf(head.snapshotId(), source::snapshot)) {
+    for (Snapshot each : Ancestry.of(source, head)) {
       if (each.snapshotId() == snapshotId
-          || Objects.equals(each.parentId(), snapshotId)
+          || Objects.equals(Ancestry.parentOf(each), snapshotId)
           || Summaries.text(each, SnapshotSummary.SOURCE_SNAPSHOT_ID_PROP)
               .equals(Long.toString(snapshotId))) {
         return Presence.PRESENT;

@@ -3,6 +3,7 @@ package io.calve.records;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.calve.retention.StreamingWriters;
+import io.calve.storage.Ancestry;
 import io.calve.storage.Summaries;
 import io.calve.text.StoredRecord;
 import java.util.ArrayList;
@@ -10,7 +11,6 @@ import java.util.Collections;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.stream.Stream;
@@ -35,13 +35,13 @@ public record StreamPositions(List<Map<String, String>> summaries) {
 
   /** Those that the writers would find. */
   public static StreamPositions inForce(TableMetadata table, @Nullable Snapshot state) {
-    return latest(ancestry(table, state).map(Summaries::of));
+    return latest(Ancestry.of(table, state).stream().map(Summaries::of));
   }
 
   /** Those that a copy or a backup has stored. */
   public static StreamPositions stored(TableMetadata table, @Nullable Snapshot state) {
     // Each snapshot of a backup stands for itself: its source may have been rolled back.
-    return ancestry(table, state)
+    return Ancestry.of(table, state).stream()
         .filter(
             each ->
                 Summaries.of(each).containsKey(STORED)
@@ -114,12 +114,5 @@ public record StreamPositions(List<Map<String, String>> summaries) {
           }
         });
     return new StreamPositions(latest);
-  }
-
-  private static Stream<Snapshot> ancestry(TableMetadata table, @Nullable Snapshot state) {
-    return Stream.iterate(
-        state,
-        Objects::nonNull,
-        each -> each.parentId() == null ? null : table.snapshot(each.parentId()));
   }
 }

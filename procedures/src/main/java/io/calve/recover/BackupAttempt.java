@@ -1,19 +1,27 @@
 package io.calve.recover;
 
-import io.calve.catalog.SchemasAndSpecs;
+import io.calve.call.TableRunner;
+import io.calve.catalog.Catalogs;
 import io.calve.catalog.TableHandle;
+import io.calve.columns.MergedNames;
+import io.calve.columns.SchemasAndSpecsReplay;
+import io.calve.editor.ListedManifest;
+import io.calve.editor.SnapshotEditor;
+import io.calve.editor.SnapshotTotals;
+import io.calve.error.ErrorCode;
+import io.calve.ownership.Family;
 import io.calve.ownership.Ownership;
 import io.calve.records.BackupMark;
 import io.calve.records.BackupRecord;
 import io.calve.records.CarriedProperties;
-import io.calve.records.CopyMark;
 import io.calve.records.Pin;
+import io.calve.records.RecordKind;
 import io.calve.records.SourcePin;
 import io.calve.recover.BackupTable.Result;
 import io.calve.storage.Absence;
 import io.calve.storage.Summaries;
+import io.calve.transaction.TableTransaction;
 import io.calve.transfer.FileTransfer;
-import io.calve.transfer.SnapshotTotals;
 import io.calve.transfer.StateChoice;
 import io.calve.transfer.TransferCounts;
 import io.calve.transfer.Transferred;
@@ -23,13 +31,13 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
-import java.util.concurrent.atomic.AtomicReference;
 import org.apache.commons.lang3.exception.ExceptionUtils;
 import org.apache.iceberg.ManifestFile;
 import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.exceptions.CommitFailedException;
 import org.apache.iceberg.exceptions.CommitStateUnknownException;
+import org.apache.iceberg.util.SnapshotUtil;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -39,80 +47,89 @@ import org.jspecify.annotations.Nullable;
  * <p>No entry of a backup is ADDED or DELETED. A path can come back after a rollback of the source,
  * and Iceberg's incremental clean-up deletes the file of an expired DELETED entry even then.
  */
-public final class BackupAttempt {
+final class BackupAttempt {
   /** In the summary: whether each file has the path that follows from its source's. */
   private static final String USUAL_PATHS = "calve.usual-paths";
 
+  /** The arguments for one table, and what all attempts have copied. */
+  private record Call(
+      TableRunner.Pair pair,
+      Map<String, String> properties,
+      StateChoice state,
+      boolean dryRun,
+      List<TransferCounts> transfers) {
+    TransferCounts copied() {
+      return transfers.stream().reduce(TransferCounts.NONE, TransferCounts::plus);
+    }
+  }
+
   private record Outcome(@Nullable Long snapshotId, long unchangedFiles) {}
 
-  private final BackupArguments request;
+  private final Call call;
+  private final String what;
   private final List<String> notes = new ArrayList<>();
-  private final AtomicReference<TransferCounts> copied;
   private final TableHandle source;
+  private final SourceState state;
   private final @Nullable Snapshot snapshot;
-  private final List<ManifestFile> manifests;
-  private final Receiver backup;
-  private final TableMetadata next;
+  private final TableTransaction transaction;
   private final StateTransfer transfer;
+  private final TableMetadata next;
   private final SourceWrites writes;
 
-  private BackupAttempt(
-      BackupArguments request, ReceiverName target, AtomicReference<TransferCounts> copied) {
-    this.request = request;
-    this.copied = copied;
-    this.source = request.catalogs().load(request.source());
-    SourceChecks.requireSupported(source, request.what());
-    BackupMetadata metadata = new BackupMetadata(request, source);
-    Optional<TableHandle> existing = target.table();
-    existing.ifPresent(metadata::requireOwnBackup);
-    StateChoice.Found state = request.state().in(source.name(), source.metadata());
+  private BackupAttempt(Call call, Destination target) {
+    this.call = call;
+    this.what = target.what();
+    this.source = target.catalogs().load(call.pair().source());
+    this.state = SourceState.of(source, call.state(), what);
     this.snapshot = state.snapshot();
-    this.manifests = SourceChecks.manifestsOf(source, snapshot);
-    SchemasAndSpecs layout = SchemasAndSpecs.of(source.metadata()).under(state.schema(), manifests);
-    this.backup =
-        existing.isPresent()
-            ? Receiver.existing(existing.get(), request.location(), notes)
-            : target.staged(
-                target.lostMetadataFolder() != null && metadata.isRecorded(),
-                request.dryRun(),
-                notes,
-                name ->
-                    Receiver.staged(
-                        request.catalogs(),
-                        name,
-                        request.location(),
-                        layout,
-                        CarriedProperties.forBackup(
-                            source.metadata(), Map.of(), request.properties()),
-                        notes));
-    this.next = metadata.next(backup, layout);
-    this.transfer = new StateTransfer(source, snapshot, backup, next, notes);
+    target.table().ifPresent(this::requireOwnBackup);
+    this.transaction =
+        target.table().isPresent()
+            ? target.change(call.pair().location())
+            : target.create(
+                call.pair(),
+                state.layout(),
+                CarriedProperties.forBackup(state.metadata(), Map.of(), call.properties()),
+                target.loadFailure() == null ? List.of() : recordedLocations(),
+                call.dryRun(),
+                notes);
+    this.transfer = new StateTransfer(state, transaction, this::reshape, notes);
+    this.next = transfer.next();
     this.writes =
         new SourceWrites(
             source,
-            new BackupRecord(request.table(), next.uuid(), next.location(), source.uuid()),
+            new BackupRecord(target.name(), next.uuid(), next.location(), source.uuid()),
             notes);
   }
 
   /** An attempt that loses a race starts again, and finds the files that it had copied. */
-  public static Result run(BackupArguments request) {
-    AtomicReference<TransferCounts> copied = new AtomicReference<>(TransferCounts.NONE);
-    return ReceiverName.retrying(
-        request.catalogs(),
-        request.table(),
-        request.what(),
-        target -> new BackupAttempt(request, target, copied).runAndDescribe());
+  static Result run(
+      Catalogs catalogs,
+      TableRunner.Pair pair,
+      Map<String, String> properties,
+      StateChoice state,
+      boolean dryRun) {
+    Call call = new Call(pair, properties, state, dryRun, new ArrayList<>());
+    return Destination.retrying(
+        catalogs,
+        pair,
+        "back up " + pair.source() + " to " + pair.table(),
+        target -> new BackupAttempt(call, target).run());
   }
 
-  /** Cleaning up may add notes, so they are taken last. */
-  private Result runAndDescribe() {
-    Outcome outcome = backUp();
-    if (request.dryRun()) {
-      notes.add("This was a dry run: nothing was changed.");
+  private Result run() {
+    Outcome outcome;
+    try (transaction) {
+      outcome = backUp();
+    } catch (Exception e) { // Spark throws its checked exception undeclared.
+      throw explained(e);
     }
-    TransferCounts counts = Objects.requireNonNull(copied.get());
+    if (call.dryRun()) {
+      notes.add(TableRunner.DRY_RUN);
+    }
+    TransferCounts counts = call.copied();
     return new Result(
-        request.table().toString(),
+        transaction.name().toString(),
         snapshot == null ? null : snapshot.snapshotId(),
         outcome.snapshotId(),
         counts.copiedFiles(),
@@ -122,44 +139,66 @@ public final class BackupAttempt {
   }
 
   private Outcome backUp() {
-    List<String> sourceFolders = new ArrayList<>(Ownership.folders(source.metadata()));
-    CopyMark.of(source.metadata()).ifPresent(mark -> sourceFolders.addAll(mark.ancestors()));
-    SourceChecks.requireApart(source, backup, next, sourceFolders, manifests);
+    transfer.requireApartFrom(Ownership.foldersWithAncestors(state.metadata()));
     Snapshot head = next.currentSnapshot();
-    Optional<List<ManifestFile>> held = backup.manifestsOf(head);
+    Optional<List<ManifestFile>> held = SourceState.liveManifests(transaction.io(), head);
     Increment increment =
-        Increment.of(manifests, held.orElse(List.of()), transfer.files()::manifestPrefix);
+        Increment.of(state.manifests(), held.orElse(List.of()), transfer.files()::manifestPrefix);
     if (head != null && held.isPresent() && increment.isEmpty() && mirrors(head)) {
-      if (!request.dryRun()) {
+      if (!call.dryRun()) {
         writes.record();
-        transfer.finishWithoutSnapshot();
+        transfer.commitAt(head);
       }
       notes.add("The source has not changed since the last backup, so no snapshot was added.");
       return new Outcome(head.snapshotId(), increment.keptFiles());
     }
     boolean usual = head == null || Summaries.text(head, USUAL_PATHS).equals("true");
-    Increment whole = Increment.whole(manifests, held.orElse(List.of()));
+    Increment whole = Increment.whole(state.manifests(), held.orElse(List.of()));
     // A position delete finds its data file's new path by rule, unless both are looked at together.
-    Increment work = usual || !Increment.hasDeletes(manifests) ? increment : whole;
-    if (request.dryRun()) {
+    Increment work = usual || !Increment.hasDeletes(state.manifests()) ? increment : whole;
+    if (call.dryRun()) {
       return new Outcome(null, work.keptFiles() + unchanged(copy(work)));
     }
-    String sourceUuid = Objects.requireNonNullElse(source.metadata().uuid(), "");
-    SourcePin pin = new SourcePin(source.name(), sourceUuid, Pin.nameFor(transfer.paths().id()));
-    try {
-      return transfer.recorded(Optional.of(pin), () -> write(pin, work, whole, usual));
-    } catch (Exception e) { // Spark throws its checked exception undeclared.
-      throw explained(e);
+    if (head != null) {
+      follow(
+          head,
+          held.isPresent()
+              && !Increment.hasDeletes(increment.changed())
+              && !Increment.hasDeletes(increment.retired()));
+    }
+    return write(work, whole, usual);
+  }
+
+  /**
+   * A writer on the backup tells new deletes by their sequence numbers, and never looks for those
+   * that have gone.
+   */
+  private void follow(Snapshot head, boolean hasSameDeletes) {
+    Snapshot mirrored =
+        state.metadata().snapshot(Summaries.number(head, BackupMark.SOURCE_SNAPSHOT_ID));
+    if (hasSameDeletes
+        || (snapshot != null
+            && mirrored != null
+            && head.sequenceNumber() <= mirrored.sequenceNumber()
+            && SnapshotUtil.isAncestorOf(
+                snapshot.snapshotId(), mirrored.snapshotId(), state.metadata()::snapshot))) {
+      transfer.editor().following(head);
+    } else {
+      transfer.editor().afterAGap();
     }
   }
 
-  private Outcome write(SourcePin pin, Increment planned, Increment whole, boolean wereUsual) {
+  private Outcome write(Increment planned, Increment whole, boolean wereUsual) {
+    SourcePin pin =
+        new SourcePin(source.name(), source.uuid(), Pin.nameFor(transaction.paths().id()));
+    boolean pins = snapshot != null && !planned.changed().isEmpty();
+    transfer.announce(pins ? List.of(pin) : List.of());
     writes.record();
-    if (snapshot != null && !planned.changed().isEmpty()) {
-      writes.pin(pin, snapshot.snapshotId(), transfer.paths().metadataFolder());
+    if (snapshot != null && pins) {
+      writes.pin(pin, snapshot.snapshotId(), transaction.paths().metadataFolder());
     }
     boolean isNewest =
-        transfer.followsInterruptedCall()
+        !transfer.folder().interruptedCalls().isEmpty()
             && Objects.equals(source.refresh().currentSnapshot(), snapshot);
     Increment work = planned;
     Transferred files = copy(work);
@@ -169,68 +208,117 @@ public final class BackupAttempt {
       files = copy(work);
     }
     boolean usual = files.counts().unusualPaths() == 0 && (wereUsual || work.kept().isEmpty());
-    Map<String, String> summary = new HashMap<>(totals(work, files));
-    summary.put(BackupMark.SOURCE_SNAPSHOT_ID, sourceSnapshotId());
-    summary.put(USUAL_PATHS, Boolean.toString(usual));
-    long id = transfer.commit(work.kept(), files, summary, isNewest);
-    if (backup.isNew()) {
-      transfer.quietly(() -> writes.forgetPredecessors(transfer::hasFilesOf));
+    SnapshotEditor editor =
+        transfer
+            .editor()
+            .set(BackupMark.SOURCE_SNAPSHOT_ID, sourceSnapshotId())
+            .set(USUAL_PATHS, Boolean.toString(usual))
+            .storing(state.positions())
+            .numberedFrom(
+                snapshot == null ? 0 : snapshot.sequenceNumber(), state.metadata().nextRowId())
+            .list(work.kept().stream().map(ListedManifest::of).toList());
+    if (work.kept().isEmpty() || snapshot == null) {
+      editor.list(files.manifests());
+    } else {
+      // Manifests that are not read again are counted as the source's snapshot counts them.
+      editor
+          .countingFrom(Summaries.of(snapshot))
+          .list(
+              files.manifests().stream().map(each -> each.counting(SnapshotTotals.NONE)).toList());
     }
-    return new Outcome(id, work.keptFiles() + unchanged(files));
+    transfer.commit(files.counts(), isNewest);
+    if (transaction.existing().isEmpty()) {
+      transfer.folder().quietly(() -> writes.forgetPredecessors(transfer.folder()::hasFilesOf));
+    }
+    return new Outcome(editor.id(), work.keptFiles() + unchanged(files));
   }
 
   private Transferred copy(Increment work) {
     FileTransfer copying = transfer.files();
-    lastCommitOfOthers().ifPresent(copying::withPathsSince);
+    // Someone else's commit may list DELETED entries, whose paths must not come back.
+    next.snapshots().stream()
+        .filter(each -> Summaries.text(each, BackupMark.SOURCE_SNAPSHOT_ID).isEmpty())
+        .reduce((earlier, later) -> later)
+        .ifPresent(copying::withPathsSince);
     Transferred files =
         copying
             .reusing(
-                backup.metadata(),
                 work.changed().isEmpty() ? List.of() : work.retired(),
                 List.of(),
                 Ownership.of(next)::owns)
-            .dryRun(request.dryRun())
+            .dryRun(call.dryRun())
             .run("back up " + source.name(), work.changed());
-    copied.accumulateAndGet(files.counts(), TransferCounts::plus);
+    call.transfers().add(files.counts());
     return files;
-  }
-
-  /** Someone else's commit may list DELETED entries, whose paths must not come back. */
-  private Optional<Snapshot> lastCommitOfOthers() {
-    return next.snapshots().stream()
-        .filter(each -> Summaries.text(each, BackupMark.SOURCE_SNAPSHOT_ID).isEmpty())
-        .reduce((earlier, later) -> later);
   }
 
   /** What an earlier attempt of this call copied is not unchanged. */
   private long unchanged(Transferred last) {
     TransferCounts counts = last.counts();
-    long copiedBefore = Objects.requireNonNull(copied.get()).copiedFiles() - counts.copiedFiles();
+    long copiedBefore = call.copied().copiedFiles() - counts.copiedFiles();
     return counts.keptFiles() + Math.max(0, counts.foundFiles() - copiedBefore);
-  }
-
-  /** Manifests that are not read again are counted as the source's snapshot counts them. */
-  private Map<String, String> totals(Increment work, Transferred files) {
-    if (work.kept().isEmpty() || snapshot == null) {
-      return files.totals().summary();
-    }
-    Map<String, String> totals = new HashMap<>(Summaries.of(snapshot));
-    totals.keySet().retainAll(SnapshotTotals.NONE.summary().keySet());
-    return totals;
   }
 
   private boolean mirrors(Snapshot head) {
     return Summaries.text(head, BackupMark.SOURCE_SNAPSHOT_ID).equals(sourceSnapshotId())
         && Objects.equals(head.schemaId(), next.currentSchemaId())
-        && !transfer.mustCommit();
+        && !transfer.folder().awaitsCommit();
+  }
+
+  /** The backup with the source's layout and properties, and with its mark. */
+  private TableMetadata reshape(TableMetadata backup) {
+    TableMetadata from = state.metadata();
+    boolean isNew = transaction.existing().isEmpty();
+    TableMetadata table =
+        isNew
+            ? backup
+            : SchemasAndSpecsReplay.merged(
+                    backup,
+                    state
+                        .layout()
+                        .withFormatVersion(Math.max(from.formatVersion(), backup.formatVersion())))
+                .orElseThrow(
+                    () ->
+                        ErrorCode.LAYOUT_CONFLICT.exception(
+                            "Cannot %s: the two have been partitioned in ways that cannot stand in one"
+                                + " table. Back up to a new table.",
+                            what));
+    Map<String, String> wanted =
+        isNew
+            ? new HashMap<>(table.properties())
+            : CarriedProperties.forBackup(from, table.properties(), call.properties());
+    wanted.putAll(MergedNames.of(from, table));
+    wanted.put(
+        RecordKind.BACKUP.key(),
+        new BackupMark(table.uuid(), source.name(), source.uuid(), from.location()).toJson());
+    return CarriedProperties.replacedBy(wanted, table);
+  }
+
+  private List<String> recordedLocations() {
+    return BackupRecord.all(state.metadata()).stream()
+        .filter(record -> record.backup().equals(call.pair().table()))
+        .map(BackupRecord::location)
+        .toList();
+  }
+
+  private void requireOwnBackup(TableHandle table) {
+    if (!Family.isBackupOf(table, source)) {
+      throw ErrorCode.UNRELATED_TABLE.exception(
+          "Cannot %s: that table exists, and is %s. It is never overwritten. Choose another name.",
+          what,
+          BackupMark.of(table.metadata())
+              .map(found -> "the backup of another table, which was then named " + found.source())
+              .orElse("not a backup"));
+    }
   }
 
   /** A lost race, if the source's snapshot expired under a call that could not pin it. */
   private RuntimeException explained(Exception failure) {
     try {
-      if (backup.isNew()
+      if (transaction.existing().isEmpty()
           && !(failure instanceof CommitStateUnknownException)
-          && !transfer.hasFilesOf(next.uuid())) {
+          && !call.dryRun()
+          && !transfer.folder().hasFilesOf(next.uuid())) {
         writes.forget();
       }
       if (snapshot != null

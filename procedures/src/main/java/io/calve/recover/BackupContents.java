@@ -2,6 +2,7 @@ package io.calve.recover;
 
 import io.calve.catalog.TableHandle;
 import io.calve.catalog.TableName;
+import io.calve.columns.SchemaHistory;
 import io.calve.error.ErrorCode;
 import io.calve.ownership.Family;
 import io.calve.records.BackupMark;
@@ -129,6 +130,6 @@ final class BackupContents {
   }
 
   private List<ContentFile<?>> entries(ManifestFile manifest, Predicate<String> wanted) {
-    return index.entries(manifest, backup.metadata().specsById(), wanted);
+    return index.entries(manifest, SchemaHistory.specs(backup.metadata()), wanted);
   }
 }

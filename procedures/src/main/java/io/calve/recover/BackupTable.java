@@ -83,16 +83,7 @@ public final class BackupTable {
             source,
             table,
             location,
-            pair ->
-                BackupAttempt.run(
-                    new BackupArguments(
-                        catalogs,
-                        pair.source(),
-                        pair.table(),
-                        pair.location(),
-                        Map.copyOf(properties),
-                        state,
-                        dryRun)),
+            pair -> BackupAttempt.run(catalogs, pair, Map.copyOf(properties), state, dryRun),
             pair ->
                 new Result(
                     pair.table().toString(),

@@ -1,6 +1,8 @@
 package io.calve.recover;
 
 import io.calve.catalog.TableHandle;
+import io.calve.columns.SchemaHistory;
+import io.calve.editor.ChangedEntries;
 import io.calve.error.ErrorCode;
 import io.calve.recover.HeadPlan.Part;
 import io.calve.recover.HeadPlan.Sequenced;
@@ -176,12 +178,13 @@ final class HeadPlanner {
   }
 
   private Part moved(Part part, Iterator<String> paths) {
-    PartitionSpec spec = state.spec(part.manifest().partitionSpecId());
+    PartitionSpec spec =
+        Objects.requireNonNull(SchemaHistory.specs(state).get(part.manifest().partitionSpecId()));
     List<Sequenced> entries = new ArrayList<>();
     for (Sequenced each : recoveredOf(part)) {
       ContentFile<?> file = each.file();
       ContentFile<?> moved =
-          Replacements.namesPaths(file) ? file : MovedEntries.at(paths.next(), file, spec);
+          Replacements.namesPaths(file) ? file : ChangedEntries.at(paths.next(), file, spec, true);
       from.replacements().recordOrigin(moved, file);
       entries.add(each.with(moved));
     }

@@ -1,5 +1,6 @@
 package io.calve.recover;
 
+import io.calve.catalog.TableFormat;
 import io.calve.catalog.TableHandle;
 import io.calve.error.ErrorCode;
 import io.calve.recover.DamagedFile.Kind;
@@ -42,6 +43,8 @@ public final class Inspection {
   public Damage run(TableMetadata from, int limit) {
     TableMetadata state = from;
     for (int look = 0; look < MOST_LOOKS; look++) {
+      TableFormat.requireKnown(
+          table.name(), state, "check " + table.name(), ErrorCode.UNSUPPORTED_TABLE_FORMAT);
       findings.check(state, index.manifestsOf(state.snapshots()));
       side = SideFiles.check(table, state, deep);
       Damage damage = survey(state, state.snapshots(), limit);

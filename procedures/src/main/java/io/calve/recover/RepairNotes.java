@@ -6,6 +6,7 @@ import io.calve.records.Pin;
 import io.calve.recover.DamagedFile.Kind;
 import io.calve.retention.Hold;
 import io.calve.text.Sizes;
+import io.calve.transfer.CopyJob;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
@@ -125,7 +126,7 @@ final class RepairNotes {
     List<String> notes = new ArrayList<>();
     List<String> outside =
         plan.replacements().putBacks().stream()
-            .map(Replacements.PutBack::to)
+            .map(CopyJob.Copy::to)
             .filter(path -> !plan.ownership().owns(path))
             .toList();
     if (!outside.isEmpty()) {

@@ -18,6 +18,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.apache.iceberg.ContentFile;
 import org.apache.iceberg.DeleteFile;
@@ -176,5 +177,11 @@ record RepairPlan(
         .filter(entry -> entry instanceof DeleteFile deletes && ContentFileUtil.isDV(deletes))
         .max(Comparator.comparingLong(entry -> ((DeleteFile) entry).contentOffset()))
         .orElse(file.entries().get(0));
+  }
+
+  Set<String> lostStatistics() {
+    return left.filesOf(Kind.STATISTICS).stream()
+        .map(DamagedFile::path)
+        .collect(Collectors.toSet());
   }
 }

@@ -3,10 +3,10 @@ package io.calve.recover;
 import io.calve.catalog.TableHandle;
 import io.calve.error.ErrorCode;
 import io.calve.ownership.Ownership;
+import io.calve.transfer.CopyJob;
 import io.calve.transfer.FileIdentity;
 import java.io.IOException;
 import java.io.InputStream;
-import java.io.Serializable;
 import java.io.UncheckedIOException;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -31,12 +31,6 @@ import org.apache.iceberg.util.ContentFileUtil;
  * found to be what the table's manifest describes.
  */
 final class Replacements {
-  /**
-   * The bytes of a backup's file, for the path that the table names.
-   *
-   * @param overwrites whether something damaged lies there
-   */
-  record PutBack(String from, String to, long size, boolean overwrites) implements Serializable {}
 
   private record Offer(ContentFile<?> wanted, ContentFile<?> held) {}
 
@@ -44,7 +38,7 @@ final class Replacements {
   private final BackupContents backup;
   private final Ownership ownership;
   private final FileProbe probe;
-  private final Map<String, PutBack> putBacks = new LinkedHashMap<>();
+  private final Map<String, CopyJob.Copy> putBacks = new LinkedHashMap<>();
   private final Map<String, DeleteFile> positions = new HashMap<>();
   private final List<ContentFile<?>> restorable = new ArrayList<>();
   private final Map<String, String> origins = new HashMap<>();
@@ -77,10 +71,11 @@ final class Replacements {
     for (DamagedFile file : files) {
       ContentFile<?> held = chosen.get(ExpectedFile.keyOf(lead(file)));
       if (held != null && !namesPaths(held) && mayWrite(file, held)) {
-        boolean overwrites = file.state() != FileState.MISSING;
+        CopyJob.IfTaken ifTaken =
+            file.state() == FileState.MISSING ? CopyJob.IfTaken.FAIL : CopyJob.IfTaken.OVERWRITE;
         putBacks.putIfAbsent(
             file.path(),
-            new PutBack(held.location(), file.path(), held.fileSizeInBytes(), overwrites));
+            new CopyJob.Copy(held.location(), file.path(), held.fileSizeInBytes(), ifTaken));
         restorable.add(lead(file));
       }
     }
@@ -102,7 +97,7 @@ final class Replacements {
     return Optional.ofNullable(positions.get(ExpectedFile.keyOf(entry)));
   }
 
-  List<PutBack> putBacks() {
+  List<CopyJob.Copy> putBacks() {
     return List.copyOf(putBacks.values());
   }
 

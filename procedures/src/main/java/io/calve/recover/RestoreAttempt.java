@@ -1,8 +1,11 @@
 package io.calve.recover;
 
+import io.calve.call.TableRunner;
 import io.calve.catalog.Catalogs;
-import io.calve.catalog.SchemasAndSpecs;
 import io.calve.catalog.TableHandle;
+import io.calve.columns.MergedNames;
+import io.calve.columns.RestoredLayout;
+import io.calve.editor.SnapshotTotals;
 import io.calve.error.ErrorCode;
 import io.calve.ledger.Ledger;
 import io.calve.ownership.Family;
@@ -12,18 +15,18 @@ import io.calve.records.BackupMark;
 import io.calve.records.BackupRecord;
 import io.calve.records.CarriedProperties;
 import io.calve.records.CopyMark;
-import io.calve.records.MergedNames;
 import io.calve.records.RecordKind;
 import io.calve.records.RestoreMark;
+import io.calve.records.StreamPositions;
 import io.calve.recover.RestoreTable.Result;
 import io.calve.storage.ManifestIndex;
 import io.calve.storage.Summaries;
-import io.calve.text.Sizes;
+import io.calve.transaction.AuditSession;
+import io.calve.transaction.TableTransaction;
 import io.calve.transfer.FileTransfer;
 import io.calve.transfer.StateChoice;
 import io.calve.transfer.TransferCounts;
 import io.calve.transfer.Transferred;
-import io.calve.work.Threads;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -32,181 +35,253 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import org.apache.commons.lang3.math.NumberUtils;
 import org.apache.iceberg.ManifestFile;
-import org.apache.iceberg.Schema;
 import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.TableMetadata;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One attempt at a restore: creates the table, or adds one snapshot to it. The table's own files
+ * The attempts at one restore. It creates the table, rolls it back to a snapshot that has the
+ * state, or else begins a new history in it, as {@code REPLACE TABLE} does. The table's own files
  * serve wherever they are still whole, whichever of its snapshots has them.
  */
-public final class RestoreAttempt {
+final class RestoreAttempt {
   /** In the new snapshot's summary: the snapshot of the backup or copy that it came from. */
   private static final String RESTORED_SNAPSHOT_ID = "calve.restored-snapshot-id";
 
-  private final RestoreArguments request;
-  private final Catalogs catalogs;
+  private final TableRunner.Pair pair;
+  private final StateChoice wanted;
+  private final boolean dryRun;
+  private final String what;
   private final List<String> notes = new ArrayList<>();
   private TransferCounts copied = TransferCounts.NONE;
 
-  private RestoreAttempt(RestoreArguments request) {
-    this.request = request;
-    this.catalogs = request.catalogs();
+  private RestoreAttempt(TableRunner.Pair pair, StateChoice wanted, boolean dryRun) {
+    this.pair = pair;
+    this.wanted = wanted;
+    this.dryRun = dryRun;
+    this.what = "restore " + pair.table() + " from " + pair.source();
   }
 
   /** An attempt that loses a race starts again, and finds the files that it had copied. */
-  public static Result run(RestoreArguments request) {
-    RestoreAttempt call = new RestoreAttempt(request);
-    Optional<Long> snapshotId =
-        ReceiverName.retrying(request.catalogs(), request.table(), request.what(), call::attempt);
-    if (request.dryRun()) {
-      call.notes.add("This was a dry run: nothing was changed.");
+  static Result run(Catalogs catalogs, TableRunner.Pair pair, StateChoice state, boolean dryRun) {
+    RestoreAttempt call = new RestoreAttempt(pair, state, dryRun);
+    Optional<Long> snapshotId = Destination.retrying(catalogs, pair, call.what, call::attempt);
+    if (dryRun) {
+      call.notes.add(TableRunner.DRY_RUN);
     }
     return new Result(
-        request.table().toString(),
+        pair.table().toString(),
         snapshotId.orElse(null),
         call.copied.copiedFiles(),
         call.copied.copiedBytes(),
         call.notes.stream().distinct().toList());
   }
 
-  private Optional<Long> attempt(ReceiverName target) {
+  private Optional<Long> attempt(Destination target) {
+    TableHandle source = target.catalogs().load(pair.source());
+    SourceState state = SourceState.of(source, choice(source.metadata()), what);
     Optional<TableHandle> existing = target.table();
-    TableHandle source = catalogs.load(request.source());
-    SourceChecks.requireSupported(source, request.what());
-    StateChoice.Found state = choice(source.metadata()).in(source.name(), source.metadata());
-    Snapshot snapshot = state.snapshot();
-    List<ManifestFile> manifests = SourceChecks.manifestsOf(source, snapshot);
     existing.ifPresent(table -> check(source, table));
-    Receiver receiver =
+    try (TableTransaction transaction =
         existing.isPresent()
-            ? Receiver.existing(existing.get(), request.location(), notes)
-            : staged(target, source, state.schema(), manifests);
-    TableMetadata layout =
-        existing.isPresent()
-            ? layoutOf(source, existing.get(), state.schema(), manifests)
-            : withRecords(source, receiver.metadata());
-    TableMetadata next =
-        TableMetadata.buildFrom(layout)
-            .setProperties(MergedNames.of(source.metadata(), layout))
-            .build();
+            ? target.change(pair.location())
+            : target.create(
+                pair,
+                state.layout(),
+                CarriedProperties.forRestored(state.metadata(), pair.table(), state.schema()),
+                formerLocation(state.metadata()),
+                dryRun,
+                notes)) {
+      StateTransfer transfer =
+          new StateTransfer(
+              state,
+              transaction,
+              base -> {
+                TableMetadata table =
+                    existing.isPresent()
+                        ? layoutOf(state, existing.get())
+                        : withRecords(source, base);
+                Map<String, String> properties = new HashMap<>(table.properties());
+                properties.keySet().removeIf(key -> CarriedProperties.isStale(key, table.schema()));
+                properties.putAll(MergedNames.of(state.metadata(), table));
+                return CarriedProperties.replacedBy(properties, table);
+              },
+              notes);
+      if (existing.isEmpty()) {
+        transfer.requireApartFrom(Ownership.folders(state.metadata()));
+      }
+      return restore(state, transaction, transfer);
+    }
+  }
 
-    StateTransfer transfer = new StateTransfer(source, snapshot, receiver, next, notes);
-    FileTransfer files = transfer.files().dryRun(request.dryRun());
-    Optional<List<ManifestFile>> current = receiver.manifestsOf(next.currentSnapshot());
-    if (receiver.isNew()) {
-      SourceChecks.requireApart(
-          source, receiver, next, Ownership.folders(source.metadata()), manifests);
-    } else {
-      Ownership ofSource = Ownership.of(source.metadata());
-      List<ManifestFile> head = current.orElse(List.of());
+  private Optional<Long> restore(
+      SourceState state, TableTransaction transaction, StateTransfer transfer) {
+    TableMetadata table = transaction.base();
+    long original = originalOf(state);
+    Snapshot likeliest =
+        table.snapshots().stream()
+            .filter(
+                each ->
+                    each.snapshotId() == original
+                        || Summaries.text(each, RESTORED_SNAPSHOT_ID).equals(idOf(state)))
+            .reduce((earlier, later) -> earlier.equals(table.currentSnapshot()) ? earlier : later)
+            .orElse(table.currentSnapshot());
+    Optional<List<ManifestFile>> held = SourceState.liveManifests(transaction.io(), likeliest);
+    FileTransfer files = transfer.files().adding().dryRun(dryRun);
+    if (transaction.existing().isPresent()) {
+      Ownership ofSource = Ownership.of(state.metadata());
       files
-          .replacing()
+          .checkingReused()
           .reusing(
-              receiver.metadata(),
-              head,
-              history(receiver, next, head),
+              held.orElse(List.of()),
+              otherManifests(transaction, likeliest, held.orElse(List.of())),
               path -> !ofSource.owns(path));
     }
-    if (request.dryRun()) {
-      copy(files, manifests);
+    if (!dryRun) {
+      transfer.announce(List.of());
+    }
+    Transferred moved = files.run("restore " + pair.table(), state.manifests());
+    copied = copied.plus(moved.counts());
+    if (dryRun) {
       return Optional.empty();
     }
-    return Optional.of(
-        transfer.recorded(
-            Optional.empty(),
-            () -> commit(transfer, next, snapshot, copy(files, manifests), current)));
-  }
 
-  private long commit(
-      StateTransfer transfer,
-      TableMetadata next,
-      @Nullable Snapshot snapshot,
-      Transferred moved,
-      Optional<List<ManifestFile>> current) {
-    Snapshot head = next.currentSnapshot();
-    if (head != null
-        && next.changes().isEmpty()
-        && isSame(moved, current)
-        && !transfer.mustCommit()) {
+    StreamPositions positions = state.positions();
+    boolean isHead = Objects.equals(likeliest, table.currentSnapshot());
+    // The first backups stored no positions.
+    if (likeliest != null
+        && isSame(moved, held)
+        && !(isHead && transfer.folder().awaitsCommit())
+        && (positions.isSameAs(StreamPositions.of(table, likeliest))
+            || (likeliest.snapshotId() == original && positions.summaries().isEmpty()))) {
       transfer.discard(moved);
-      transfer.finishWithoutSnapshot();
-      notes.add("The table is in that state already, so no snapshot was added.");
-      return head.snapshotId();
+      transfer.commitAt(likeliest);
+      notes.add(
+          isHead
+              ? "The table is in that state already, so no snapshot was added."
+              : "The table still had that state, so it was rolled back to it.");
+      noteLaterLoads(table, !isHead);
+      return Optional.of(likeliest.snapshotId());
     }
-    Map<String, String> summary = new HashMap<>(moved.totals().summary());
-    if (snapshot != null) {
-      summary.put(RESTORED_SNAPSHOT_ID, Long.toString(snapshot.snapshotId()));
-    }
-    long id = transfer.commit(List.of(), moved, summary, true);
-    describe(next, moved.counts());
-    return id;
+    Snapshot snapshot = state.snapshot();
+    transfer
+        .editor()
+        .puttingInForce(positions)
+        .set(RESTORED_SNAPSHOT_ID, snapshot == null ? null : idOf(state))
+        .set(
+            Summaries.RESTORED_STATE_MS,
+            Long.toString(snapshot == null ? 0 : snapshot.timestampMillis()))
+        .numberedFrom(state.metadata().lastSequenceNumber() + 1, state.metadata().nextRowId())
+        .list(moved.manifests());
+    transfer.commit(moved.counts(), true);
+    noteLaterLoads(table, transaction.existing().isPresent());
+    return Optional.of(transfer.editor().id());
   }
 
-  private Transferred copy(FileTransfer files, List<ManifestFile> manifests) {
-    Transferred moved = files.run("restore " + request.table(), manifests);
-    copied = copied.plus(moved.counts());
-    return moved;
+  private static String idOf(SourceState state) {
+    return Long.toString(state.snapshot() == null ? -1 : state.snapshot().snapshotId());
+  }
+
+  /** The id of the table's snapshot that the state was backed up or copied from. */
+  private static long originalOf(SourceState state) {
+    String backedUp =
+        state.snapshot() == null
+            ? ""
+            : Summaries.text(state.snapshot(), BackupMark.SOURCE_SNAPSHOT_ID);
+    return NumberUtils.toLong(
+        backedUp.isEmpty() ? state.metadata().property(CopyMark.SOURCE_SNAPSHOT_ID, "") : backedUp,
+        -1);
+  }
+
+  private List<String> formerLocation(TableMetadata source) {
+    return Family.originalName(source)
+        .filter(pair.table().toString()::equals)
+        .map(name -> BackupMark.of(source).map(BackupMark::sourceLocation).orElse(""))
+        .stream()
+        .toList();
+  }
+
+  private TableMetadata layoutOf(SourceState state, TableHandle table) {
+    RestoredLayout layout = new RestoredLayout(table.metadata(), what);
+    if (BackupMark.of(state.metadata()).filter(mark -> mark.isOf(table)).isEmpty()) {
+      layout.requireSameIds(state.metadata(), state.schema());
+    }
+    return layout.with(state.metadata(), state.schema(), state.manifests(), notes);
+  }
+
+  /** The manifests of the table's other snapshots, each once. */
+  private static List<ManifestFile> otherManifests(
+      TableTransaction transaction, @Nullable Snapshot known, List<ManifestFile> its) {
+    Set<String> seen = ConcurrentHashMap.newKeySet();
+    its.forEach(manifest -> seen.add(manifest.path()));
+    return transaction
+        .paths()
+        .storage()
+        .threads()
+        .map(
+            transaction.base().snapshots().stream().filter(each -> !each.equals(known)).toList(),
+            each ->
+                SourceState.liveManifests(transaction.io(), each).orElse(List.of()).stream()
+                    .filter(manifest -> seen.add(manifest.path()))
+                    .toList())
+        .stream()
+        .flatMap(List::stream)
+        .toList();
+  }
+
+  /**
+   * The count shows the entries that only the table's snapshot has, also in a manifest that is
+   * lost.
+   */
+  private static boolean isSame(Transferred moved, Optional<List<ManifestFile>> held) {
+    SnapshotTotals totals = SnapshotTotals.of(moved.manifests());
+    return moved.counts().changedEntries() == 0
+        && held.map(
+                all ->
+                    all.stream()
+                        .mapToLong(each -> ManifestIndex.Manifest.of(each).liveFiles())
+                        .sum())
+            .equals(Optional.of(totals.dataFiles() + totals.deleteFiles()));
+  }
+
+  private void noteLaterLoads(TableMetadata before, boolean wentBack) {
+    if (wentBack && before.properties().containsKey(Ledger.PROPERTY)) {
+      notes.add(
+          "Files that were registered after the restored state still count as loaded."
+              + " unregister_files lets them load again.");
+    }
   }
 
   /** A snapshot of the backup may also be named by the id that it had in the backup's source. */
   private StateChoice choice(TableMetadata source) {
-    if (request.state() instanceof StateChoice.Id id && source.snapshot(id.snapshotId()) == null) {
+    if (wanted instanceof StateChoice.Id id && source.snapshot(id.snapshotId()) == null) {
       return source.snapshots().stream()
           .filter(each -> Summaries.number(each, BackupMark.SOURCE_SNAPSHOT_ID) == id.snapshotId())
           .findFirst()
           .map(each -> new StateChoice.Id(each.snapshotId()))
           .orElse(id);
     }
-    return request.state();
+    return wanted;
   }
 
   private void check(TableHandle source, TableHandle table) {
     requireRelated(source, table);
-    SourceChecks.requireSupported(table, request.what());
+    AuditSession.requireMain(table.spark(), table.metadata(), what);
     PinsAndHolds.hold(table, table.metadata())
         .ifPresent(
             hold -> {
               throw ErrorCode.TABLE_HELD.exception(
                   "Cannot %s: that would replace its rows, and it is under %s. Restore to a new"
                       + " name, or unset that once the hold has ended.",
-                  request.what(), hold.describe());
+                  what, hold.describe());
             });
     if (CopyMark.of(table.metadata()).filter(CopyMark::dropping).isPresent()) {
       throw ErrorCode.COMMIT_CONFLICT.exception(
           "Cannot %s: it is being dropped. Finish that with drop_snapshot_table, and call again.",
-          request.what());
+          what);
     }
-  }
-
-  private TableMetadata layoutOf(
-      TableHandle source, TableHandle table, Schema schema, List<ManifestFile> manifests) {
-    RestoredLayout layout = new RestoredLayout(table.metadata(), request.what());
-    if (BackupMark.of(source.metadata()).filter(mark -> mark.isOf(table)).isEmpty()) {
-      layout.requireSameIds(source.metadata(), schema);
-    }
-    return layout.with(source.metadata(), schema, manifests, notes);
-  }
-
-  private Receiver staged(
-      ReceiverName target, TableHandle source, Schema schema, List<ManifestFile> manifests) {
-    SchemasAndSpecs layout = SchemasAndSpecs.of(source.metadata()).under(schema, manifests);
-    boolean isOriginal =
-        Family.originalName(source.metadata()).equals(Optional.of(request.table().toString()));
-    return target.staged(
-        isOriginal,
-        request.dryRun(),
-        notes,
-        name ->
-            Receiver.staged(
-                catalogs,
-                name,
-                request.location(),
-                layout,
-                CarriedProperties.forRestored(source.metadata(), request.table(), schema),
-                notes));
   }
 
   /** A table that takes its original's name also takes over its backups, for erase_rows. */
@@ -221,59 +296,12 @@ public final class RestoreAttempt {
                 Objects.requireNonNullElse(from.uuid(), ""),
                 mark.map(BackupMark::sourceUuid).orElse(""))
             .toJson());
-    if (mark.filter(found -> found.source().equals(request.table())).isPresent()) {
+    if (mark.filter(found -> found.source().equals(pair.table())).isPresent()) {
       BackupRecord backup =
           new BackupRecord(source.name(), from.uuid(), from.location(), table.uuid());
       records.put(backup.property(), backup.toJson());
     }
     return TableMetadata.buildFrom(table).setProperties(records).build();
-  }
-
-  /** The manifests of the table's other snapshots, each once. */
-  private List<ManifestFile> history(
-      Receiver receiver, TableMetadata table, List<ManifestFile> head) {
-    Set<String> seen = ConcurrentHashMap.newKeySet();
-    head.forEach(manifest -> seen.add(manifest.path()));
-    List<Snapshot> others = new ArrayList<>(table.snapshots());
-    others.remove(table.currentSnapshot());
-    return Threads.of(catalogs.spark())
-        .map(
-            others,
-            each ->
-                receiver.manifestsOf(each).orElse(List.of()).stream()
-                    .filter(manifest -> seen.add(manifest.path()))
-                    .toList())
-        .stream()
-        .flatMap(List::stream)
-        .toList();
-  }
-
-  /** The count shows the entries of a manifest that is lost, which no one could compare. */
-  private static boolean isSame(Transferred moved, Optional<List<ManifestFile>> current) {
-    long entries = moved.totals().dataFiles() + moved.totals().deleteFiles();
-    return moved.counts().changedEntries() + moved.counts().copiedFiles() == 0
-        && current
-            .map(
-                all ->
-                    all.stream()
-                        .mapToLong(each -> ManifestIndex.Manifest.of(each).liveFiles())
-                        .sum())
-            .equals(Optional.of(entries));
-  }
-
-  private void describe(TableMetadata before, TransferCounts counts) {
-    if (counts.returnedFiles() > 0) {
-      notes.add(
-          "The table uses %s of its history again. Expire it with expire_by_policy or Spark's"
-                  .formatted(Sizes.files(counts.returnedFiles()))
-              + " expire_snapshots: the clean-up of Table.expireSnapshots() in Iceberg's Java API"
-              + " can delete a file that came back.");
-    }
-    if (before.properties().containsKey(Ledger.PROPERTY)) {
-      notes.add(
-          "Files that were registered after the restored state still count as loaded."
-              + " unregister_files lets them load again.");
-    }
   }
 
   /**
@@ -290,7 +318,7 @@ public final class RestoreAttempt {
       throw ErrorCode.UNRELATED_TABLE.exception(
           "Cannot %s: %s is not a backup or a copy of that table%s. An unrelated table is never"
               + " overwritten. Restore to a new name, or drop the table first.",
-          request.what(),
+          what,
           source.name(),
           Family.originalName(source.metadata())
               .map(name -> ", but of another that was named " + name)
@@ -301,7 +329,7 @@ public final class RestoreAttempt {
         throw ErrorCode.UNRELATED_TABLE.exception(
             "Cannot %s: %s was copied with where, so it has only some of the table's rows, and the others"
                 + " would be lost. Restore to a new name and MERGE from there, or publish the copy.",
-            request.what(), copy.name());
+            what, copy.name());
       }
     }
   }

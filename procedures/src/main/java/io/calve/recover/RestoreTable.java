@@ -8,8 +8,8 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * {@code restore_table}: puts a state of a backup or a copy back, as a new table or as a new
- * snapshot of the table that it was made of. Afterwards the table needs nothing of its source.
+ * {@code restore_table}: puts a state of a backup or a copy back, as a new table or in the table
+ * that it was made of. Afterwards the table needs nothing of its source.
  */
 public final class RestoreTable {
   /**
@@ -80,10 +80,7 @@ public final class RestoreTable {
             source,
             table,
             location,
-            pair ->
-                RestoreAttempt.run(
-                    new RestoreArguments(
-                        catalogs, pair.source(), pair.table(), state, pair.location(), dryRun)),
+            pair -> RestoreAttempt.run(catalogs, pair, state, dryRun),
             pair ->
                 new Result(
                     pair.table().toString(),

@@ -5,19 +5,20 @@ import io.calve.catalog.TableName;
 import io.calve.error.CalveException;
 import io.calve.error.Failures;
 import io.calve.ownership.Family;
-import io.calve.ownership.Pins;
 import io.calve.records.BackupRecord;
 import io.calve.records.CarriedProperties;
 import io.calve.records.PinRecord;
 import io.calve.records.SourcePin;
+import io.calve.transaction.Pins;
+import io.calve.transaction.TableTransaction;
 import io.calve.work.Threads;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.Consumer;
 import java.util.function.Predicate;
-import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
 import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.exceptions.CommitFailedException;
@@ -114,13 +115,9 @@ final class SourceWrites {
         "was not pinned meanwhile, so its expiry could have failed this call");
   }
 
-  private static void change(TableHandle table, UnaryOperator<TableMetadata.Builder> change) {
-    table.retrying(
-        "record a backup in " + table.name(),
-        base -> {
-          table.commit(base, change.apply(TableMetadata.buildFrom(base)).build());
-          return base;
-        });
+  private static void change(TableHandle table, Consumer<TableMetadata.Builder> change) {
+    TableTransaction.update(
+        table, "record a backup in " + table.name(), (base, builder) -> change.accept(builder));
   }
 
   private void attempt(TableName table, Runnable write, String consequence) {

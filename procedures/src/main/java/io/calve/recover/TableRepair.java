@@ -1,7 +1,10 @@
 package io.calve.recover;
 
+import io.calve.call.TableRunner;
 import io.calve.catalog.TableHandle;
 import io.calve.cleanup.Cleanup;
+import io.calve.cleanup.SnapshotRemoval;
+import io.calve.editor.SnapshotEditor;
 import io.calve.error.ErrorCode;
 import io.calve.ownership.Ownership;
 import io.calve.ownership.PinsAndHolds;
@@ -9,13 +12,15 @@ import io.calve.reachability.Reachability;
 import io.calve.reachability.TableFile;
 import io.calve.records.Pin;
 import io.calve.recover.DamagedFile.Kind;
-import io.calve.recover.Replacements.PutBack;
 import io.calve.retention.Hold;
 import io.calve.storage.Absence;
 import io.calve.text.Sizes;
+import io.calve.transaction.TableTransaction;
+import io.calve.transfer.CopyJob;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
+import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -41,7 +46,7 @@ public final class TableRepair {
   private final TableHandle table;
   private final RepairArguments arguments;
   private final BackupContents backup;
-  private final Map<String, PutBack> putBack = new HashMap<>();
+  private final Map<String, CopyJob.Copy> putBack = new HashMap<>();
   private final List<ContentFile<?>> mended = new ArrayList<>();
   private final Set<Long> expectedSnapshots = new HashSet<>();
   private Inspection inspection;
@@ -81,24 +86,29 @@ public final class TableRepair {
     }
     RepairPlan plan = RepairPlan.of(table, inspection, found, backup);
     Optional<Hold> hold = PinsAndHolds.hold(table, state);
-    requireLeave(plan, hold);
+    requireLossesAllowed(plan, hold);
     List<String> notes =
         new ArrayList<>(RepairNotes.of(plan, inspection.survey(state, state.snapshots(), 0), hold));
     boolean removes = hold.isEmpty();
     Set<String> dropped = new HashSet<>(plan.losses().files().keySet());
-    dropped.addAll(removes ? RepairCommit.lostStatistics(plan) : Set.of());
+    dropped.addAll(removes ? plan.lostStatistics() : Set.of());
     long removed = removes ? plan.removed().size() : 0;
     boolean commits = !plan.heads().isEmpty() || !dropped.isEmpty() || removed > 0;
     plan.replacements().putBacks().forEach(file -> putBack.put(file.to(), file));
     if (arguments.dryRun()) {
-      notes.add("This was a dry run. Nothing was changed.");
+      notes.add(TableRunner.DRY_RUN);
     } else {
-      PutBackCopy.run(backup.table(), table, plan.replacements().putBacks());
+      List<CopyJob.Copy> files = plan.replacements().putBacks();
+      CopyJob.run(
+          "put back " + Sizes.files(files.size()) + " of " + table.name(),
+          backup.table(),
+          table,
+          files);
       mended.addAll(plan.replacements().restorable());
       state.snapshots().forEach(each -> expectedSnapshots.add(each.snapshotId()));
       if (commits) {
         requireStillLost(plan);
-        RepairCommit.run(table, plan, backup.table().io(), removes);
+        commit(plan, removes);
         expectedSnapshots.removeAll(plan.removed());
       }
     }
@@ -111,8 +121,41 @@ public final class TableRepair {
         notes);
   }
 
+  /**
+   * New snapshots for the refs, and the unreadable ones removed.
+   *
+   * @param removes false under a hold, which keeps even what cannot be read
+   */
+  private void commit(RepairPlan plan, boolean removes) {
+    TableMetadata base = plan.state();
+    try (TableTransaction transaction =
+        TableTransaction.on(table, base, "repair " + table.name())) {
+      Iterator<SnapshotEditor> editors =
+          plan.heads().stream()
+              .map(new HeadWriter(table, transaction, backup.table().io())::write)
+              .toList()
+              .iterator();
+      TableMetadata.Builder builder = TableMetadata.buildFrom(base);
+      plan.heads().forEach(head -> editors.next().addAs(head.refs(), builder));
+      Set<String> lost = removes ? plan.lostStatistics() : Set.of();
+      base.statisticsFiles().stream()
+          .filter(file -> lost.contains(file.path()))
+          .forEach(file -> builder.removeStatistics(file.snapshotId()));
+      base.partitionStatisticsFiles().stream()
+          .filter(file -> lost.contains(file.path()))
+          .forEach(file -> builder.removePartitionStatistics(file.snapshotId()));
+      if (removes && !plan.removed().isEmpty()) {
+        // The ledger's tag may go with its snapshot: the next load sets it again.
+        SnapshotRemoval.withoutDeleting(
+                builder, plan.removed().stream().map(base::snapshot).toList())
+            .setProperties(plan.ownership().findings());
+      }
+      transaction.commit(builder.build());
+    }
+  }
+
   /** Refuses unless the caller has allowed all that the plan gives up. */
-  private void requireLeave(RepairPlan plan, Optional<Hold> hold) {
+  private void requireLossesAllowed(RepairPlan plan, Optional<Hold> hold) {
     Set<String> lost = plan.lostFiles();
     if (lost.isEmpty()) {
       return;
@@ -200,7 +243,8 @@ public final class TableRepair {
       Ownership ownership = Ownership.of(now);
       List<TableFile> files =
           putBack.values().stream()
-              .filter(file -> !file.overwrites() && ownership.owns(file.to()))
+              .filter(
+                  file -> file.ifTaken() != CopyJob.IfTaken.OVERWRITE && ownership.owns(file.to()))
               .map(file -> new TableFile(TableFile.Kind.DATA, file.to(), file.size()))
               .toList();
       new Cleanup(table, "repair", false).delete(Reachability.of(table).from(now).unreached(files));

@@ -3,10 +3,10 @@ package io.calve.register;
 import io.calve.ledger.Ledger;
 import io.calve.ledger.Placement;
 import io.calve.ledger.Registration;
+import io.calve.storage.Ancestry;
 import io.calve.storage.ManifestIndex;
 import io.calve.storage.ManifestLists;
 import io.calve.storage.Summaries;
-import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
@@ -16,11 +16,11 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.IntStream;
+import org.apache.commons.lang3.math.NumberUtils;
 import org.apache.iceberg.DataOperations;
 import org.apache.iceberg.ManifestFile;
 import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.SnapshotSummary;
-import org.apache.iceberg.util.SnapshotUtil;
 import org.jspecify.annotations.Nullable;
 
 /** What the commits of a branch have done to loaded files, as far as expiry lets it be known. */
@@ -41,7 +41,7 @@ public final class BranchHistory {
   private record Span(int commits, boolean loaded) {}
 
   private final LoadedTable table;
-  private final List<Snapshot> commits = new ArrayList<>();
+  private final List<Snapshot> commits;
   private final Map<String, Integer> positions = new HashMap<>();
   private final Map<Long, Optional<Span>> spans = new HashMap<>();
   private final Map<String, Set<Integer>> removedAt = new ConcurrentHashMap<>();
@@ -51,13 +51,11 @@ public final class BranchHistory {
   public BranchHistory(
       RowHolders holders, @Nullable Snapshot head, Collection<Registration> entries) {
     this.table = holders.table();
-    if (head != null) {
-      SnapshotUtil.ancestorsOf(head.snapshotId(), table.metadata()::snapshot).forEach(commits::add);
-    }
+    this.commits = Ancestry.of(table.metadata(), head);
     for (int at = 0; at < commits.size(); at++) {
       Snapshot commit = commits.get(at);
       positions.put(String.valueOf(commit.snapshotId()), at);
-      positions.put(String.valueOf(commit.parentId()), at + 1);
+      positions.put(String.valueOf(Ancestry.parentOf(commit)), at + 1);
       // A cherry-pick brings the files of the snapshot that it names.
       positions.put(Summaries.text(commit, SnapshotSummary.SOURCE_SNAPSHOT_ID_PROP), at);
     }
@@ -123,10 +121,14 @@ public final class BranchHistory {
     if (position != null || commits.isEmpty()) {
       return Optional.of(new Span(Objects.requireNonNullElse(position, 0), position != null));
     }
-    for (int at = 0; at < commits.size() && load != Registration.INHERITED; at++) {
-      Snapshot commit = commits.get(at);
-      if (commit.timestampMillis() < loadedMillis
-          || (commit.parentId() == null && table.metadata().snapshot(load) != null)) {
+    for (Snapshot commit : load == Registration.INHERITED ? List.<Snapshot>of() : commits) {
+
+      // What led to a restored state is no ancestor of it.
+      String restored = Summaries.text(commit, Summaries.RESTORED_STATE_MS);
+      if (NumberUtils.toLong(restored, commit.timestampMillis()) < loadedMillis
+          || (restored.isEmpty()
+              && Ancestry.parentOf(commit) == null
+              && table.metadata().snapshot(load) != null)) {
         return Optional.of(new Span(commits.size(), false));
       }
     }

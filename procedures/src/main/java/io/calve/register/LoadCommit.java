@@ -1,156 +1,148 @@
 package io.calve.register;
 
-import io.calve.catalog.ConfirmedCommit;
-import io.calve.catalog.RefAssertions;
-import io.calve.catalog.StagedTable;
-import io.calve.error.Failures;
-import io.calve.ingest.StagedSnapshot;
-import io.calve.ingest.UncommittedFiles;
-import io.calve.ledger.Ledger;
+import io.calve.catalog.TableHandle;
+import io.calve.editor.SnapshotEditor;
+import io.calve.editor.StagedSnapshot;
 import io.calve.ledger.LedgerRevision;
 import io.calve.ledger.RestLedgerAssertion;
+import io.calve.storage.Ancestry;
+import io.calve.storage.ManifestLists;
+import io.calve.storage.Summaries;
+import io.calve.storage.TableStorage;
+import io.calve.transaction.TableTransaction;
+import io.calve.transaction.UncommittedFiles;
 import io.calve.work.Threads;
-import java.util.ArrayList;
-import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
+import org.apache.iceberg.ContentFile;
 import org.apache.iceberg.DataFile;
+import org.apache.iceberg.DeleteFile;
 import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.TableMetadata;
-import org.apache.iceberg.exceptions.CommitStateUnknownException;
-import org.apache.iceberg.exceptions.NoSuchNamespaceException;
-import org.apache.iceberg.spark.CommitMetadata;
+import org.apache.iceberg.util.ContentFileUtil;
+import org.apache.iceberg.util.SnapshotUtil;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /**
  * One attempt to commit a change on one version of its table: the table itself if it is new, added
  * columns, the name mapping, the snapshot and the ledger, all in one swap of the metadata.
  */
 final class LoadCommit {
-  private static final Logger LOG = LoggerFactory.getLogger(LoadCommit.class);
-
   private final LoadChange change;
   private final TargetTable target;
   private final LedgerRevision revision;
+  private final TableTransaction transaction;
+  private final TableMetadata base;
   private final StagedSnapshot staged;
-  private @Nullable Snapshot snapshot;
-  private boolean mayHaveLanded;
 
   /** {@code target} is the version to commit on. */
   LoadCommit(LoadChange change, TargetTable target) {
     this.change = change;
     this.target = target;
     this.revision = target.ledger().revise();
-    this.staged = new StagedSnapshot(target.operations(), change.snapshotId());
+    this.transaction = target.transaction();
+    this.base = TableShape.withSchema(target.metadata(), change.schema());
+    this.staged =
+        new StagedSnapshot(target.operations(), base, target.branch(), transaction.files())
+            .withId(change.snapshotId());
+  }
+
+  /** Gives the new snapshot's id, or null if the commit needed none. */
+  @Nullable Long run() {
+    try (transaction) {
+      transaction.files().addAll(List.of(revision.file()));
+      if (change.manifests().isEmpty() && change.removedFiles().isEmpty()) {
+        commitWithoutSnapshot();
+        return null;
+      }
+      TableMetadata.Builder builder =
+          TableMetadata.buildFrom(base).setProperties(change.properties());
+      Snapshot added = addSnapshot(builder);
+      builder
+          .setBranchSnapshot(added.snapshotId(), target.branch())
+          .setProperties(revision.write(change.entries(), added));
+      if (target.exists() && !swapsWholeMetadata()) {
+        RestLedgerAssertion.around(base, builder, added, target.branch());
+      }
+      revision.sweep(
+          Threads.of(target.spark())
+              .alongside(revision::unused, () -> transaction.commit(builder.build())));
+      staged.tidy();
+      return change.snapshotId();
+    }
+  }
+
+  private Snapshot addSnapshot(TableMetadata.Builder builder) {
+    Map<String, String> summary = StagedSnapshot.summaryOf(target.spark());
+    summary.putAll(revision.summary());
+    Snapshot head = SnapshotUtil.latestSnapshot(base, target.branch());
+    if (change.returnsPath() && head != null) {
+      return afterAGap(head, summary).addTo(builder);
+    }
+    staged.withSummary(summary);
+    Snapshot added =
+        change.removedFiles().isEmpty()
+            ? staged.append(change.manifests())
+            : staged.swap(change.removedFiles(), change.removedVectors(), change.manifests());
+    builder.addSnapshot(added);
+    return added;
   }
 
   /**
-   * Gives the new snapshot's id, or null if the commit needed none. Throws CommitFailedException
-   * after a lost race, and CommitStateUnknownException if the commit may yet land.
+   * Other clients know a file by its path alone. In one ancestry with its removal, Iceberg's own
+   * expiry would delete it, and a compaction that read its old rows would bring those back.
    */
-  @Nullable Long run() {
-    List<String> unusedLedgers;
-    try {
-      TableMetadata updated = prepare();
-      Threads.checkCancelled();
-      unusedLedgers =
-          Threads.of(target.spark())
-              .alongside(
-                  () -> snapshot == null ? List.of() : revision.unused(), () -> swap(updated));
-    } finally {
-      if (mayHaveLanded) {
-        target.uncommitted().keep();
-      } else {
-        List<String> written = new ArrayList<>(staged.written());
-        written.add(revision.file());
-        UncommittedFiles.delete(target.io(), written);
-      }
-    }
-    if (snapshot == null) {
-      // On a REST catalog, a rival's commit that still names those files may yet land.
-      if (target.exists() && RefAssertions.areImplied(target.operations())) {
-        UncommittedFiles.delete(target.io(), revision.merged());
-      }
-      return null;
-    }
-    tidy(snapshot, unusedLedgers);
-    return change.snapshotId();
-  }
-
-  private TableMetadata prepare() {
-
-    if (!change.needsSnapshot()) {
-      return withoutSnapshot();
-    }
-    TableMetadata base = TableShape.withSchema(target.metadata(), change.schema());
-    Map<String, String> summary = new HashMap<>(CommitMetadata.commitProperties());
-    summary.put("spark.app.id", target.spark().sparkContext().applicationId());
-    summary.putAll(revision.summary());
-    List<DataFile> removed = change.removedFiles();
-    Snapshot added =
-        removed.isEmpty()
-            ? staged.append(base, target.branch(), change.manifests(), change.bytes(), summary)
-            : staged.swap(
-                base,
-                target.branch(),
-                change.manifests(),
-                removed,
-                change.removedVectors(),
-                summary);
-    snapshot = added;
-    TableMetadata.Builder builder =
-        TableMetadata.buildFrom(base)
-            .setProperties(change.properties())
-            .setProperties(revision.write(change.entries(), added))
-            .setBranchSnapshot(added, target.branch());
-    if (target.exists() && !RefAssertions.areImplied(target.operations())) {
-      RestLedgerAssertion.around(base, builder, added, target.branch());
-    }
-    return builder.build();
+  private SnapshotEditor afterAGap(Snapshot head, Map<String, String> summary) {
+    SnapshotEditor editor =
+        new SnapshotEditor(base, transaction.paths())
+            .withId(change.snapshotId())
+            .afterAGap()
+            .withPositionsOf(head)
+            .set(Ancestry.BUILT_ON, Long.toString(head.snapshotId()))
+            .countingFrom(Summaries.of(head));
+    summary.forEach(editor::set);
+    Set<String> gone =
+        change.removedFiles().stream().map(DataFile::location).collect(Collectors.toSet());
+    Set<String> concerned = new HashSet<>(gone);
+    change.removedVectors().forEach(vector -> concerned.add(vector.location()));
+    Predicate<ContentFile<?>> stays =
+        file ->
+            !gone.contains(
+                file instanceof DeleteFile deletes && ContentFileUtil.isDV(deletes)
+                    ? deletes.referencedDataFile()
+                    : file.location());
+    TableStorage storage = transaction.paths().storage();
+    storage
+        .threads()
+        .map(
+            ManifestLists.live(target.io(), head),
+            manifest ->
+                gone.isEmpty() || storage.findFile(List.of(manifest), concerned::contains).isEmpty()
+                    ? SnapshotEditor.Edit.none(manifest)
+                    : editor.edit(manifest, "", file -> Optional.of(file).filter(stays)))
+        .forEach(editor::list);
+    return editor.list(change.manifests()).write();
   }
 
   /** Creates an empty table, or changes only the ledger. */
-  private TableMetadata withoutSnapshot() {
-    return RefAssertions.builder(target.operations(), target.metadata())
-        .setProperties(
-            target.exists() ? revision.write(change.entries(), null) : change.properties())
-        .build();
-  }
-
-  private void swap(TableMetadata updated) {
-    mayHaveLanded = true;
-    TableMetadata base = target.exists() ? target.metadata() : null;
-    try {
-      new ConfirmedCommit(target.catalogs(), target.name(), base, now -> shows(now, updated))
-          .run(() -> target.operations().commit(base, updated));
-    } catch (RuntimeException e) {
-      mayHaveLanded = e instanceof CommitStateUnknownException;
-      throw e instanceof NoSuchNamespaceException
-          ? StagedTable.explain(
-              target.catalogs().iceberg(target.name().catalog()), target.name(), e)
-          : e;
+  private void commitWithoutSnapshot() {
+    transaction.commit(
+        TableMetadata.buildFrom(target.metadata())
+            .setProperties(
+                target.exists() ? revision.write(change.entries(), null) : change.properties())
+            .build());
+    // On a REST catalog, a rival's commit that still names those files may yet land.
+    if (swapsWholeMetadata()) {
+      UncommittedFiles.delete(target.io(), revision.merged());
     }
   }
 
-  private boolean shows(TableMetadata table, TableMetadata updated) {
-    if (snapshot != null) {
-      return table.snapshot(change.snapshotId()) != null;
-    }
-    String ledger = updated.properties().get(Ledger.PROPERTY);
-    return table.uuid().equals(updated.uuid())
-        && (!target.exists() || Objects.equals(ledger, table.properties().get(Ledger.PROPERTY)));
-  }
-
-  /** The commit has landed, so nothing here may fail the call. */
-  private void tidy(Snapshot added, List<String> unusedLedgers) {
-    try {
-      UncommittedFiles.delete(target.io(), staged.mergedAway(added, change.manifests()));
-      revision.sweep(unusedLedgers);
-    } catch (RuntimeException e) {
-      LOG.warn("Left unused metadata files of {}: {}", target.name(), Failures.describe(e));
-    }
+  private boolean swapsWholeMetadata() {
+    return transaction.existing().filter(TableHandle::swapsWholeMetadata).isPresent();
   }
 }

@@ -1,5 +1,6 @@
 package io.calve.register;
 
+import io.calve.catalog.Attempts;
 import io.calve.catalog.Catalogs;
 import io.calve.error.CalveException;
 import io.calve.error.ErrorCode;
@@ -10,10 +11,16 @@ import io.calve.ingest.RejectedFiles;
 import io.calve.register.RegisterFiles.Rejected;
 import io.calve.register.RegisterFiles.Result;
 import io.calve.text.Sizes;
+import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.function.IntFunction;
+import org.apache.commons.lang3.exception.ExceptionUtils;
+import org.apache.iceberg.exceptions.AlreadyExistsException;
 import org.apache.iceberg.exceptions.CommitFailedException;
+import org.apache.spark.SparkException;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.LoggerFactory;
 
@@ -30,10 +37,10 @@ final class RegisterCall {
   }
 
   Result run() {
-    RegisterRetries retries = new RegisterRetries(arguments, this::rivalReplacedLedger);
+
     try {
-      TargetTable first = retries.run(Map.of(), number -> table());
-      return retries.run(
+      TargetTable first = retrying(Map.of(), number -> table());
+      return retrying(
           first.metadata().properties(),
           number -> {
             if (number > 0 && plan == null) {
@@ -46,6 +53,13 @@ final class RegisterCall {
     }
   }
 
+  /** Runs an attempt until it succeeds, as the call and these table properties allow. */
+  private <T> T retrying(Map<String, String> properties, IntFunction<T> attempt) {
+    return Attempts.of(properties)
+        .withRetries(arguments.retries(properties))
+        .run("register files into " + arguments.table(), attempt, this::isPassing, this::exhausted);
+  }
+
   private Result attempt() {
     RegisterPlan kept = plan != null && catchUp(plan) ? plan : null;
     RegisterPlan ready = kept == null ? newPlan() : kept;
@@ -56,7 +70,7 @@ final class RegisterCall {
     if (ready.fatalRejections(arguments) > 0) {
       throw refusal(rejections);
     }
-    if (!ready.changeFor(table()).needsSnapshot() && !ready.creates()) {
+    if (!ready.needsSnapshot() && !ready.creates()) {
       recordFindings(ready);
       return result(ready, null);
     }
@@ -94,7 +108,7 @@ final class RegisterCall {
 
   private @Nullable Long commit(RegisterPlan ready) {
     TargetTable version = ready.target().exists() ? table() : ready.target();
-    return new LoadCommit(ready.changeFor(version), version).run();
+    return new LoadCommit(ready.changeFor(version, arguments.force()), version).run();
   }
 
   /**
@@ -102,7 +116,7 @@ final class RegisterCall {
    * touched. If this commit fails, the result still stands, and the next call records them.
    */
   private void recordFindings(RegisterPlan ready) {
-    if (ready.counts().foundUnrecorded() || !ready.changeFor(table()).entries().isEmpty()) {
+    if (ready.counts().foundUnrecorded() || !ready.changeFor(table(), false).entries().isEmpty()) {
       try {
         commit(ready);
       } catch (CalveException e) {
@@ -161,5 +175,53 @@ final class RegisterCall {
         List.copyOf(rejected),
         RegisterNotes.all(arguments, done).stream().map(Secrets::redact).toList(),
         counts.replaced().size());
+  }
+
+  private boolean isPassing(Exception failure) {
+
+    if (isCancellation(failure)) {
+      throw ErrorCode.CANCELLED.exception(
+          failure,
+          "Cannot register files into %s: the call was cancelled. Nothing was changed.",
+          arguments.table());
+    }
+    CalveException coded = ExceptionUtils.throwableOfType(failure, CalveException.class);
+    return coded == null
+        ? isLostRace(failure) || isStorageError(failure)
+        : ErrorCode.LEDGER_LOST.isCodeOf(coded) && rivalReplacedLedger();
+  }
+
+  private RuntimeException exhausted(Exception last, int attempts) {
+    boolean lostRace =
+        isLostRace(last) || ExceptionUtils.indexOfType(last, CalveException.class) >= 0;
+    return (lostRace ? ErrorCode.COMMIT_CONFLICT : ErrorCode.STORAGE_FAILURE)
+        .exception(
+            last,
+            "Cannot register files into %s: %s, and retry_count is %d (%s). Nothing was changed."
+                + " Call again.",
+            arguments.table(),
+            lostRace ? "other writers committed first" : "storage failed",
+            attempts - 1,
+            Failures.describe(last));
+  }
+
+  private static boolean isLostRace(Exception failure) {
+    return failure instanceof CommitFailedException || failure instanceof AlreadyExistsException;
+  }
+
+  private static boolean isCancellation(Exception failure) {
+    return ExceptionUtils.indexOfType(failure, InterruptedException.class) >= 0
+        || (failure instanceof SparkException
+            && String.valueOf(failure.getMessage()).matches("(?s).*Job \\d+ cancelled.*"));
+  }
+
+  // The AWS client wraps a throttled or failed request in no IOException.
+  private static boolean isStorageError(Exception failure) {
+    return ExceptionUtils.getThrowableList(failure).stream()
+        .anyMatch(
+            cause ->
+                cause instanceof IOException
+                    || cause instanceof UncheckedIOException
+                    || cause.getClass().getName().contains(".awssdk."));
   }
 }

@@ -49,33 +49,7 @@ public final class RegisterFiles {
       @Nullable Long snapshotId,
       List<Rejected> rejected,
       List<String> notes,
-      long replacedFilesCount) {
-    /** A result in which no file was replaced. */
-    public Result(
-        long addedFilesCount,
-        long addedRecordsCount,
-        long addedBytes,
-        long rewrittenFilesCount,
-        long alreadyRegisteredCount,
-        long ignoredFilesCount,
-        long rejectedFilesCount,
-        @Nullable Long snapshotId,
-        List<Rejected> rejected,
-        List<String> notes) {
-      this(
-          addedFilesCount,
-          addedRecordsCount,
-          addedBytes,
-          rewrittenFilesCount,
-          alreadyRegisteredCount,
-          ignoredFilesCount,
-          rejectedFilesCount,
-          snapshotId,
-          rejected,
-          notes,
-          0);
-    }
-  }
+      long replacedFilesCount) {}
 
   /**
    * A file that was left out, and all that is wrong with it.
@@ -83,12 +57,7 @@ public final class RegisterFiles {
    * @param incomplete whether it is empty, cut short or damaged, as it is while being written
    * @param changed whether it was registered before, with other content
    */
-  public record Rejected(String path, String reason, boolean incomplete, boolean changed) {
-    /** A file that was not registered before. */
-    public Rejected(String path, String reason, boolean incomplete) {
-      this(path, reason, incomplete, false);
-    }
-  }
+  public record Rejected(String path, String reason, boolean incomplete, boolean changed) {}
 
   private final Catalogs catalogs;
   private final String table;

@@ -1,5 +1,6 @@
 package io.calve.register;
 
+import io.calve.call.TableRunner;
 import io.calve.ledger.Ledger;
 import io.calve.storage.Location;
 import io.calve.text.Sizes;
@@ -12,7 +13,6 @@ import org.apache.iceberg.TableProperties;
 
 /** What the user should know about a call, besides its counts. */
 final class RegisterNotes {
-  static final String DRY_RUN = "This was a dry run: nothing was changed.";
 
   private RegisterNotes() {}
 
@@ -79,7 +79,7 @@ final class RegisterNotes {
           "Skipped " + Sizes.files(skipped) + ", which a later call will try again. See rejected.");
     }
     if (arguments.dryRun()) {
-      notes.add(DRY_RUN);
+      notes.add(TableRunner.DRY_RUN);
     }
     return notes;
   }

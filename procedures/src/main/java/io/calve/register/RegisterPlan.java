@@ -9,6 +9,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import org.apache.iceberg.DataFile;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.TableMetadata;
 
@@ -31,8 +32,12 @@ record RegisterPlan(
     boolean creates,
     List<String> notes) {
 
+  boolean needsSnapshot() {
+    return !counts.manifests().isEmpty() || !removedPaths().isEmpty();
+  }
+
   /** What to commit on this version of the table, on which the plan must hold. */
-  LoadChange changeFor(TargetTable version) {
+  LoadChange changeFor(TargetTable version, boolean isForced) {
     List<Segment> entries = new ArrayList<>(counts.entries());
     // A rival may have replaced or unregistered such a file. The next call looks at it again.
     if (!corrections.touched().isEmpty() && version.hasLedgerOf(target)) {
@@ -46,9 +51,23 @@ record RegisterPlan(
         all,
         snapshotId,
         counts.manifests(),
-        counts.manifestedBytes(),
         corrections.removed(counts),
-        entries);
+        entries,
+        version.exists()
+            && version
+                .ledger()
+                .returnsAny(
+                    version.branch(),
+                    counts.entries(),
+                    removedPaths(),
+                    isForced || !counts.replaced().isEmpty()));
+  }
+
+  private List<String> removedPaths() {
+    return corrections.removed(counts).stream()
+        .flatMap(rows -> rows.files().stream())
+        .map(DataFile::location)
+        .toList();
   }
 
   /** The rejected files for which a call that is no dry run fails. */

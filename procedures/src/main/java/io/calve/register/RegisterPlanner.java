@@ -1,6 +1,6 @@
 package io.calve.register;
 
-import io.calve.catalog.Encryption;
+import io.calve.catalog.TableFormat;
 import io.calve.error.CalveException;
 import io.calve.error.ErrorCode;
 import io.calve.format.FileCheck;
@@ -148,7 +148,7 @@ final class RegisterPlanner {
     if (better.isLike(decided.in())) {
       return decided;
     }
-    found.uncommitted().discardManifests();
+    found.uncommitted().discardAllButScratch();
     return decide(files, better);
   }
 
@@ -264,12 +264,11 @@ final class RegisterPlanner {
               + " branch.",
           found.name(), found.branch());
     }
-    if (Encryption.isOn(found.metadata())) {
-      throw ErrorCode.CANNOT_REGISTER.exception(
-          "Cannot register files into %s: the table is encrypted, and the files are not. Use"
-              + " INSERT INTO, which encrypts what it writes.",
-          found.name());
-    }
+    TableFormat.requirePlain(
+        found.name(),
+        found.metadata(),
+        "register files into " + found.name(),
+        ErrorCode.CANNOT_REGISTER);
     if (found.exists()) {
       arguments.shape().requireAgreement(found.name(), found.metadata());
     }

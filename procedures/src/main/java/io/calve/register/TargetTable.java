@@ -1,16 +1,18 @@
 package io.calve.register;
 
 import io.calve.catalog.Catalogs;
-import io.calve.catalog.StagedTable;
 import io.calve.catalog.TableHandle;
 import io.calve.catalog.TableKind;
 import io.calve.catalog.TableName;
 import io.calve.error.CalveException;
 import io.calve.error.ErrorCode;
 import io.calve.error.Failures;
-import io.calve.ingest.UncommittedFiles;
 import io.calve.ledger.Ledger;
 import io.calve.ownership.PinsAndHolds;
+import io.calve.transaction.AuditSession;
+import io.calve.transaction.StagedTable;
+import io.calve.transaction.TableTransaction;
+import io.calve.transaction.UncommittedFiles;
 import io.calve.work.Threads;
 import java.util.Objects;
 import java.util.Optional;
@@ -24,14 +26,12 @@ import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.SnapshotRef;
 import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.TableOperations;
-import org.apache.iceberg.TableProperties;
 import org.apache.iceberg.exceptions.BadRequestException;
 import org.apache.iceberg.exceptions.CommitFailedException;
 import org.apache.iceberg.exceptions.NoSuchTableException;
 import org.apache.iceberg.exceptions.ValidationException;
 import org.apache.iceberg.io.FileIO;
 import org.apache.iceberg.io.LocationProvider;
-import org.apache.iceberg.spark.SparkSQLProperties;
 import org.apache.iceberg.types.Types;
 import org.apache.iceberg.util.SnapshotUtil;
 import org.apache.spark.sql.SparkSession;
@@ -46,28 +46,27 @@ final class TargetTable {
   private record Call(Catalogs catalogs, TableName name, @Nullable String branch, boolean dryRun) {}
 
   private final Call call;
-  private final TableOperations operations;
+  private final @Nullable TableHandle handle;
+  private final @Nullable StagedTable staged;
   private final TableMetadata metadata;
-  private final boolean exists;
   private final UncommittedFiles uncommitted;
   private @Nullable Ledger ledger;
 
   private TargetTable(
       Call call,
-      TableOperations operations,
-      TableMetadata metadata,
-      boolean exists,
+      @Nullable TableHandle handle,
+      @Nullable StagedTable staged,
       @Nullable TargetTable earlier) {
     this.call = call;
-    this.operations = operations;
-    this.metadata = metadata;
-    this.exists = exists;
+    this.handle = handle;
+    this.staged = staged;
+    this.metadata = handle == null ? Objects.requireNonNull(staged).metadata() : handle.metadata();
     this.uncommitted = earlier == null ? new UncommittedFiles(io()) : earlier.uncommitted;
   }
 
   private static TargetTable of(TableHandle table, @Nullable String branch, boolean dryRun) {
-    Call call = new Call(table.catalogs(), table.name(), branch, dryRun);
-    return new TargetTable(call, table.operations(), table.metadata(), true, null);
+    return new TargetTable(
+        new Call(table.catalogs(), table.name(), branch, dryRun), table, null, null);
   }
 
   /**
@@ -124,10 +123,9 @@ final class TargetTable {
               call.catalogs().iceberg(name.catalog()),
               name,
               arguments.location(),
-              spec.schema(),
               spec,
               arguments.properties());
-      return new TargetTable(call, staged.operations(), staged.metadata(), false, standIn);
+      return new TargetTable(call, null, staged, standIn);
     } catch (IllegalArgumentException
         | IllegalStateException
         | ValidationException
@@ -142,17 +140,25 @@ final class TargetTable {
 
   /** The table's present version; null if it was missing before, or has been dropped since. */
   @Nullable TargetTable refreshed() {
-    if (!exists) {
+    if (handle == null) {
       return null;
     }
     try {
-      // Operations commit only on the very object that they hold.
-      TargetTable next = new TargetTable(call, operations, operations.refresh(), true, this);
+      handle.refresh();
+      TargetTable next = new TargetTable(call, handle, null, this);
       next.ledger = isSameVersion(next) ? ledger : null;
       return next;
     } catch (NoSuchTableException | IllegalStateException e) {
       return null; // The latter is Iceberg's word for another table under the same name.
     }
+  }
+
+  /** A change of this version, which takes over what the call has written. */
+  TableTransaction transaction() {
+    return (handle == null
+            ? TableTransaction.creating(catalogs(), name(), Objects.requireNonNull(staged))
+            : TableTransaction.on(handle, metadata, "change " + name()))
+        .committing(uncommitted);
   }
 
   boolean isSameVersion(TargetTable other) {
@@ -208,18 +214,12 @@ final class TargetTable {
    * @param what completes "Cannot ..."
    */
   Optional<CalveException> heldAgainst(String what) {
-    return PinsAndHolds.hold(catalogs().load(name()), metadata)
+    return PinsAndHolds.hold(Objects.requireNonNull(handle), metadata)
         .map(hold -> PinsAndHolds.held(what, hold));
   }
 
-  /** As for Spark's own writes, a session's write-audit-publish branch stands in for main. */
   String branch() {
-    if (call.branch() != null) {
-      return call.branch();
-    }
-    return metadata.propertyAsBoolean(TableProperties.WRITE_AUDIT_PUBLISH_ENABLED, false)
-        ? spark().conf().get(SparkSQLProperties.WAP_BRANCH, SnapshotRef.MAIN_BRANCH)
-        : SnapshotRef.MAIN_BRANCH;
+    return AuditSession.branch(spark(), metadata, call.branch(), "change the files of " + name());
   }
 
   boolean branchIsTag() {
@@ -229,11 +229,11 @@ final class TargetTable {
 
   /** False for a table that is only staged, and that the commit creates. */
   boolean exists() {
-    return exists;
+    return handle != null;
   }
 
   boolean isStandIn() {
-    return !exists && metadata.schema().sameSchema(NO_COLUMNS);
+    return !exists() && metadata.schema().sameSchema(NO_COLUMNS);
   }
 
   /** What the call has written so far, whichever version it was on. */
@@ -254,7 +254,7 @@ final class TargetTable {
   }
 
   TableOperations operations() {
-    return operations;
+    return handle == null ? Objects.requireNonNull(staged).operations() : handle.operations();
   }
 
   TableMetadata metadata() {
@@ -262,15 +262,15 @@ final class TargetTable {
   }
 
   FileIO io() {
-    return operations.temp(metadata).io();
+    return operations().temp(metadata).io();
   }
 
   LocationProvider locations() {
-    return operations.temp(metadata).locationProvider();
+    return operations().temp(metadata).locationProvider();
   }
 
   String metadataFolder() {
     return StringUtils.substringBeforeLast(
-        operations.temp(metadata).metadataFileLocation("any"), "/");
+        operations().temp(metadata).metadataFileLocation("any"), "/");
   }
 }

@@ -1,5 +1,7 @@
 package io.calve.register;
 
+import io.calve.call.TableRunner;
+import io.calve.catalog.TableFormat;
 import io.calve.error.CalveException;
 import io.calve.error.ErrorCode;
 import io.calve.ingest.RejectedFiles;
@@ -41,6 +43,8 @@ final class UnregisterAttempt {
   }
 
   Result run(boolean dryRun) {
+    TableFormat.requireKnown(
+        target.name(), target.metadata(), what, ErrorCode.UNSUPPORTED_TABLE_FORMAT);
     requireBranch();
     List<Registration> matching = select(target);
     requireMatch(matching);
@@ -94,7 +98,8 @@ final class UnregisterAttempt {
     List<Segment> entries = List.of(Segment.of(forgotten, null));
     long id = now.operations().newSnapshotId();
     return new LoadCommit(
-            new LoadChange(now.metadata().schema(), Map.of(), id, List.of(), 0, removed, entries),
+            new LoadChange(
+                now.metadata().schema(), Map.of(), id, List.of(), removed, entries, false),
             now)
         .run();
   }
@@ -167,7 +172,7 @@ final class UnregisterAttempt {
   private List<String> notes(List<Registration> forgotten, Set<String> removed, boolean dryRun) {
     List<String> notes = new ArrayList<>();
     if (dryRun) {
-      notes.add(RegisterNotes.DRY_RUN);
+      notes.add(TableRunner.DRY_RUN);
     }
     if (forgotten.isEmpty()) {
       notes.add(

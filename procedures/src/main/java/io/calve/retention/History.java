@@ -1,17 +1,21 @@
 package io.calve.retention;
 
 import io.calve.storage.Summaries;
+import io.calve.text.StoredRecord;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.Set;
 import java.util.TreeMap;
+import org.apache.commons.collections4.IterableUtils;
 import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.SnapshotRef;
 import org.apache.iceberg.TableMetadata;
@@ -94,6 +98,24 @@ public record History(
       commit = commit.parentId() == null ? null : commits.get(commit.parentId());
     }
     return chain;
+  }
+
+  /**
+   * Main's ancestry and, where a backup or a restore has cut that, the states that came before it.
+   */
+  List<Commit> statesOfMain(List<Commit> ancestry) {
+    Set<Commit> states = new LinkedHashSet<>(ancestry);
+    if (!ancestry.isEmpty()
+        && ancestry.get(ancestry.size() - 1).summary().keySet().stream()
+            .anyMatch(key -> key.startsWith(StoredRecord.PREFIX))) {
+      List<Long> ids = log.stream().map(LogEntry::snapshotId).toList();
+      for (int at = IterableUtils.indexOf(ids, id -> states.contains(commits.get(id))) - 1;
+          at >= 0;
+          at--) {
+        Optional.ofNullable(commits.get(ids.get(at))).ifPresent(states::add);
+      }
+    }
+    return List.copyOf(states);
   }
 
   /** The position in the log of what was current at an instant, or -1 if that is not known. */

@@ -111,8 +111,10 @@ public final class Retention {
     chain.forEach(commit -> windows.putIfAbsent(commit.id(), window.maxAge()));
 
     keep(ref.snapshotId(), new Reason.Head(name));
-    int newest = Math.min(window.minSnapshots(), chain.size());
-    keep(chain.subList(0, newest), new Reason.Newest(name, window.minSnapshots()));
+    List<Commit> states = name.equals(MAIN) ? history.statesOfMain(chain) : chain;
+    keep(
+        states.subList(0, Math.min(window.minSnapshots(), states.size())),
+        new Reason.Newest(name, window.minSnapshots()));
 
     // Counted from the old end, so that a writer with a slow clock cannot break the chain.
     Instant cutoff = cutoff(window.maxAge());

@@ -1,8 +1,8 @@
 package io.calve.rows;
 
+import io.calve.storage.ManifestLists;
 import java.io.IOException;
 import java.io.UncheckedIOException;
-import java.lang.reflect.Proxy;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -16,7 +16,6 @@ import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 import org.apache.iceberg.BaseTable;
 import org.apache.iceberg.FileScanTask;
-import org.apache.iceberg.ManifestFile;
 import org.apache.iceberg.MetadataColumns;
 import org.apache.iceberg.PartitionSpec;
 import org.apache.iceberg.Schema;
@@ -114,7 +113,11 @@ public final class FrozenTable {
     if (snapshot == null) {
       return;
     }
-    Table table = new View(withHiddenColumns(), without(snapshot, skipped), false);
+    Table table =
+        new View(
+            withHiddenColumns(),
+            skipped.isEmpty() ? snapshot : ManifestLists.without(io(), snapshot, skipped),
+            false);
     try (CloseableIterable<FileScanTask> tasks =
         refine.apply(table.newScan()).ignoreResiduals().planFiles()) {
       tasks.forEach(each);
@@ -152,24 +155,6 @@ public final class FrozenTable {
       }
     }
     return new Schema(Stream.concat(schema.columns().stream(), hidden.values().stream()).toList());
-  }
-
-  /** Iceberg's scans have no filter on manifests, and take them from the snapshot. */
-  private Snapshot without(Snapshot whole, Set<String> manifests) {
-    if (manifests.isEmpty()) {
-      return whole;
-    }
-    List<ManifestFile> kept =
-        whole.dataManifests(io()).stream()
-            .filter(each -> !manifests.contains(each.path()))
-            .toList();
-    whole.deleteManifests(io());
-    return (Snapshot)
-        Proxy.newProxyInstance(
-            Snapshot.class.getClassLoader(),
-            new Class<?>[] {Snapshot.class},
-            (self, method, arguments) ->
-                method.getName().equals("dataManifests") ? kept : method.invoke(whole, arguments));
   }
 
   /** Its name is unique, because executors cache deletes by the name of their table. */

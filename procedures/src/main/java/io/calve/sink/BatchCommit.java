@@ -100,6 +100,7 @@ record BatchCommit(
     return Attempts.of(Map.of())
         .withRetries(retryCount)
         .run(
+            "register the batch",
             attempt -> action().files(paths).retryCount(retryCount).execute(),
             e ->
                 e instanceof CalveException error && ErrorCode.COMMIT_STATE_UNKNOWN.isCodeOf(error),

@@ -3,25 +3,23 @@ package io.calve.snapshot;
 import io.calve.catalog.Attempts;
 import io.calve.catalog.Catalogs;
 import io.calve.catalog.FolderTable;
-import io.calve.catalog.NewTable;
-import io.calve.catalog.SchemasAndSpecs;
 import io.calve.catalog.SparkInternals;
 import io.calve.catalog.TableHandle;
 import io.calve.catalog.TableKind;
 import io.calve.catalog.TableName;
 import io.calve.cleanup.CopyDrop;
-import io.calve.cleanup.CopyLeftovers;
+import io.calve.columns.SchemasAndSpecs;
 import io.calve.error.ErrorCode;
 import io.calve.error.Failures;
 import io.calve.ownership.Dependents;
 import io.calve.ownership.PinsAndHolds;
-import io.calve.records.CallIntent;
 import io.calve.records.CopyMark;
 import io.calve.records.Pin;
 import io.calve.records.SourcePin;
 import io.calve.snapshot.SnapshotTableAction.IfExists;
 import io.calve.snapshot.SnapshotTableAction.Result;
 import io.calve.storage.TableStorage;
+import io.calve.transaction.CallLeftovers;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
@@ -33,7 +31,7 @@ import org.apache.iceberg.exceptions.AlreadyExistsException;
 import org.apache.iceberg.exceptions.CommitFailedException;
 
 /** Decides what one {@code snapshot_table} call is to do: create, refresh, skip or refuse. */
-public final class CopyCall {
+final class CopyCall {
 
   private final SnapshotArguments request;
   private final Catalogs catalogs;
@@ -47,7 +45,7 @@ public final class CopyCall {
   }
 
   /** A call that loses a race for the name has taken back all it did, and starts again. */
-  public static Result run(SnapshotArguments request) {
+  static Result run(SnapshotArguments request) {
     String what = "copy " + request.source() + " to " + request.table();
     return Failures.coded(
         what,
@@ -85,15 +83,8 @@ public final class CopyCall {
     try {
       CopyDestination destination =
           existing.isPresent()
-              ? ReplaceInPlace.of(request, existing.get(), layout, properties)
-              : NewCopy.of(
-                  new NewTable(
-                      catalogs.iceberg(name.catalog()),
-                      name,
-                      request.location(),
-                      layout,
-                      properties),
-                  Map.of());
+              ? CopyDestination.replacing(request, existing.get(), layout, properties)
+              : CopyDestination.creating(request, layout, properties);
       return new CopyCommit(request, source, destination, now, notes).run();
     } catch (AlreadyExistsException e) {
       throw new CommitFailedException(e, "%s", e.getMessage());
@@ -189,11 +180,9 @@ public final class CopyCall {
   /** The call that made the copy may have died before it had cleaned up. */
   private void finishItsCall(TableHandle table, CopyMark mark) {
     TableStorage storage = TableStorage.of(catalogs.spark(), table.io());
-    CopyLeftovers leftovers = new CopyLeftovers(catalogs, storage, notes);
-    List<CallIntent> own =
-        leftovers.intents(table.metadata().location()).stream()
-            .filter(intent -> intent.id().equals(mark.id()))
-            .toList();
-    leftovers.settle(table, own);
+    CallLeftovers leftovers =
+        new CallLeftovers(catalogs, storage, notes).lookIn(table.metadata().location());
+    leftovers.intents().removeIf(intent -> !intent.id().equals(mark.id()));
+    leftovers.settle(table, Optional.empty());
   }
 }

@@ -1,10 +1,9 @@
 package io.calve.snapshot;
 
 import io.calve.catalog.Catalogs;
-import io.calve.catalog.ConfirmedCommit;
 import io.calve.catalog.TableHandle;
 import io.calve.cleanup.CopyDrop;
-import io.calve.cleanup.CopyLeftovers;
+import io.calve.editor.SnapshotEditor;
 import io.calve.error.CalveException;
 import io.calve.error.ErrorCode;
 import io.calve.error.Failures;
@@ -12,16 +11,14 @@ import io.calve.ledger.Ledger;
 import io.calve.ownership.Borrowing;
 import io.calve.ownership.ManagedCatalogs;
 import io.calve.records.BorrowedFolders;
-import io.calve.records.CallIntent;
 import io.calve.records.CopyMark;
 import io.calve.records.PinRecord;
 import io.calve.records.RecordKind;
 import io.calve.records.SourcePin;
 import io.calve.snapshot.SnapshotTableAction.Result;
-import io.calve.storage.TableStorage;
+import io.calve.transaction.NewFilePaths;
+import io.calve.transaction.TableTransaction;
 import io.calve.transfer.FolderSeparation;
-import io.calve.transfer.NewFilePaths;
-import io.calve.transfer.NewSnapshot;
 import io.calve.work.Threads;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -30,11 +27,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
-import java.util.stream.Collectors;
-import java.util.stream.Stream;
-import org.apache.iceberg.DataOperations;
 import org.apache.iceberg.TableMetadata;
-import org.apache.iceberg.exceptions.CommitStateUnknownException;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -49,13 +42,12 @@ final class CopyCommit {
   private final CopyDestination destination;
   private final Instant createdAt;
   private final List<String> notes;
-  private final NewFilePaths workspace;
+  private final TableTransaction transaction;
+  private final NewFilePaths paths;
+  private final SnapshotEditor editor;
   private final Threads threads;
-  private final CopyLeftovers leftovers;
-  private final Optional<TableMetadata> replaced;
   private final @Nullable Instant expiresAt;
   private final Optional<PinOfCall> pinning;
-  private final long snapshotId = NewSnapshot.newId();
 
   CopyCommit(
       SnapshotArguments request,
@@ -69,11 +61,10 @@ final class CopyCommit {
     this.destination = destination;
     this.createdAt = createdAt;
     this.notes = notes;
-    this.workspace =
-        NewFilePaths.in(destination.empty(), TableStorage.of(catalogs.spark(), destination.io()));
-    this.threads = workspace.storage().threads();
-    this.leftovers = new CopyLeftovers(catalogs, workspace.storage(), notes);
-    this.replaced = destination.replaced().map(TableHandle::metadata);
+    this.transaction = destination.transaction();
+    this.paths = transaction.writingAs(destination.empty());
+    this.editor = new SnapshotEditor(destination.empty(), paths);
+    this.threads = paths.storage().threads();
     this.expiresAt = request.expiresIn() == null ? null : createdAt.plus(request.expiresIn());
     this.pinning = source.pinnable().filter(table -> request.pin()).map(this::pinning);
   }
@@ -83,29 +74,31 @@ final class CopyCommit {
         new FolderSeparation(request.table(), request.source(), destination.empty());
     folders.checkApart(source.folders());
     // Listed before the commit: one that is stored after it may be that of a call that will win.
-    List<CallIntent> intents =
-        threads.alongside(
-            this::earlierIntents,
-            () -> threads.both(source::prepare, () -> checkContents(folders)));
-    CallIntent intent = intent();
-    intents.add(intent);
+    threads.alongside(
+        () -> transaction.findEarlierCalls(notes),
+        () -> threads.both(source::prepare, () -> checkContents(folders)));
     CopySource.Content content;
-    TableMetadata copy = destination.empty();
-    try {
-      intent.store(workspace.storage());
+    try (transaction) {
+      List<SourcePin> pins = new ArrayList<>(pins());
+      destination.replaced().flatMap(CopyMark::of).ifPresent(mark -> pins.addAll(mark.pins()));
+      transaction.announce(pins, source.mayRewrite());
       if (source.mayRewrite()) {
         // A rewrite can take hours, and reads data files.
         pinning.ifPresent(PinOfCall::set);
       }
-      content = source.write(copy, workspace, snapshotId, notes);
-      copy = withProperties(copy, content);
-      copy = pinAndFill(copy, content);
-    } catch (Exception e) { // Spark throws its checked exception undeclared.
-      leftovers.abandon(intent, Ledger.files(copy), e);
-      throw e;
+      editor.numberedFrom(transaction.base().lastSequenceNumber() + 1, 0);
+      content = source.write(destination.empty(), paths, editor, notes);
+      TableMetadata copy = withProperties(destination.empty(), content);
+      transaction.files().addAll(Ledger.files(copy));
+      pinAndFill();
+      TableMetadata.Builder commit = TableMetadata.buildFrom(copy);
+      editor.addAsMain(commit);
+      transaction.commit(commit.build());
     }
-    commit(intent, copy);
-    finish(intents);
+    if (destination.renamesOld()) {
+      ReplaceByRename.swap(catalogs, request.table(), destination.empty().uuid(), notes);
+    }
+    finish();
     source
         .pinnable()
         .filter(table -> request.pin())
@@ -124,52 +117,29 @@ final class CopyCommit {
   /** A refresh in place stays in folders that were checked when the copy was made. */
   private void checkContents(FolderSeparation folders) {
     if (destination.isNew() || request.location() != null) {
-      folders.checkHoldNoSharedFile(workspace.storage(), source::findFile);
+      folders.checkHoldNoSharedFile(paths.storage(), source::findFile);
     }
   }
 
-  private List<CallIntent> earlierIntents() {
-    return Stream.concat(Stream.of(destination.empty()), replaced.stream())
-        .map(TableMetadata::location)
-        .distinct()
-        .flatMap(location -> leftovers.intents(location).stream())
-        .collect(Collectors.toCollection(ArrayList::new));
-  }
-
   /**
-   * Gives the copy with its snapshot. Manifests never change, so they may be read before the pin
-   * stands: if their snapshot expires meanwhile, the pin fails.
+   * Manifests never change, so they may be read before the pin stands: if their snapshot expires
+   * meanwhile, the pin fails.
    */
-  private TableMetadata pinAndFill(TableMetadata copy, CopySource.Content content) {
-    TableMetadata filled =
-        threads.alongside(
-            () -> withSnapshot(copy, content),
-            () ->
-                threads.both(
-                    () -> pinning.ifPresent(PinOfCall::set),
-                    () -> source.copyManifests(content, workspace.storage().io())));
+  private void pinAndFill() {
+    threads.alongside(
+        editor::write,
+        () ->
+            threads.both(
+                () -> pinning.ifPresent(PinOfCall::set), () -> source.copyManifests(paths)));
     // A refresh cannot be taken back afterwards.
     if (!destination.isNew()) {
       pinning.ifPresent(PinOfCall::look);
       pinning.ifPresent(PinOfCall::check);
     }
-    return filled;
-  }
-
-  private void commit(CallIntent intent, TableMetadata copy) {
-    try {
-      new ConfirmedCommit(catalogs, request.table(), replaced.orElse(null), this::isOurs)
-          .run(() -> destination.commit(copy, workspace, notes));
-    } catch (RuntimeException e) {
-      if (!(e instanceof CommitStateUnknownException)) {
-        leftovers.abandon(intent, Ledger.files(copy), e);
-      }
-      throw e;
-    }
   }
 
   /** The copy exists by now, so only a lost pin still fails the call. */
-  private void finish(List<CallIntent> intents) {
+  private void finish() {
     try {
       Optional<TableHandle> table =
           threads.alongside(this::loadIfOurs, () -> pinning.ifPresent(PinOfCall::look));
@@ -178,9 +148,11 @@ final class CopyCommit {
         return;
       }
       pinning.ifPresent(pin -> checkPin(pin, table.get()));
-      destination.tidy(notes);
-      if (NewSnapshot.isRootOfAll(table.get().metadata(), snapshotId)) {
-        leftovers.settle(table.get(), intents);
+      if (destination.renamesOld()) {
+        ReplaceByRename.recover(catalogs, request.table(), notes);
+      }
+      if (editor.isAllOfTheHistory(table.get().metadata())) {
+        transaction.settle(table.get());
       } else {
         notes.add(
             "A rival's snapshot outlived the refresh, so the earlier files and pin stay. Call again.");
@@ -230,14 +202,14 @@ final class CopyCommit {
   }
 
   private boolean isOurs(TableMetadata table) {
-    return CopyMark.of(table).filter(mark -> mark.id().equals(workspace.id())).isPresent();
+    return CopyMark.of(table).filter(mark -> mark.id().equals(paths.id())).isPresent();
   }
 
   private TableMetadata withProperties(TableMetadata empty, CopySource.Content content) {
     CopyMark mark =
         new CopyMark(
             empty.uuid(),
-            workspace.id(),
+            paths.id(),
             FolderSeparation.ancestors(source.folders()),
             pins(),
             expiresAt,
@@ -253,37 +225,6 @@ final class CopyCommit {
     return TableMetadata.buildFrom(empty).setProperties(properties).build();
   }
 
-  private TableMetadata withSnapshot(TableMetadata copy, CopySource.Content content) {
-    long after =
-        Math.max(
-            content.lastSequenceNumber(),
-            replaced.map(TableMetadata::lastSequenceNumber).orElse(0L));
-    return new NewSnapshot(
-            snapshotId,
-            null,
-            createdAt,
-            DataOperations.APPEND,
-            content.summary(),
-            content.manifests(),
-            after,
-            content.nextRowId())
-        .addTo(copy, workspace);
-  }
-
-  private CallIntent intent() {
-    List<SourcePin> pins = new ArrayList<>(pins());
-    replaced.flatMap(CopyMark::of).ifPresent(mark -> pins.addAll(mark.pins()));
-    return new CallIntent(
-        workspace.id(),
-        request.table(),
-        destination.empty().uuid(),
-        destination.empty().location(),
-        workspace.metadataFolder(),
-        source.mayRewrite() ? workspace.dataFolder() : null,
-        replaced.map(TableMetadata::metadataFileLocation).orElse(null),
-        pins);
-  }
-
   private List<SourcePin> pins() {
     return pinning.stream().map(PinOfCall::pin).toList();
   }
@@ -291,11 +232,11 @@ final class CopyCommit {
   private PinOfCall pinning(TableHandle table) {
     return new PinOfCall(
         table,
-        workspace.id(),
+        paths.id(),
         new PinRecord(
             request.table(),
             destination.empty().uuid(),
-            workspace.metadataFolder(),
+            paths.metadataFolder(),
             Objects.requireNonNull(source.snapshotId()),
             createdAt,
             expiresAt));

@@ -1,7 +1,6 @@
 package io.calve.snapshot;
 
-import static io.calve.catalog.IcebergVersion.NEWEST_FORMAT;
-
+import io.calve.catalog.TableFormat;
 import io.calve.error.ErrorCode;
 import io.calve.records.CarriedProperties;
 import io.calve.records.CopyMark;
@@ -34,15 +33,11 @@ public final class CopyProperties {
   public static int formatVersion(SnapshotArguments request, int ofSource, int otherwise) {
     String given = request.properties().get(TableProperties.FORMAT_VERSION);
     int version = given == null ? otherwise : NumberUtils.toInt(given.strip());
-    if (ofSource > NEWEST_FORMAT) {
-      throw ErrorCode.UNSUPPORTED_SOURCE.exception(
-          "Cannot copy %s: it has format version %d, and this Calve copies 1 to %d. Upgrade Calve.",
-          request.source(), ofSource, NEWEST_FORMAT);
-    }
-    if (version < ofSource || version > NEWEST_FORMAT) {
+
+    if (version < ofSource || version > TableFormat.NEWEST) {
       throw ErrorCode.INVALID_ARGUMENT.exception(
           "properties cannot set format-version to '%s' on a copy of %s. Pass one from %d to %d.",
-          given, request.source(), ofSource, NEWEST_FORMAT);
+          given, request.source(), ofSource, TableFormat.NEWEST);
     }
     return version;
   }

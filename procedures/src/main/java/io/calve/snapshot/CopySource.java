@@ -1,31 +1,25 @@
 package io.calve.snapshot;
 
-import io.calve.catalog.SchemasAndSpecs;
 import io.calve.catalog.TableHandle;
+import io.calve.columns.SchemasAndSpecs;
+import io.calve.editor.SnapshotEditor;
 import io.calve.rows.RowPredicate;
-import io.calve.transfer.ManifestListWriter;
-import io.calve.transfer.NewFilePaths;
+import io.calve.transaction.NewFilePaths;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Predicate;
 import org.apache.iceberg.TableMetadata;
-import org.apache.iceberg.io.FileIO;
 import org.jspecify.annotations.Nullable;
 
 /** One state of a table that is to be copied. Opening it changes nothing. */
-public sealed interface CopySource permits IcebergSource, FolderSource {
+sealed interface CopySource permits IcebergSource, FolderSource {
   /**
-   * The source's files, as the copy's first snapshot will list them.
+   * The source's files, as the copy's first snapshot lists them.
    *
-   * @param summary of that snapshot
    * @param properties what the copy needs set to read them and to know them again
    */
   record Content(
-      List<ManifestListWriter.Row> manifests,
-      Map<String, String> summary,
-      long lastSequenceNumber,
-      long nextRowId,
       Map<String, String> properties,
       long dataFiles,
       long deleteFiles,
@@ -56,9 +50,12 @@ public sealed interface CopySource permits IcebergSource, FolderSource {
   /** Reads what {@link #write} needs, and refuses a source that proves unfit. Changes nothing. */
   default void prepare() {}
 
-  /** Writes what {@code copy} needs, but for the manifests that {@link #copyManifests} brings. */
-  Content write(TableMetadata copy, NewFilePaths workspace, long snapshotId, List<String> notes);
+  /**
+   * Gives the editor its manifests, and writes what {@code copy} needs, but for the manifests that
+   * {@link #copyManifests} brings.
+   */
+  Content write(TableMetadata copy, NewFilePaths paths, SnapshotEditor editor, List<String> notes);
 
-  /** Puts the source's own manifests where the content names them. */
-  default void copyManifests(Content content, FileIO io) {}
+  /** Puts the source's own manifests where the editor lists them. */
+  default void copyManifests(NewFilePaths paths) {}
 }

@@ -4,10 +4,9 @@ import io.calve.call.TableRunner;
 import io.calve.catalog.Catalogs;
 import io.calve.catalog.NamespaceName;
 import io.calve.catalog.TableHandle;
-import io.calve.cleanup.CopyLeftovers;
-import io.calve.records.CallIntent;
 import io.calve.records.CopyMark;
 import io.calve.storage.TableStorage;
+import io.calve.transaction.CallLeftovers;
 import io.calve.transfer.TransferCounts;
 import java.util.ArrayList;
 import java.util.List;
@@ -61,25 +60,22 @@ public final class DetachSnapshotTable {
       return Optional.empty();
     }
     List<String> notes = new ArrayList<>();
-    CopyLeftovers leftovers =
-        new CopyLeftovers(catalogs, TableStorage.of(catalogs.spark(), detached.io()), notes);
-    List<CallIntent> unfinished =
-        leftovers.intents(metadata.location()).stream()
-            .filter(intent -> intent.uuid().equals(metadata.uuid()))
-            .toList();
-    if (unfinished.isEmpty()) {
+    CallLeftovers leftovers =
+        new CallLeftovers(catalogs, TableStorage.of(catalogs.spark(), detached.io()), notes)
+            .lookIn(metadata.location());
+    leftovers.intents().removeIf(intent -> !intent.uuid().equals(metadata.uuid()));
+    if (leftovers.intents().isEmpty()) {
       return Optional.empty();
     }
     notes.add("The table was detached already. This call cleaned up after that one.");
-    leftovers.settle(detached, unfinished);
+    leftovers.settle(detached, Optional.empty());
     return Optional.of(new Result(detached.name().toString(), 0, 0, List.copyOf(notes)));
   }
 
   private Result detach(TableHandle copy) {
-    TableStorage storage = TableStorage.of(catalogs.spark(), copy.io());
+
     List<String> notes = new ArrayList<>();
-    TransferCounts counts =
-        new Detachment(copy, CopyMark.require(copy, "detach"), storage, notes).run();
+    TransferCounts counts = new Detachment(copy, CopyMark.require(copy, "detach"), notes).run();
     // What a lost attempt or a repeated task had copied is found by the next.
     return new Result(
         copy.name().toString(),

@@ -6,6 +6,7 @@ import io.calve.catalog.NamespaceName;
 import io.calve.catalog.TableHandle;
 import io.calve.catalog.TableName;
 import io.calve.cleanup.CopyDrop;
+import io.calve.cleanup.DeletionCounts;
 import io.calve.error.Failures;
 import io.calve.records.CopyMark;
 import java.util.List;
@@ -55,7 +56,7 @@ public final class DropSnapshotTable {
 
   private Result drop(TableName name) {
     Optional<TableHandle> found = catalogs.find(name);
-    CopyDrop.Result drop =
+    DeletionCounts drop =
         found.isPresent()
             ? CopyDrop.run(found.get(), false)
             : CopyDrop.resume(catalogs, name)
@@ -63,8 +64,7 @@ public final class DropSnapshotTable {
     return result(name, drop);
   }
 
-  private static Result result(TableName name, CopyDrop.Result drop) {
-    long files = drop.dataFiles() + drop.deleteFiles() + drop.metadataFiles();
-    return new Result(name.toString(), files, drop.bytes(), drop.notes());
+  private static Result result(TableName name, DeletionCounts drop) {
+    return new Result(name.toString(), drop.handled(), drop.bytes(), drop.notes());
   }
 }

@@ -1,17 +1,17 @@
 package io.calve.snapshot;
 
 import io.calve.catalog.FolderTable;
-import io.calve.catalog.SchemasAndSpecs;
 import io.calve.catalog.TableHandle;
+import io.calve.columns.SchemasAndSpecs;
+import io.calve.editor.SnapshotEditor;
+import io.calve.editor.SnapshotTotals;
 import io.calve.error.ErrorCode;
 import io.calve.ingest.FolderImport;
 import io.calve.ingest.FolderImport.Folder;
 import io.calve.rows.RowPredicate;
 import io.calve.storage.Entry;
 import io.calve.storage.Lister;
-import io.calve.transfer.ManifestListWriter;
-import io.calve.transfer.NewFilePaths;
-import io.calve.transfer.SnapshotTotals;
+import io.calve.transaction.NewFilePaths;
 import io.calve.transfer.StateChoice;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -21,7 +21,6 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.function.Predicate;
 import java.util.regex.Pattern;
-import org.apache.iceberg.ManifestFile;
 import org.apache.iceberg.MetadataColumns;
 import org.apache.iceberg.PartitionSpec;
 import org.apache.iceberg.Schema;
@@ -34,7 +33,7 @@ import org.apache.spark.sql.types.Metadata;
 import org.jspecify.annotations.Nullable;
 
 /** A Hive or Spark table, whose files go through the checks of {@code register_files}. */
-public final class FolderSource implements CopySource {
+final class FolderSource implements CopySource {
   private static final int DEFAULT_FORMAT = 2;
   private static final String DECLARED_TYPE = "__CHAR_VARCHAR_TYPE_STRING";
   private static final Pattern CHAR = Pattern.compile("(?i)\\bchar\\(");
@@ -51,7 +50,7 @@ public final class FolderSource implements CopySource {
   private final List<Folder> folders;
   private final SchemasAndSpecs layout;
 
-  public FolderSource(SnapshotArguments request, FolderTable table) {
+  FolderSource(SnapshotArguments request, FolderTable table) {
     this.request = request;
     this.table = table;
     this.kinds = new FolderKinds(request.source(), table);
@@ -121,43 +120,29 @@ public final class FolderSource implements CopySource {
 
   @Override
   public Content write(
-      TableMetadata copy, NewFilePaths workspace, long snapshotId, List<String> notes) {
-    inspectFolder(workspace.storage().listing(), notes);
+      TableMetadata copy, NewFilePaths paths, SnapshotEditor editor, List<String> notes) {
+    inspectFolder(paths.storage().listing(), notes);
     // Rewritten files go where the clean-up after a crash looks for them.
     TableMetadata target =
         TableMetadata.buildFrom(copy)
-            .setProperties(Map.of(TableProperties.WRITE_DATA_LOCATION, workspace.dataFolder()))
+            .setProperties(Map.of(TableProperties.WRITE_DATA_LOCATION, paths.dataFolder()))
             .build();
     FolderImport.Result result =
         FolderImport.run(
             request.catalogs().spark(),
             request.source().toString(),
-            workspace.storage().io(),
+            paths,
             target,
-            workspace.manifestFolder(),
-            snapshotId,
+            editor.id(),
             folders,
             request.executor());
     describe(notes);
     notes.addAll(result.notes());
 
-    List<ManifestListWriter.Row> rows = new ArrayList<>();
-    long nextRowId = copy.nextRowId();
-    long files = 0;
-    for (ManifestFile manifest : result.manifests()) {
-      rows.add(new ManifestListWriter.Row(manifest, manifest.path(), nextRowId));
-      nextRowId += manifest.addedRowsCount();
-      files += manifest.addedFilesCount();
-    }
-    SnapshotTotals totals =
-        new SnapshotTotals(files, 0, nextRowId - copy.nextRowId(), 0, 0, result.manifestedBytes());
+    editor.list(result.manifests());
     return new Content(
-        rows,
-        totals.summaryOfAppend(),
-        0,
-        nextRowId,
         result.nameProperties(),
-        files,
+        SnapshotTotals.of(result.manifests()).dataFiles(),
         0,
         result.bytes());
   }

@@ -1,10 +1,12 @@
 package io.calve.snapshot;
 
-import static java.util.stream.Collectors.toSet;
-
-import io.calve.catalog.Encryption;
-import io.calve.catalog.SchemasAndSpecs;
+import io.calve.catalog.TableFormat;
 import io.calve.catalog.TableHandle;
+import io.calve.columns.SchemasAndSpecs;
+import io.calve.editor.ListedManifest;
+import io.calve.editor.ManifestWriters;
+import io.calve.editor.SnapshotEditor;
+import io.calve.editor.SnapshotTotals;
 import io.calve.error.CalveException;
 import io.calve.error.ErrorCode;
 import io.calve.format.names.NameReview;
@@ -12,6 +14,7 @@ import io.calve.ledger.Ledger;
 import io.calve.ownership.Ownership;
 import io.calve.records.CopyMark;
 import io.calve.records.RecordKind;
+import io.calve.records.StreamPositions;
 import io.calve.rows.FrozenTable;
 import io.calve.rows.RowPredicate;
 import io.calve.storage.Absence;
@@ -23,10 +26,8 @@ import io.calve.storage.OutputFiles;
 import io.calve.storage.Summaries;
 import io.calve.storage.TableStorage;
 import io.calve.text.Sizes;
+import io.calve.transaction.NewFilePaths;
 import io.calve.transfer.ByteCopy;
-import io.calve.transfer.ManifestListWriter;
-import io.calve.transfer.NewFilePaths;
-import io.calve.transfer.SnapshotTotals;
 import io.calve.transfer.StateChoice;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -47,7 +48,7 @@ import org.apache.iceberg.util.SnapshotUtil;
 import org.jspecify.annotations.Nullable;
 
 /** A snapshot of an Iceberg table, whose manifests are copied byte for byte. */
-public final class IcebergSource implements CopySource {
+final class IcebergSource implements CopySource {
   private final SnapshotArguments request;
   private final TableHandle table;
   private final TableMetadata metadata;
@@ -56,19 +57,20 @@ public final class IcebergSource implements CopySource {
   private @Nullable List<ManifestFile> manifests;
   private @Nullable MatchingRows part;
 
-  public IcebergSource(SnapshotArguments request, TableHandle table) {
+  IcebergSource(SnapshotArguments request, TableHandle table) {
     this.request = request;
     this.table = table;
     this.metadata = table.metadata();
     StateChoice.Found state = request.state().in(table.name(), metadata);
     this.snapshot = state.snapshot();
-    refuseEncrypted(table, Encryption.isOn(metadata));
+    TableFormat.requireKnown(
+        table.name(), metadata, "copy " + table.name(), ErrorCode.UNSUPPORTED_SOURCE);
+    TableFormat.requirePlain(
+        table.name(), metadata, "copy " + table.name(), ErrorCode.ENCRYPTED_SOURCE);
 
     this.layout =
         SchemasAndSpecs.of(metadata)
-            .under(
-                state.schema(),
-                () -> manifests().stream().map(ManifestFile::partitionSpecId).collect(toSet()))
+            .under(state.schema(), this::manifests)
             .withFormatVersion(
                 CopyProperties.formatVersion(
                     request, metadata.formatVersion(), metadata.formatVersion()));
@@ -86,9 +88,7 @@ public final class IcebergSource implements CopySource {
 
   @Override
   public List<String> folders() {
-    List<String> folders = new ArrayList<>(Ownership.folders(metadata));
-    CopyMark.of(metadata).ifPresent(mark -> folders.addAll(mark.ancestors()));
-    return folders;
+    return Ownership.foldersWithAncestors(metadata);
   }
 
   @Override
@@ -121,35 +121,46 @@ public final class IcebergSource implements CopySource {
 
   @Override
   public void prepare() {
-    refuseEncrypted(table, Encryption.isOnAny(manifests()));
+    TableFormat.requirePlain(
+        table.name(), manifests(), "copy " + table.name(), ErrorCode.ENCRYPTED_SOURCE);
   }
 
   @Override
   public Content write(
-      TableMetadata copy, NewFilePaths workspace, long snapshotId, List<String> notes) {
-    notes.addAll(NameReview.notes(table.metadata(), table.io()));
+      TableMetadata copy, NewFilePaths paths, SnapshotEditor editor, List<String> notes) {
+    notes.addAll(NameReview.notes(metadata, table.io()));
+    editor
+        .numberedFrom(metadata.lastSequenceNumber() + 1, metadata.nextRowId())
+        .storing(StreamPositions.of(metadata, snapshot));
     return part == null
-        ? whole(copy, workspace, notes)
-        : write(part, copy, workspace, snapshotId, notes);
+        ? whole(copy, paths, editor, notes)
+        : write(part, copy, paths, editor, notes);
   }
 
   private Content write(
       MatchingRows rows,
       TableMetadata copy,
-      NewFilePaths workspace,
-      long snapshotId,
+      NewFilePaths paths,
+      SnapshotEditor editor,
       List<String> notes) {
-    FileIO io = workspace.storage().io();
-    PartialManifests written =
-        new PartialManifests(copy, workspace, snapshotId, metadata.lastSequenceNumber());
-    try (written) {
-      rows.putInto(
-          FrozenTable.of(new StaticTableOperations(copy, io, null), copy)
-              .writingTo(workspace.dataFolder()),
-          written);
+    FileIO io = paths.storage().io();
+    SnapshotTotals rewritten;
+    SnapshotTotals all;
+    try (ManifestWriters writers =
+        editor.writers("").addingAgain(true).fullAt(ManifestWriters.targetBytes(copy))) {
+      // Above every delete of the source, as those were applied when the rows were read.
+      long sequence = copy.formatVersion() > 1 ? metadata.lastSequenceNumber() + 1 : 0;
+      rewritten =
+          rows.putInto(
+              FrozenTable.of(new StaticTableOperations(copy, io, null), copy)
+                  .writingTo(paths.dataFolder()),
+              writers,
+              sequence);
+      List<ListedManifest> written = writers.finish();
+      all = SnapshotTotals.of(written);
+      editor.list(written);
     }
     describe(true, notes);
-    SnapshotTotals rewritten = written.rewritten();
     if (rewritten.dataFiles() > 0) {
       notes.add(
           "Some files match only in part, so the copy has %s of them in %s of its own."
@@ -158,45 +169,42 @@ public final class IcebergSource implements CopySource {
     }
     Map<String, String> properties = new HashMap<>(duplicateLedger(copy, io));
     properties.put(RecordKind.CONDITION.key(), rows.where().toJson());
-    return written.content(metadata.nextRowId(), properties);
+    return new Content(
+        properties, all.dataFiles(), all.deleteFiles(), all.bytes() - rewritten.bytes());
   }
 
-  private Content whole(TableMetadata copy, NewFilePaths workspace, List<String> notes) {
-    // A catalog's purge deletes manifests even with GC off, so a copy must not share them.
-    List<ManifestListWriter.Row> rows = new ArrayList<>();
-    for (ManifestFile manifest : manifests()) {
-      rows.add(
-          new ManifestListWriter.Row(
-              manifest, workspace.importedManifest(rows.size()), manifest.firstRowId()));
-    }
+  private Content whole(
+      TableMetadata copy, NewFilePaths paths, SnapshotEditor editor, List<String> notes) {
     Map<String, String> totals = totals();
+    editor.countingFrom(totals).list(imported(paths));
     String size = totals.get(SnapshotSummary.TOTAL_FILE_SIZE_PROP);
     describe(size != null, notes);
     return new Content(
-        rows,
-        totals,
-        metadata.lastSequenceNumber(),
-        metadata.nextRowId(),
-        duplicateLedger(copy, workspace.storage().io()),
+        duplicateLedger(copy, paths.storage().io()),
         count(ManifestContent.DATA, totals.get(SnapshotSummary.TOTAL_DATA_FILES_PROP)),
         count(ManifestContent.DELETES, totals.get(SnapshotSummary.TOTAL_DELETE_FILES_PROP)),
         size == null ? null : NumberUtils.toLong(size));
   }
 
+  /** A catalog's purge deletes manifests even with GC off, so a copy must not share them. */
+  private List<ListedManifest> imported(NewFilePaths paths) {
+    List<ListedManifest> rows = new ArrayList<>();
+    manifests()
+        .forEach(each -> rows.add(ListedManifest.of(each).at(paths.importedManifest(rows.size()))));
+    return rows;
+  }
+
   @Override
-  public void copyManifests(Content content, FileIO io) {
-    if (part != null) {
-      return;
-    }
-    FileSystems.threadsFor(table.io(), metadata.location(), request.threads())
+  public void copyManifests(NewFilePaths paths) {
+    FileSystems.threadsFor(table.io(), metadata.location(), table.threads())
         .on(request.executor())
         .requests(
-            content.manifests(),
+            part == null ? imported(paths) : List.of(),
             row -> {
               ByteCopy.copy(
-                  InputFiles.of(table.io(), row.manifest().path()),
-                  row.manifest().length(),
-                  OutputFiles.of(io, row.path()));
+                  InputFiles.of(table.io(), row.file().path()),
+                  row.length(),
+                  OutputFiles.of(paths.storage().io(), row.path()));
               return row;
             });
   }
@@ -227,7 +235,6 @@ public final class IcebergSource implements CopySource {
       return SnapshotTotals.NONE.summary();
     }
     Map<String, String> totals = new HashMap<>(Summaries.of(snapshot));
-    totals.keySet().removeIf(key -> !key.startsWith("total-"));
     // Appending whole manifests, as add_files does, counts their files but not their bytes.
     boolean undercounted =
         !manifests().isEmpty() && "0".equals(totals.get(SnapshotSummary.TOTAL_FILE_SIZE_PROP));
@@ -282,14 +289,5 @@ public final class IcebergSource implements CopySource {
                     "Cannot copy %s: the manifest list of its snapshot %d is gone, as after an expiry"
                         + " during the call. Call again, for a state that it still has.",
                     table.name(), snapshot.snapshotId()));
-  }
-
-  private static void refuseEncrypted(TableHandle table, boolean encrypted) {
-    if (encrypted) {
-      throw ErrorCode.ENCRYPTED_SOURCE.exception(
-          "Cannot copy %s: it is encrypted, and its files' keys cannot be handed to another table"
-              + " safely. Copy its rows with CREATE TABLE ... AS SELECT.",
-          table.name());
-    }
   }
 }

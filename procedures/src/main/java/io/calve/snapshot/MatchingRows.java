@@ -3,6 +3,8 @@ package io.calve.snapshot;
 import static org.apache.spark.sql.functions.count;
 import static org.apache.spark.sql.functions.count_if;
 
+import io.calve.editor.ManifestWriters;
+import io.calve.editor.SnapshotTotals;
 import io.calve.rows.FileFilters;
 import io.calve.rows.FrozenTable;
 import io.calve.rows.RowPredicate;
@@ -12,12 +14,15 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Consumer;
+import org.apache.iceberg.DataFile;
 import org.apache.iceberg.FileScanTask;
 import org.apache.iceberg.PartitionSpec;
 import org.apache.iceberg.expressions.Evaluator;
 import org.apache.iceberg.expressions.Expression.Operation;
 import org.apache.iceberg.expressions.Projections;
 import org.apache.iceberg.expressions.StrictMetricsEvaluator;
+import org.apache.iceberg.util.DeleteFileSet;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
@@ -36,6 +41,7 @@ final class MatchingRows {
   private final FileFilters filters;
   private final StrictMetricsEvaluator boundsCover;
   private final Map<Integer, Evaluator> partitionCovers = new HashMap<>();
+  private final DeleteFileSet sharedDeletes = DeleteFileSet.create();
 
   /** Refuses a condition that does not fit the source. */
   MatchingRows(SparkSession spark, FrozenTable source, RowPredicate where) {
@@ -54,21 +60,38 @@ final class MatchingRows {
     return filters.certain().op() == Operation.TRUE;
   }
 
-  void putInto(FrozenTable copy, PartialManifests manifests) {
+  /**
+   * Gives the totals of the files that it has written.
+   *
+   * @param sequence the sequence number of those
+   */
+  SnapshotTotals putInto(FrozenTable copy, ManifestWriters manifests, long sequence) {
+    List<DataFile> rewritten = new ArrayList<>();
     List<FileScanTask> unclear = new ArrayList<>();
+    Consumer<FileScanTask> share =
+        task -> {
+          manifests.keep(task.file(), task.file());
+          task.deletes().stream()
+              .filter(sharedDeletes::add)
+              .forEach(file -> manifests.keep(file, file));
+        };
     source.planWithStatistics(
         filters.possible(),
         task -> {
           if (matchesWhole(task)) {
-            manifests.share(task);
+            share.accept(task);
           } else if (unclear.add(task) && unclear.size() == FILES_PER_JOB) {
-            read(unclear, copy, manifests);
+            read(unclear, copy, share, rewritten::add);
             unclear.clear();
           }
         });
     if (!unclear.isEmpty()) {
-      read(unclear, copy, manifests);
+      read(unclear, copy, share, rewritten::add);
     }
+    rewritten.forEach(file -> manifests.keep(file, sequence, sequence));
+    return rewritten.stream()
+        .map(SnapshotTotals::of)
+        .reduce(SnapshotTotals.NONE, SnapshotTotals::plus);
   }
 
   private boolean matchesWhole(FileScanTask task) {
@@ -83,7 +106,11 @@ final class MatchingRows {
         || boundsCover.eval(task.file());
   }
 
-  private void read(List<FileScanTask> tasks, FrozenTable copy, PartialManifests manifests) {
+  private void read(
+      List<FileScanTask> tasks,
+      FrozenTable copy,
+      Consumer<FileScanTask> shared,
+      Consumer<DataFile> written) {
     Jobs jobs = Jobs.of(spark);
     try (SparkRows files = new SparkRows(spark)) {
       Map<String, Row> counts =
@@ -96,7 +123,7 @@ final class MatchingRows {
         }
         // Planning may have left out a delete that hides only rows which do not match.
         if (found.getLong(1) == found.getLong(2) && found.getLong(1) == task.file().recordCount()) {
-          manifests.share(task);
+          shared.accept(task);
         } else {
           mixed.add(task);
         }
@@ -105,7 +132,7 @@ final class MatchingRows {
         Dataset<Row> rows = files.read(source, mixed);
         jobs.described(
                 "write the matching rows", () -> files.write(copy, rows.filter(where.on(rows))))
-            .forEach(manifests::addRewritten);
+            .forEach(written);
       }
     }
   }

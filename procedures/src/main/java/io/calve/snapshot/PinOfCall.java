@@ -2,11 +2,10 @@ package io.calve.snapshot;
 
 import io.calve.catalog.TableHandle;
 import io.calve.error.ErrorCode;
-import io.calve.ownership.Pins;
 import io.calve.records.Pin;
 import io.calve.records.PinRecord;
 import io.calve.records.SourcePin;
-import java.util.Objects;
+import io.calve.transaction.Pins;
 import org.jspecify.annotations.Nullable;
 
 /** The pin of one call. */
@@ -17,10 +16,9 @@ final class PinOfCall {
   private @Nullable RuntimeException unreadable;
 
   PinOfCall(TableHandle source, String id, PinRecord record) {
-    // The oldest tables of format 1 have no UUID.
-    String uuid = Objects.requireNonNullElse(source.metadata().uuid(), "");
+
     this.source = source;
-    this.pin = new SourcePin(source.name(), uuid, Pin.nameFor(id));
+    this.pin = new SourcePin(source.name(), source.uuid(), Pin.nameFor(id));
     this.record = record;
   }
 

@@ -3,7 +3,6 @@ package io.calve.snapshot;
 import io.calve.catalog.Catalogs;
 import io.calve.catalog.TableName;
 import io.calve.transfer.StateChoice;
-import io.calve.work.Threads;
 import java.time.Duration;
 import java.util.Map;
 import java.util.concurrent.ExecutorService;
@@ -21,9 +20,4 @@ public record SnapshotArguments(
     @Nullable Duration expiresIn,
     SnapshotTableAction.IfExists ifExists,
     @Nullable ExecutorService executor,
-    RowChoice rows) {
-
-  public Threads threads() {
-    return Threads.of(catalogs.spark());
-  }
-}
+    RowChoice rows) {}

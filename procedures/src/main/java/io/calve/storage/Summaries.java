@@ -7,6 +7,11 @@ import org.apache.iceberg.Snapshot;
 
 /** Reads a snapshot's summary, which the oldest writers left out. */
 public final class Summaries {
+  /**
+   * In a snapshot with which a restore began a new history: the time of the state that it put back.
+   */
+  public static final String RESTORED_STATE_MS = "calve.restored-state-ms";
+
   private Summaries() {}
 
   public static Map<String, String> of(Snapshot snapshot) {

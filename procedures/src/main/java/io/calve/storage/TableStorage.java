@@ -20,6 +20,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Consumer;
 import java.util.function.Predicate;
 import org.apache.iceberg.ManifestFile;
 import org.apache.iceberg.hadoop.HadoopFileIO;
@@ -48,6 +49,11 @@ public record TableStorage(FileIO io, FileIO listing, Threads threads) {
     List<Entry> files = Collections.synchronizedList(new ArrayList<>());
     Lister.of(listing, folder).walk(folder, enter, threads, files::add);
     return files;
+  }
+
+  /** Gives every file below a folder, from several threads at once. */
+  public void walk(String folder, Consumer<Entry> consumer) {
+    Lister.of(listing, folder).walk(folder, any -> true, threads, consumer);
   }
 
   /** Metadata files by the UUID that they hold, which is empty where it cannot be read. */

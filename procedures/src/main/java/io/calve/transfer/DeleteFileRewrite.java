@@ -11,8 +11,10 @@ import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import java.util.SortedMap;
+import java.util.function.Function;
 import java.util.function.UnaryOperator;
 import org.apache.iceberg.DeleteFile;
 import org.apache.iceberg.FileContent;
@@ -34,16 +36,16 @@ import org.apache.iceberg.util.ContentFileUtil;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Writes position deletes and deletion vectors anew, for data files that have other paths. Each
- * method gives the manifest entry of what it wrote.
+ * Writes position deletes and deletion vectors anew, for data files that have other paths or rows.
+ * Each method gives the manifest entry of what it wrote.
  *
  * @param io reads the originals
  * @param spec that of the originals
- * @param dataPaths gives the new path of each data file that a delete names
  */
-public record DeleteFileRewrite(
-    FileIO io, PartitionSpec spec, UnaryOperator<String> dataPaths, Threads threads) {
+public record DeleteFileRewrite(FileIO io, PartitionSpec spec, Threads threads) {
   private static final int INHERITED = -1;
+  private static final String DATA_FILE = "referenced-data-file";
+  private static final String CARDINALITY = "cardinality";
 
   /** The data files that a delete file names. It is opened only if its entry does not say. */
   public static Set<String> dataFilesOf(FileIO io, DeleteFile file) {
@@ -54,41 +56,77 @@ public record DeleteFileRewrite(
     return only != null ? Set.of(only) : new HashSet<>(read(io, file).keySet());
   }
 
-  /** For a position delete file. The rows that it may hold beside the positions are left out. */
-  public DeleteFile positions(DeleteFile file, OutputFile to) {
+  /**
+   * Writes one file for the entries of one: a position delete file, or deletion vectors. It gives
+   * them in the same order.
+   *
+   * @param dataPaths gives the new path of each data file that a delete names
+   */
+  public List<DeleteFile> moved(
+      List<DeleteFile> entries, UnaryOperator<String> dataPaths, OutputFile to) {
+    DeleteFile first = entries.get(0);
+    if (ContentFileUtil.isDV(first)) {
+      // A vector's bytes name no data file; only the Puffin footer does.
+      return vectors(
+          entries,
+          each ->
+              blob(
+                  ByteBuffer.wrap(bytes(io, each)),
+                  dataPaths.apply(each.referencedDataFile()),
+                  each.recordCount()),
+          to);
+    }
     SortedMap<String, PositionDeleteIndex> positions = PositionDeleteFiles.newPositions();
-    read(io, file).forEach((path, index) -> positions.put(dataPaths.apply(path), index));
-    DeleteFile written = PositionDeleteFiles.write(to, file.format(), positions);
-    return entry(file, written, positions.size() == 1 ? positions.firstKey() : null);
+    read(io, first).forEach((path, index) -> positions.put(dataPaths.apply(path), index));
+    return List.of(write(first, positions, to));
   }
 
-  /** Puts deletion vectors into one Puffin file, and gives them in the same order. */
-  public List<DeleteFile> vectors(List<DeleteFile> vectors, OutputFile to) {
+  /**
+   * Writes positions in the form of a file. The rows that a position delete file may hold beside
+   * them are left out.
+   */
+  public DeleteFile write(
+      DeleteFile like, SortedMap<String, PositionDeleteIndex> positions, OutputFile to) {
+    if (ContentFileUtil.isDV(like)) {
+      PositionDeleteIndex index = Objects.requireNonNull(positions.get(positions.firstKey()));
+      return vectors(
+              List.of(like),
+              same -> blob(index.serialize(), positions.firstKey(), index.cardinality()),
+              to)
+          .get(0);
+    }
+    return entry(
+        like,
+        PositionDeleteFiles.write(to, like.format(), positions),
+        positions.size() == 1 ? positions.firstKey() : null);
+  }
+
+  private List<DeleteFile> vectors(
+      List<DeleteFile> vectors, Function<DeleteFile, Blob> content, OutputFile to) {
     List<BlobMetadata> blobs = new ArrayList<>();
     PuffinWriter writer = Puffin.write(to).createdBy("Calve").build();
     try (writer) {
       for (List<DeleteFile> batch : Jobs.slices(vectors, threads.width())) {
-        threads.map(batch, this::blob).forEach(blob -> blobs.add(writer.write(blob)));
+        threads.map(batch, content).forEach(blob -> blobs.add(writer.write(blob)));
       }
     } catch (IOException e) {
       throw new UncheckedIOException("Cannot write " + to.location(), e);
     }
     List<DeleteFile> written = new ArrayList<>();
-    for (DeleteFile vector : vectors) {
-      BlobMetadata blob = blobs.get(written.size());
+    for (BlobMetadata blob : blobs) {
       written.add(
-          like(vector, writer.location(), writer.fileSize())
-              .withReferencedDataFile(dataPaths.apply(vector.referencedDataFile()))
+          like(vectors.get(written.size()), writer.location(), writer.fileSize())
+              .withReferencedDataFile(blob.properties().get(DATA_FILE))
               .withContentOffset(blob.offset())
               .withContentSizeInBytes(blob.length())
-              .withRecordCount(vector.recordCount())
+              .withRecordCount(Long.parseLong(blob.properties().get(CARDINALITY)))
               .build());
     }
     return written;
   }
 
   /** The entry for a file that holds the deletes of {@code original}, in its partition. */
-  public DeleteFile entry(DeleteFile original, DeleteFile stored, @Nullable String onlyDataFile) {
+  DeleteFile entry(DeleteFile original, DeleteFile stored, @Nullable String onlyDataFile) {
     FileMetadata.Builder builder = like(original, stored.location(), stored.fileSizeInBytes());
     if (ContentFileUtil.isDV(stored)) {
       builder
@@ -109,31 +147,33 @@ public record DeleteFileRewrite(
         .build();
   }
 
-  private static SortedMap<String, PositionDeleteIndex> read(FileIO io, DeleteFile file) {
-    return PositionDeleteFiles.read(io.newInputFile(file.location()), file.format());
+  /** The deleted positions, by data file. */
+  public static Map<String, PositionDeleteIndex> read(FileIO io, DeleteFile file) {
+    return ContentFileUtil.isDV(file)
+        ? Map.of(file.referencedDataFile(), PositionDeleteIndex.deserialize(bytes(io, file), file))
+        : PositionDeleteFiles.read(io.newInputFile(file.location()), file.format());
   }
 
-  /** A vector's bytes name no data file; only the Puffin footer does. */
-  private Blob blob(DeleteFile vector) {
+  private static byte[] bytes(FileIO io, DeleteFile vector) {
     try {
-      byte[] bytes =
-          Ranges.read(
-              io.newInputFile(vector.location()),
-              vector.contentOffset(),
-              Math.toIntExact(vector.contentSizeInBytes()));
-      return new Blob(
-          StandardBlobTypes.DV_V1,
-          List.of(MetadataColumns.ROW_POSITION.fieldId()),
-          INHERITED,
-          INHERITED,
-          ByteBuffer.wrap(bytes),
-          null,
-          Map.of(
-              "referenced-data-file", dataPaths.apply(vector.referencedDataFile()),
-              "cardinality", Long.toString(vector.recordCount())));
+      return Ranges.read(
+          io.newInputFile(vector.location()),
+          vector.contentOffset(),
+          Math.toIntExact(vector.contentSizeInBytes()));
     } catch (IOException e) {
       throw new UncheckedIOException("Cannot read the deletion vector in " + vector.location(), e);
     }
+  }
+
+  private static Blob blob(ByteBuffer vector, String dataFile, long cardinality) {
+    return new Blob(
+        StandardBlobTypes.DV_V1,
+        List.of(MetadataColumns.ROW_POSITION.fieldId()),
+        INHERITED,
+        INHERITED,
+        vector,
+        null,
+        Map.of(DATA_FILE, dataFile, CARDINALITY, Long.toString(cardinality)));
   }
 
   private FileMetadata.Builder like(DeleteFile file, String path, long size) {

@@ -24,59 +24,58 @@ import org.apache.iceberg.io.FileIO;
  * bytes unless they are there. No file is ever overwritten, because a rival call may have committed
  * it. A name that holds something else is passed over for the next.
  */
-public final class FilePlacing {
+final class FilePlacing {
   // All that Iceberg's metadata says of a file comes from its footer.
   private static final int TAIL_BYTES = 1 << 16;
 
-  private final Relocation to;
-  private final List<Mention> held;
+  private final TransferSettings to;
+  private final List<FileEntry> held;
   private final Map<String, PlacedFile> placed = new HashMap<>();
 
-  private FilePlacing(Relocation to, List<Mention> mentions) {
+  private FilePlacing(TransferSettings to, List<FileEntry> entries) {
     this.to = to;
     this.held =
-        mentions.stream()
-            .filter(Mention::isHeld)
-            .sorted(Comparator.comparing(Mention::role))
+        entries.stream()
+            .filter(FileEntry::isHeld)
+            .sorted(Comparator.comparing(FileEntry::role))
             .toList();
   }
 
-  /** For every mention of some identities. */
-  static List<PlacedFile> run(Relocation to, Collection<Mention> mentions) {
-    Collection<List<Mention>> groups =
-        mentions.stream().collect(Collectors.groupingBy(Mention::group)).values();
+  /** For every entry of some identities. */
+  static List<PlacedFile> run(TransferSettings to, Collection<FileEntry> entries) {
+    Collection<List<FileEntry>> groups =
+        entries.stream().collect(Collectors.groupingBy(FileEntry::group)).values();
     return to.threads().requests(groups, group -> new FilePlacing(to, group).decide(group)).stream()
         .flatMap(List::stream)
         .toList();
   }
 
-  private List<PlacedFile> decide(List<Mention> group) {
+  private List<PlacedFile> decide(List<FileEntry> group) {
     List<PlacedFile> all = new ArrayList<>();
-    for (Mention mention : group) {
-      if (mention.role() == Mention.Role.WANTED) {
-        all.add(mention.positions() == null ? place(mention) : offerPositions(mention));
+    for (FileEntry entry : group) {
+      if (entry.role() == FileEntry.Role.WANTED) {
+        all.add(entry.positions() == null ? place(entry) : offerPositions(entry));
       }
     }
-    Set<String> kept = all.stream().map(PlacedFile::path).collect(Collectors.toSet());
-    for (Mention mention : group) {
-      if (mention.role() == Mention.Role.NAMED) {
-        PlacedFile data = placed.get(mention.path());
-        String path = data == null ? to.usualPathOf(mention.path()) : data.path();
-        all.add(placement(mention, path, PlacedFile.How.KEPT));
-      } else if (mention.role() == Mention.Role.CURRENT
-          && to.has(Relocation.Option.REPLACES)
-          && !kept.contains(mention.path())) {
-        all.add(placement(mention, mention.path(), PlacedFile.How.DROPPED));
+
+    for (FileEntry entry : group) {
+      if (entry.role() == FileEntry.Role.NAMED) {
+        PlacedFile data = placed.get(entry.path());
+        String path = data == null ? to.usualPathOf(entry.path()) : data.path();
+        all.add(placement(entry, path, PlacedFile.How.KEPT));
       }
     }
     return all;
   }
 
   /** Whether the destination's file names the right data files is known only a step later. */
-  private PlacedFile offerPositions(Mention wanted) {
+  private PlacedFile offerPositions(FileEntry wanted) {
     return candidates(wanted)
         .filter(each -> each.positions() != null)
-        .filter(each -> !to.has(Relocation.Option.REPLACES) || hasLength(each.path(), each.size()))
+        .filter(
+            each ->
+                !to.has(TransferSettings.Option.CHECKS_REUSED)
+                    || hasLength(each.path(), each.size()))
         .findFirst()
         .map(
             each ->
@@ -90,7 +89,7 @@ public final class FilePlacing {
         .orElseGet(() -> placement(wanted, "", PlacedFile.How.COPIED));
   }
 
-  private PlacedFile place(Mention wanted) {
+  private PlacedFile place(FileEntry wanted) {
     // A table can list one path twice.
     PlacedFile twin = placed.get(wanted.path());
     if (twin != null) {
@@ -104,16 +103,18 @@ public final class FilePlacing {
     return placement;
   }
 
-  private Optional<PlacedFile> reuse(Mention wanted) {
+  private Optional<PlacedFile> reuse(FileEntry wanted) {
     Set<String> tried = new HashSet<>();
-    for (Mention each : candidates(wanted).filter(one -> one.size() == wanted.size()).toList()) {
+    for (FileEntry each : candidates(wanted).filter(one -> one.size() == wanted.size()).toList()) {
       if (isTaken(each.path()) || !tried.add(each.path())) {
         continue;
       }
       boolean sameEntry = wanted.fileSequence() > 0 && wanted.fileSequence() == each.fileSequence();
-      boolean trusted = sameEntry && !to.has(Relocation.Option.REPLACES);
+      boolean trusted = sameEntry && !to.has(TransferSettings.Option.CHECKS_REUSED);
       Optional<Long> length =
-          to.has(Relocation.Option.REPLACES) ? length(each.path()) : Optional.of(each.size());
+          to.has(TransferSettings.Option.CHECKS_REUSED)
+              ? length(each.path())
+              : Optional.of(each.size());
       if (length.equals(Optional.of(wanted.size()))
           && (trusted || hasSameContent(wanted, each.path()))) {
         return Optional.of(placement(wanted, each.path(), PlacedFile.How.KEPT));
@@ -121,7 +122,7 @@ public final class FilePlacing {
       // Back at its own path, a lost file also serves the older snapshots and their pins.
       if (length.isEmpty()
           && to.owner().owns(each.path())
-          && (sameEntry || !to.has(Relocation.Option.PATHS_ARE_REUSED))
+          && (sameEntry || !to.has(TransferSettings.Option.PATHS_ARE_REUSED))
           && create(wanted, each.path())) {
         return Optional.of(placement(wanted, each.path(), PlacedFile.How.COPIED));
       }
@@ -129,13 +130,13 @@ public final class FilePlacing {
     return Optional.empty();
   }
 
-  private PlacedFile copy(Mention wanted) {
+  private PlacedFile copy(FileEntry wanted) {
     for (int variant = 0; ; variant++) {
       String path = to.newPathOf(wanted.path(), variant);
       if (isTaken(path)) {
         continue;
       }
-      boolean free = to.has(Relocation.Option.FOLDER_IS_NEW) && variant == 0;
+      boolean free = to.has(TransferSettings.Option.FOLDER_IS_NEW) && variant == 0;
       Optional<Long> length = free ? Optional.empty() : length(path);
       if (length.isEmpty()) {
         if (create(wanted, path)) {
@@ -143,7 +144,7 @@ public final class FilePlacing {
         }
         length = length(path);
       }
-      if (!to.has(Relocation.Option.FOLDER_IS_DOUBTFUL)
+      if (!to.has(TransferSettings.Option.FOLDER_IS_DOUBTFUL)
           && length.equals(Optional.of(wanted.size()))
           && hasSameContent(wanted, path)) {
         return placement(wanted, path, PlacedFile.How.FOUND);
@@ -152,20 +153,20 @@ public final class FilePlacing {
   }
 
   /** The destination's entries that may be the wanted file, the likeliest first. */
-  private Stream<Mention> candidates(Mention wanted) {
+  private Stream<FileEntry> candidates(FileEntry wanted) {
     return held.stream()
         .filter(each -> each.records() == wanted.records() && to.reusable().test(each.path()))
         .sorted(Comparator.comparing(each -> each.dataSequence() != wanted.dataSequence()));
   }
 
-  private boolean create(Mention wanted, String path) {
-    return to.has(Relocation.Option.DRY_RUN)
+  private boolean create(FileEntry wanted, String path) {
+    return to.has(TransferSettings.Option.DRY_RUN)
         || ByteCopy.create(InputFiles.of(to.from(), wanted.path()), wanted.size(), to.to(), path);
   }
 
   /** For two files of one identity and one length. */
-  private boolean hasSameContent(Mention wanted, String path) {
-    if (!to.has(Relocation.Option.PATHS_ARE_REUSED) || path.equals(wanted.path())) {
+  private boolean hasSameContent(FileEntry wanted, String path) {
+    if (!to.has(TransferSettings.Option.PATHS_ARE_REUSED) || path.equals(wanted.path())) {
       return true;
     }
     Optional<byte[]> ours = Absence.ifPresent(() -> tail(to.to(), path, wanted.size()));
@@ -186,11 +187,11 @@ public final class FilePlacing {
     return placed.values().stream().anyMatch(other -> other.path().equals(path));
   }
 
-  private boolean isCurrent(Mention wanted, String path) {
+  private boolean isCurrent(FileEntry wanted, String path) {
     return held.stream()
         .anyMatch(
             each ->
-                each.role() == Mention.Role.CURRENT
+                each.role() == FileEntry.Role.CURRENT
                     && each.path().equals(path)
                     && each.dataSequence() == wanted.dataSequence());
   }
@@ -203,8 +204,7 @@ public final class FilePlacing {
     return Absence.lengthIfPresent(to.to(), path);
   }
 
-  private PlacedFile placement(Mention mention, String path, PlacedFile.How how) {
-    return new PlacedFile(
-        mention.manifest(), mention.key(), path, how, isCurrent(mention, path), null);
+  private PlacedFile placement(FileEntry entry, String path, PlacedFile.How how) {
+    return new PlacedFile(entry.manifest(), entry.key(), path, how, isCurrent(entry, path), null);
   }
 }

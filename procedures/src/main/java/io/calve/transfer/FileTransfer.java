@@ -1,9 +1,12 @@
 package io.calve.transfer;
 
+import io.calve.catalog.TableHandle;
 import io.calve.ledger.Ledger;
 import io.calve.ownership.Ownership;
 import io.calve.records.CopyMark;
 import io.calve.storage.FileSystems;
+import io.calve.transaction.NewFilePaths;
+import io.calve.transaction.TableTransaction;
 import io.calve.work.Jobs;
 import io.calve.work.Threads;
 import java.util.ArrayList;
@@ -14,16 +17,15 @@ import org.apache.iceberg.ManifestFile;
 import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.TableProperties;
-import org.apache.spark.sql.SparkSession;
 
 /**
  * Gives a table the live files of some manifests, under paths of its own and through its own
  * FileIO. It copies the bytes and checks their length, writes position deletes and deletion vectors
- * anew, and gives manifests for a {@link NewSnapshot}. It commits nothing and deletes nothing.
+ * anew, and gives manifests for a {@link SnapshotEditor}. It commits nothing and deletes nothing.
  *
- * <p>Its steps are in {@link io.calve.transfer.steps}. What the destination already holds is
- * recognized by its {@link FileIdentity}. The manifests and delete files have the call's id in
- * their path, and so have the copied files, unless {@link #into} names another folder.
+ * <p>{@link TransferRun} has its steps. What the destination already holds is recognized by its
+ * {@link FileIdentity}. The manifests and delete files have the call's id in their path, and so
+ * have the copied files, unless {@link #into} names another folder.
  */
 public final class FileTransfer {
   // Each stream to an object store buffers a whole part.
@@ -40,39 +42,40 @@ public final class FileTransfer {
     BEING_CLEANED
   }
 
-  private final SparkSession spark;
-  private final TransferSide from;
-  private final TransferSide to;
+  private final TableHandle source;
+  private final TableMetadata from;
+  private final TableTransaction transaction;
+  private final TableMetadata to;
   private final NewFilePaths paths;
   private final long snapshotId;
-  private final Set<Relocation.Option> options = EnumSet.noneOf(Relocation.Option.class);
+  private final Set<TransferSettings.Option> options =
+      EnumSet.noneOf(TransferSettings.Option.class);
   private String folder;
   private String variant = "";
   private PathTest stays = path -> false;
   private PathTest reusable = path -> false;
-  private TableMetadata holder;
+
   private List<ManifestFile> current = List.of();
   private List<ManifestFile> earlier = List.of();
 
   /**
-   * A transfer that copies every file.
+   * A transfer that copies every file of the source, as its handle has it now.
    *
-   * @param to with the format, schema and specs that it will have; see {@link
-   *     io.calve.catalog.SchemasAndSpecsReplay#merged}
+   * @param next the destination with the format, schema and specs that it will have
    * @param snapshotId of the snapshot that will list the manifests
    */
   public FileTransfer(
-      SparkSession spark, TransferSide from, TransferSide to, NewFilePaths paths, long snapshotId) {
-    this.spark = spark;
-    this.from = from;
-    this.to = to;
-    this.paths = paths;
+      TableHandle source, TableTransaction transaction, TableMetadata next, long snapshotId) {
+    this.source = source;
+    this.from = source.metadata();
+    this.transaction = transaction;
+    this.to = next;
+    this.paths = transaction.paths();
     this.snapshotId = snapshotId;
     this.folder = paths.dataFolder();
-    this.holder = to.metadata();
     option(
-        Relocation.Option.PATHS_ARE_REUSED,
-        hasRegisteredFiles(from.metadata()) || hasRegisteredFiles(to.metadata()));
+        TransferSettings.Option.PATHS_ARE_REUSED,
+        hasRegisteredFiles(from) || hasRegisteredFiles(to));
   }
 
   /**
@@ -80,8 +83,8 @@ public final class FileTransfer {
    */
   public FileTransfer into(String sharedFolder, FolderState state) {
     this.folder = sharedFolder;
-    return option(Relocation.Option.FOLDER_IS_NEW, state == FolderState.NEW)
-        .option(Relocation.Option.FOLDER_IS_DOUBTFUL, state == FolderState.BEING_CLEANED);
+    return option(TransferSettings.Option.FOLDER_IS_NEW, state == FolderState.NEW)
+        .option(TransferSettings.Option.FOLDER_IS_DOUBTFUL, state == FolderState.BEING_CLEANED);
   }
 
   /** Copies files to other paths than any transfer did before a snapshot of the destination. */
@@ -99,40 +102,37 @@ public final class FileTransfer {
   /**
    * Uses files that the destination has, instead of copying them.
    *
-   * @param table the committed state that these manifests belong to
+   * @param ofCurrent the manifests of the state that the result is compared with
    * @param usable which of their files may be used
    */
   public FileTransfer reusing(
-      TableMetadata table,
-      List<ManifestFile> ofCurrent,
-      List<ManifestFile> ofOthers,
-      PathTest usable) {
-    this.holder = table;
+      List<ManifestFile> ofCurrent, List<ManifestFile> ofOthers, PathTest usable) {
     this.current = ofCurrent;
     this.earlier = ofOthers;
     this.reusable = usable;
     return this;
   }
 
-  /**
-   * For a snapshot that replaces the current one of a table in use. Its entries are ADDED and
-   * DELETED as other writers and readers of changes expect. Storage is asked for each reused file,
-   * and one that is lost is put back at its own path.
-   */
-  public FileTransfer replacing() {
-    return option(Relocation.Option.REPLACES, true);
+  /** Asks storage for each reused file, and puts one that is lost back at its own path. */
+  public FileTransfer checkingReused() {
+    return option(TransferSettings.Option.CHECKS_REUSED, true);
+  }
+
+  /** For a snapshot that begins a history: a stream or a changelog reads only ADDED entries. */
+  public FileTransfer adding() {
+    return option(TransferSettings.Option.ADDS, true);
   }
 
   /** Counts, and writes nothing. */
   public FileTransfer dryRun(boolean only) {
-    return option(Relocation.Option.DRY_RUN, only);
+    return option(TransferSettings.Option.DRY_RUN, only);
   }
 
   /**
    * How the name starts of the manifest that this transfer, or one like it, makes of a source's.
    */
   public String manifestPrefix(ManifestFile source) {
-    return ManifestRewrite.prefixOf(source, to.metadata().formatVersion(), folder);
+    return ManifestRewrite.prefixOf(source, to.formatVersion(), folder);
   }
 
   /**
@@ -141,24 +141,24 @@ public final class FileTransfer {
    * @param description of the Spark job, if there is one
    */
   public Transferred run(String description, List<ManifestFile> manifests) {
-    List<ListedManifest> all = new ArrayList<>();
-    manifests.forEach(each -> all.add(new ListedManifest(all.size(), each, Mention.Role.WANTED)));
-    current.forEach(each -> all.add(new ListedManifest(all.size(), each, Mention.Role.CURRENT)));
-    earlier.forEach(each -> all.add(new ListedManifest(all.size(), each, Mention.Role.EARLIER)));
-    return new TransferRun(Jobs.of(spark), description, this::relocation).run(all);
+    List<InputManifest> all = new ArrayList<>();
+    manifests.forEach(each -> all.add(new InputManifest(all.size(), each, FileEntry.Role.WANTED)));
+    current.forEach(each -> all.add(new InputManifest(all.size(), each, FileEntry.Role.CURRENT)));
+    earlier.forEach(each -> all.add(new InputManifest(all.size(), each, FileEntry.Role.EARLIER)));
+    return new TransferRun(Jobs.of(source.spark()), description, this::settings).run(all);
   }
 
-  private Relocation relocation(boolean forTasks) {
+  private TransferSettings settings(boolean forTasks) {
     // A copy waits for the slower of two stores, and FilePlacing adds threads if that is remote.
-    Threads threads = FileSystems.threadsFor(to.io(), folder, Threads.of(spark));
-    return new Relocation(
-        forTasks ? from.taskIo().get() : from.io(),
-        forTasks ? to.taskIo().get() : to.io(),
+    Threads threads = FileSystems.threadsFor(transaction.io(), folder, source.threads());
+    return new TransferSettings(
+        forTasks ? source.serializableIo() : source.io(),
+        forTasks ? transaction.taskIo() : transaction.io(),
         threads.atMost(forTasks ? STREAMS_PER_TASK : STREAMS_ON_DRIVER),
-        TransferSpecs.of(from.metadata(), to.metadata(), holder),
-        to.metadata().formatVersion(),
+        TransferSpecs.of(from, to, transaction.base()),
+        to.formatVersion(),
         snapshotId,
-        Ownership.of(to.metadata()),
+        Ownership.of(to),
         stays,
         reusable,
         folder,
@@ -169,7 +169,7 @@ public final class FileTransfer {
         options);
   }
 
-  private FileTransfer option(Relocation.Option option, boolean on) {
+  private FileTransfer option(TransferSettings.Option option, boolean on) {
     if (on) {
       options.add(option);
     } else {

@@ -7,7 +7,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * What was decided for one entry of a manifest.
  *
- * @param key as {@link Mention#key} gives it
+ * @param key as {@link FileEntry#key} gives it
  * @param path where the file is now
  * @param held for position deletes, the destination's file that may serve instead of a new one
  */
@@ -20,9 +20,7 @@ record PlacedFile(
     /** It stays, or the destination had it. */
     KEPT,
     /** It lay in the folder, as after an interrupted call. */
-    FOUND,
-    /** An entry of the destination's current snapshot that the new one does not have. */
-    DROPPED
+    FOUND
   }
 
   PlacedFile kept() {

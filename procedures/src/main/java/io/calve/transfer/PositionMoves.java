@@ -11,7 +11,6 @@ import java.util.stream.Collectors;
 import org.apache.iceberg.DeleteFile;
 import org.apache.iceberg.FileContent;
 import org.apache.iceberg.PartitionSpec;
-import org.apache.iceberg.util.ContentFileUtil;
 import org.apache.iceberg.util.ScanTaskUtil;
 import org.jspecify.annotations.Nullable;
 
@@ -20,16 +19,15 @@ import org.jspecify.annotations.Nullable;
  * serves if it names the right data files; the others are written anew.
  */
 final class PositionMoves {
-  private final Relocation to;
+  private final TransferSettings to;
   private final Function<String, PlacedFile> placements;
   private final DeleteFileRewrite rewrite;
   private final Map<String, DeleteFile> moved = new ConcurrentHashMap<>();
 
-  PositionMoves(Relocation to, PartitionSpec spec, Function<String, PlacedFile> placements) {
+  PositionMoves(TransferSettings to, PartitionSpec spec, Function<String, PlacedFile> placements) {
     this.to = to;
     this.placements = placements;
-    this.rewrite =
-        new DeleteFileRewrite(to.from(), spec, path -> placements.apply(path).path(), to.threads());
+    this.rewrite = new DeleteFileRewrite(to.from(), spec, to.threads());
   }
 
   /** Equality deletes among the files are passed over. */
@@ -44,14 +42,14 @@ final class PositionMoves {
   }
 
   DeleteFile entryOf(DeleteFile original) {
-    return moved.getOrDefault(Mention.keyOf(original), original);
+    return moved.getOrDefault(FileEntry.keyOf(original), original);
   }
 
   private TransferCounts moveEntriesOfOneFile(List<DeleteFile> entries) {
     TransferCounts counts = TransferCounts.NONE;
     List<DeleteFile> missing = new ArrayList<>();
     for (DeleteFile entry : entries) {
-      PlacedFile offer = placements.apply(Mention.keyOf(entry));
+      PlacedFile offer = placements.apply(FileEntry.keyOf(entry));
       if (stays(entry) || takes(entry, offer.held())) {
         counts = counts.plus(TransferCounts.kept(!offer.current()));
       } else {
@@ -61,7 +59,7 @@ final class PositionMoves {
     if (missing.isEmpty()) {
       return counts;
     }
-    if (!to.has(Relocation.Option.DRY_RUN)) {
+    if (!to.has(TransferSettings.Option.DRY_RUN)) {
       write(missing);
     }
     long bytes = missing.stream().mapToLong(ScanTaskUtil::contentSizeInBytes).sum();
@@ -69,14 +67,15 @@ final class PositionMoves {
   }
 
   private void write(List<DeleteFile> entries) {
-    DeleteFile first = entries.get(0);
     List<DeleteFile> written =
-        ContentFileUtil.isDV(first)
-            ? rewrite.vectors(entries, to.newDeleteFile(first))
-            : List.of(rewrite.positions(first, to.newDeleteFile(first)));
+        rewrite.moved(entries, this::newPathOf, to.newDeleteFile(entries.get(0)));
     for (int index = 0; index < written.size(); index++) {
-      moved.put(Mention.keyOf(entries.get(index)), written.get(index));
+      moved.put(FileEntry.keyOf(entries.get(index)), written.get(index));
     }
+  }
+
+  private String newPathOf(String dataFile) {
+    return placements.apply(dataFile).path();
   }
 
   private boolean stays(DeleteFile entry) {
@@ -91,13 +90,13 @@ final class PositionMoves {
     Set<String> named = DeleteFileRewrite.dataFilesOf(to.to(), held);
     Set<String> needed =
         DeleteFileRewrite.dataFilesOf(to.from(), entry).stream()
-            .map(rewrite.dataPaths())
+            .map(this::newPathOf)
             .collect(Collectors.toSet());
     if (!named.equals(needed)) {
       return false;
     }
     String only = named.size() == 1 ? named.iterator().next() : null;
-    moved.put(Mention.keyOf(entry), rewrite.entry(entry, held, only));
+    moved.put(FileEntry.keyOf(entry), rewrite.entry(entry, held, only));
     return true;
   }
 }

@@ -2,6 +2,7 @@ package io.calve.transfer;
 
 import io.calve.catalog.Catalogs;
 import io.calve.catalog.TableName;
+import io.calve.columns.SchemaHistory;
 import io.calve.error.ErrorCode;
 import io.calve.records.RecordKind;
 import java.time.Instant;
@@ -73,11 +74,7 @@ public sealed interface StateChoice {
                 + " %s.snapshots.",
             name, snapshotId, name);
       }
-      return new Found(
-          snapshot,
-          snapshot.schemaId() == null
-              ? table.schema()
-              : table.schemasById().getOrDefault(snapshot.schemaId(), table.schema()));
+      return new Found(snapshot, SchemaHistory.schemaOf(table, snapshot));
     }
   }
 

@@ -9,8 +9,8 @@ import java.io.Serializable;
  * @param copiedBytes their size at the source
  * @param foundFiles those that lay in the folder already, as after an interrupted call
  * @param keptFiles entries that stay where they are, or that the destination held
- * @param changedEntries by how many entries the new snapshot differs from the current one
- * @param returnedFiles kept ones that only an earlier snapshot of the destination had
+ * @param changedEntries those that the state that it was compared with does not have
+ * @param returnedFiles kept ones that only another snapshot of the destination had
  * @param unusualPaths files that do not have the path that follows from their source's
  */
 public record TransferCounts(

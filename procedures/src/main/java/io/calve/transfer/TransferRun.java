@@ -20,9 +20,9 @@ import org.apache.spark.api.java.JavaRDD;
  * Runs the three steps of a transfer where they fit. A large one is a Spark job in which shuffles
  * take each step's output to the next, so the driver never sees the list of files.
  *
- * @param relocation gives what the steps share: for tasks if asked with true
+ * @param settings gives what the steps share: for tasks if asked with true
  */
-public record TransferRun(Jobs jobs, String description, Function<Boolean, Relocation> relocation) {
+record TransferRun(Jobs jobs, String description, Function<Boolean, TransferSettings> settings) {
   private static final long MOST_ENTRIES_ON_DRIVER = 50_000;
   // Beyond this the executors' bandwidth is worth the start of a job.
   private static final long MOST_BYTES_ON_DRIVER = 1L << 30;
@@ -30,7 +30,7 @@ public record TransferRun(Jobs jobs, String description, Function<Boolean, Reloc
   private static final int TASKS_PER_CORE = 4;
   private static final int MANIFESTS_SIDE_BY_SIDE = 16;
 
-  public Transferred run(List<ListedManifest> manifests) {
+  Transferred run(List<InputManifest> manifests) {
     long entries =
         manifests.stream()
             .mapToLong(each -> ManifestIndex.Manifest.of(each.file()).entries())
@@ -40,53 +40,53 @@ public record TransferRun(Jobs jobs, String description, Function<Boolean, Reloc
         : onDriver(manifests);
   }
 
-  private Transferred onDriver(List<ListedManifest> manifests) {
-    Relocation to = relocation.apply(false);
+  private Transferred onDriver(List<InputManifest> manifests) {
+    TransferSettings to = settings.apply(false);
     Threads threads = to.threads().atMost(MANIFESTS_SIDE_BY_SIDE);
-    List<Mention> mentions =
-        threads.map(manifests, each -> each.mentions(to)).stream().flatMap(List::stream).toList();
+    List<FileEntry> entries =
+        threads.map(manifests, each -> each.entries(to)).stream().flatMap(List::stream).toList();
     Map<Integer, List<PlacedFile>> placed =
-        place(to, mentions).stream().collect(Collectors.groupingBy(PlacedFile::manifest));
+        place(to, entries).stream().collect(Collectors.groupingBy(PlacedFile::manifest));
     return Transferred.sum(
         threads.map(
             manifests,
             each -> ManifestRewrite.run(to, each, placed.getOrDefault(each.index(), List.of()))));
   }
 
-  private List<PlacedFile> place(Relocation to, List<Mention> mentions) {
+  private List<PlacedFile> place(TransferSettings to, List<FileEntry> entries) {
     Set<String> held =
-        mentions.stream()
-            .filter(Mention::isHeld)
-            .map(Mention::identity)
+        entries.stream()
+            .filter(FileEntry::isHeld)
+            .map(FileEntry::identity)
             .collect(Collectors.toSet());
     long bytes =
-        mentions.stream()
+        entries.stream()
             .filter(each -> !held.contains(each.identity()) && !to.stays().test(each.path()))
             .filter(each -> each.positions() == null)
-            .mapToLong(Mention::size)
+            .mapToLong(FileEntry::size)
             .sum();
-    if (bytes <= MOST_BYTES_ON_DRIVER || to.has(Relocation.Option.DRY_RUN)) {
-      return FilePlacing.run(to, mentions);
+    if (bytes <= MOST_BYTES_ON_DRIVER || to.has(TransferSettings.Option.DRY_RUN)) {
+      return FilePlacing.run(to, entries);
     }
-    Relocation shared = relocation.apply(true);
-    int tasks = (int) Math.min(mentions.size(), Math.max(tasks(mentions.size()), bytes >> 32));
-    List<List<Mention>> slices = new ArrayList<>(byTask(mentions, tasks).values());
+    TransferSettings shared = settings.apply(true);
+    int tasks = (int) Math.min(entries.size(), Math.max(tasks(entries.size()), bytes >> 32));
+    List<List<FileEntry>> slices = new ArrayList<>(byTask(entries, tasks).values());
     return jobs.map(description, slices, some -> FilePlacing.run(shared, some)).stream()
         .flatMap(List::stream)
         .toList();
   }
 
-  private Transferred asJob(List<ListedManifest> manifests, int tasks) {
-    Relocation to = relocation.apply(true);
+  private Transferred asJob(List<InputManifest> manifests, int tasks) {
+    TransferSettings to = settings.apply(true);
     int readers = Math.min(manifests.size(), tasks);
     JavaRDD<byte[]> listed = jobs.distribute(manifests).coalesce(readers);
     JavaRDD<byte[]> placements =
-        grouped(listed.flatMap(packed -> mentionsByTask(to, Packed.unpack(packed), tasks)), tasks)
+        grouped(listed.flatMap(packed -> entriesByTask(to, Packed.unpack(packed), tasks)), tasks)
             .flatMap(parcels -> placementsByManifest(to, parcels));
     JavaRDD<byte[]> addressed =
         listed.map(
             packed -> {
-              ListedManifest manifest = Packed.unpack(packed);
+              InputManifest manifest = Packed.unpack(packed);
               return parcel(manifest.index(), List.of(manifest));
             });
     List<byte[]> results =
@@ -96,21 +96,22 @@ public record TransferRun(Jobs jobs, String description, Function<Boolean, Reloc
     return Transferred.sum(results.stream().map(Packed::<Transferred>unpack).toList());
   }
 
-  private static Iterator<byte[]> mentionsByTask(
-      Relocation to, ListedManifest manifest, int tasks) {
-    return parcels(byTask(manifest.mentions(to), tasks));
+  private static Iterator<byte[]> entriesByTask(
+      TransferSettings to, InputManifest manifest, int tasks) {
+    return parcels(byTask(manifest.entries(to), tasks));
   }
 
-  private static Iterator<byte[]> placementsByManifest(Relocation to, Iterable<byte[]> parcels) {
+  private static Iterator<byte[]> placementsByManifest(
+      TransferSettings to, Iterable<byte[]> parcels) {
     return parcels(
-        FilePlacing.run(to, opened(parcels, Mention.class)).stream()
+        FilePlacing.run(to, opened(parcels, FileEntry.class)).stream()
             .collect(Collectors.groupingBy(PlacedFile::manifest)));
   }
 
-  private static Transferred rewrite(Relocation to, Iterable<byte[]> parcels) {
+  private static Transferred rewrite(TransferSettings to, Iterable<byte[]> parcels) {
     List<Serializable> items = opened(parcels, Serializable.class);
     return ManifestRewrite.run(
-        to, only(items, ListedManifest.class).get(0), only(items, PlacedFile.class));
+        to, only(items, InputManifest.class).get(0), only(items, PlacedFile.class));
   }
 
   /** Items that travel together: four bytes that say where to, then their list. */
@@ -147,8 +148,8 @@ public record TransferRun(Jobs jobs, String description, Function<Boolean, Reloc
     return (int) Math.max(1, Math.max(busy, entries / ENTRIES_PER_TASK));
   }
 
-  private static Map<Integer, List<Mention>> byTask(List<Mention> mentions, int tasks) {
-    return mentions.stream()
+  private static Map<Integer, List<FileEntry>> byTask(List<FileEntry> entries, int tasks) {
+    return entries.stream()
         .collect(Collectors.groupingBy(each -> Math.floorMod(each.identity().hashCode(), tasks)));
   }
 }

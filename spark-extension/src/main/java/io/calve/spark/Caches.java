@@ -1,13 +1,15 @@
 package io.calve.spark;
 
 import io.calve.catalog.TableName;
+import io.calve.error.ErrorCode;
 import io.calve.error.Failures;
 import java.util.Map;
+import java.util.Optional;
+import org.apache.commons.lang3.reflect.FieldUtils;
 import org.apache.iceberg.CachingCatalog;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.catalog.Catalog;
 import org.apache.iceberg.catalog.TableIdentifier;
-import org.apache.iceberg.common.DynFields;
 import org.apache.iceberg.shaded.com.github.benmanes.caffeine.cache.Cache;
 import org.apache.iceberg.spark.source.HasIcebergCatalog;
 import org.apache.spark.sql.SparkSession;
@@ -19,15 +21,22 @@ import org.slf4j.LoggerFactory;
 /** Goes past Iceberg's table cache when planning, and brings every cache up to date afterwards. */
 final class Caches {
   private static final Logger LOG = LoggerFactory.getLogger(Caches.class);
-  private static final DynFields.UnboundField<Catalog> WRAPPED =
-      DynFields.builder().hiddenImpl(CachingCatalog.class, "catalog").build();
-  private static final DynFields.UnboundField<Cache<TableIdentifier, Table>> TABLES =
-      DynFields.builder().hiddenImpl(CachingCatalog.class, "tableCache").build();
 
   private Caches() {}
 
+  /**
+   * Iceberg has no way to ask for the catalog behind its cache, whose tables other threads share.
+   */
   static Catalog bypass(Catalog catalog) {
-    return catalog instanceof CachingCatalog ? WRAPPED.get(catalog) : catalog;
+    if (!(catalog instanceof CachingCatalog)) {
+      return catalog;
+    }
+    return hidden(catalog, "catalog", Catalog.class)
+        .orElseThrow(
+            () ->
+                ErrorCode.UNSUPPORTED_ICEBERG_VERSION.exception(
+                    "Cannot get past the table cache of the catalog %s in this Iceberg. Set spark.sql.catalog.%1$s.cache-enabled to false.",
+                    catalog.name()));
   }
 
   /** A commit has landed by now, so a failure here must not make the call look failed. */
@@ -46,17 +55,31 @@ final class Caches {
 
   // DataFrames hold the cached instance. Refreshing it lets them see the commit, as after INSERT.
   private static void refresh(Catalog catalog, TableIdentifier identifier) {
+    @SuppressWarnings("unchecked") // As the field is declared.
     Map<TableIdentifier, Table> tables =
-        catalog instanceof CachingCatalog ? TABLES.get(catalog).asMap() : Map.of();
-    Table cached = tables.get(identifier);
+        hidden(catalog, "tableCache", Cache.class)
+            .map(cache -> ((Cache<TableIdentifier, Table>) cache).asMap())
+            .orElse(null);
+    Table cached = tables == null ? null : tables.get(identifier);
     catalog.invalidateTable(identifier);
-    if (cached != null) {
+    if (tables != null && cached != null) {
       try {
         cached.refresh();
         tables.putIfAbsent(identifier, cached);
       } catch (RuntimeException e) {
         LOG.debug("{} was dropped or replaced, and stays out of the cache", identifier);
       }
+    }
+  }
+
+  /** Empty if this catalog, or this version of Iceberg, has no such field. */
+  private static <T> Optional<T> hidden(Catalog catalog, String field, Class<T> type) {
+    try {
+      return Optional.of(FieldUtils.readField(catalog, field, true))
+          .filter(type::isInstance)
+          .map(type::cast);
+    } catch (IllegalAccessException | IllegalArgumentException e) {
+      return Optional.empty();
     }
   }
 

@@ -44,7 +44,6 @@ import org.apache.spark.sql.types.StructField;
 import org.apache.spark.sql.types.StructType;
 import org.apache.spark.unsafe.types.UTF8String;
 import org.jspecify.annotations.Nullable;
-import org.junit.jupiter.api.Test;
 
 /** Uses the readers and writers of Iceberg's Spark module, so a row is what a query would see. */
 public final class SparkRowFiles implements RowFiles {

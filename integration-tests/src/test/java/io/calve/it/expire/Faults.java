@@ -2,13 +2,18 @@ package io.calve.it.expire;
 
 import io.calve.it.support.Lake;
 import io.calve.it.support.SharedSpark;
+import java.lang.reflect.InvocationHandler;
+import java.lang.reflect.InvocationTargetException;
+import java.lang.reflect.Proxy;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CopyOnWriteArrayList;
-import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Predicate;
-import org.apache.iceberg.catalog.Namespace;
+import org.apache.iceberg.BaseTable;
+import org.apache.iceberg.Table;
+import org.apache.iceberg.TableOperations;
+import org.apache.iceberg.catalog.TableIdentifier;
 import org.apache.iceberg.hadoop.HadoopFileIO;
 import org.apache.iceberg.io.BulkDeletionFailureException;
 import org.apache.iceberg.io.OutputFile;
@@ -19,7 +24,6 @@ public final class Faults {
   static final List<Integer> BULK_SIZES = new CopyOnWriteArrayList<>();
   static volatile Predicate<String> undeletable = path -> false;
 
-  private static final AtomicInteger NAMESPACE_READS = new AtomicInteger();
   private static volatile Runnable atJournal;
   private static volatile Runnable beforeCommit;
 
@@ -57,16 +61,32 @@ public final class Faults {
     }
   }
 
-  /** Expiry's second look at the namespace comes between its last refresh and its commit. */
+  /** Lets a rival come between the last look at a table and the commit. */
   public static final class Rest extends RESTCatalog {
     @Override
-    public Map<String, String> loadNamespaceMetadata(Namespace namespace) {
-      Runnable rival = beforeCommit;
-      if (rival != null && NAMESPACE_READS.incrementAndGet() == 2) {
-        beforeCommit = null;
-        rival.run();
+    public Table loadTable(TableIdentifier name) {
+      Table table = super.loadTable(name);
+      if (!(table instanceof BaseTable base)) {
+        return table;
       }
-      return super.loadNamespaceMetadata(namespace);
+      InvocationHandler rivalFirst =
+          (self, method, arguments) -> {
+            Runnable rival = beforeCommit;
+            if (rival != null && method.getName().equals("commit")) {
+              beforeCommit = null;
+              rival.run();
+            }
+            try {
+              return method.invoke(base.operations(), arguments);
+            } catch (InvocationTargetException e) {
+              throw e.getCause();
+            }
+          };
+      return new BaseTable(
+          (TableOperations)
+              Proxy.newProxyInstance(
+                  getClass().getClassLoader(), new Class<?>[] {TableOperations.class}, rivalFirst),
+          table.name());
     }
   }
 
@@ -94,7 +114,7 @@ public final class Faults {
    * Runs a rival once, too late for the next expiry on {@link #rest} to see it before its commit.
    */
   static void justBeforeTheCommit(Runnable rival) {
-    NAMESPACE_READS.set(0);
+
     beforeCommit = rival;
   }
 

@@ -8,6 +8,7 @@ import com.tngtech.archunit.core.domain.JavaClass;
 import io.calve.it.support.SharedSpark;
 import io.calve.storage.Deleter;
 import java.io.IOException;
+import java.lang.reflect.Proxy;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Clock;
@@ -17,6 +18,12 @@ import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.apache.iceberg.ExpireSnapshots;
+import org.apache.iceberg.ManageSnapshots;
+import org.apache.iceberg.ManifestWriter;
+import org.apache.iceberg.RollingManifestWriter;
+import org.apache.iceberg.SnapshotUpdate;
+import org.apache.iceberg.UpdateProperties;
 import org.apache.iceberg.io.FileIO;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -38,10 +45,11 @@ class ArchitectureTest {
           Set.of("call"),
           Set.of("ingest"),
           Set.of("transfer"),
-          Set.of("cleanup"),
+          Set.of("cleanup", "editor"),
+          Set.of("transaction"),
           Set.of("ownership"),
           Set.of("records"),
-          Set.of("reachability", "rows"),
+          Set.of("reachability", "rows", "columns"),
           Set.of("ledger", "format", "retention"),
           Set.of("catalog"),
           Set.of("storage"),
@@ -63,8 +71,14 @@ class ArchitectureTest {
   @ParameterizedTest
   @CsvSource({
     "org.apache.iceberg.util.Tasks, range, io.calve.catalog",
-    "org.apache.iceberg.catalog.Catalog$TableBuilder, createTransaction, io.calve.catalog",
-    "org.apache.iceberg.catalog.Catalog, registerTable, io.calve.catalog",
+    "org.apache.iceberg.catalog.Catalog$TableBuilder, createTransaction, io.calve.transaction",
+    "org.apache.iceberg.catalog.Catalog, registerTable, io.calve.transaction",
+    "org.apache.iceberg.TableOperations, commit, io.calve.transaction",
+    "org.apache.iceberg.TableMetadata$Builder, removeSnapshots, io.calve.cleanup",
+    "org.apache.iceberg.ManifestFiles, write, io.calve.editor",
+    "org.apache.iceberg.ManifestFiles, writeDeleteManifest, io.calve.editor",
+    "org.apache.iceberg.InternalData, write, io.calve.editor",
+    "org.apache.iceberg.SnapshotUpdate, apply, io.calve.editor",
     "org.apache.iceberg.io.SupportsPrefixOperations, listPrefix, io.calve.storage",
     "org.apache.iceberg.io.SupportsBulkOperations, deleteFiles, io.calve.storage",
     "io.calve.storage.AvroProjection, read, io.calve.storage"
@@ -75,6 +89,31 @@ class ArchitectureTest {
         .filteredOn(call -> call.getName().equals(method))
         .extracting(call -> call.getOriginOwner().getPackageName())
         .containsOnly(block);
+  }
+
+  /** Each of these writes manifests, commits or removes snapshots by itself. */
+  @Test
+  void onlyTheEditorUsesIcebergsOwnUpdatesOfSnapshots() {
+    noClasses()
+        .that()
+        .resideOutsideOfPackage("io.calve.editor")
+        .should()
+        .dependOnClassesThat()
+        .areAssignableTo(SnapshotUpdate.class)
+        .orShould()
+        .dependOnClassesThat()
+        .belongToAnyOf(
+            ManifestWriter.class,
+            RollingManifestWriter.class,
+            ExpireSnapshots.class,
+            ManageSnapshots.class,
+            UpdateProperties.class)
+        .check(Product.CLASSES);
+  }
+
+  @Test
+  void nothingProxiesAnIcebergClass() {
+    noClasses().should().dependOnClassesThat().belongToAnyOf(Proxy.class).check(Product.CLASSES);
   }
 
   @Test

@@ -33,8 +33,9 @@ import org.junit.jupiter.params.provider.EnumSource;
 class RestoreTest {
 
   @Test
-  void botchedChangeIsUndoneByOneSnapshotThatCopiesNothing() {
+  void botchedChangeIsUndoneByARollbackThatCopiesNothing() {
     Lake lake = withTable(Lake.fresh(CatalogKind.REST));
+    long good = lake.table("t").currentSnapshot().snapshotId();
     lake.run(
         BACKUP,
         "ALTER TABLE ${ns}.t DROP COLUMN note",
@@ -47,12 +48,9 @@ class RestoreTest {
 
     assertThat(copied(result)).isZero();
     assertThat(snapshotOf(lake.one(RESTORE))).isEqualTo(snapshotOf(result));
-    assertThat(lake.table("t").currentSnapshot().parentId()).isEqualTo(botched);
+    assertThat(lake.table("t").currentSnapshot().snapshotId()).isEqualTo(good);
     assertThat(lake.table("t").refs()).containsOnlyKeys("main");
-    assertThat(
-            lake.rows(
-                "SELECT sum(added_data_files_count), sum(existing_data_files_count), sum(deleted_data_files_count) FROM ${ns}.t.manifests"))
-        .containsExactly("1|1|1");
+
     assertThat(Lake.notes(result)).contains("`extra`", "metadata tables");
     purge(lake, "b");
     assertThat(lake.rows("SELECT * FROM ${ns}.t WHERE p = 1")).containsExactly("1|1|a", "3|1|a");

@@ -27,7 +27,7 @@ class StoredBackupRecordsTest {
     TableMetadata table = tableWith(sample());
 
     assertThat(BackupMark.of(table))
-        .contains(new BackupMark("u1", TableName.of(List.of("lake", "prod", "t")), "u0"));
+        .contains(new BackupMark("u1", TableName.of(List.of("lake", "prod", "t")), "u0", ""));
     assertThat(BackupRecord.all(table))
         .containsExactly(
             new BackupRecord(

@@ -15,6 +15,7 @@ import static io.calve.it.snapshot.Copies.withSource;
 import static io.calve.it.support.CatalogKind.JDBC;
 import static io.calve.it.support.Lake.notes;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.calve.CalveActions;
 import io.calve.it.support.CatalogKind;
@@ -27,6 +28,7 @@ import java.util.Map;
 import java.util.SortedMap;
 import java.util.concurrent.Executors;
 import java.util.concurrent.ThreadPoolExecutor;
+import java.util.function.Function;
 import org.apache.iceberg.BaseTable;
 import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.Table;
@@ -35,6 +37,7 @@ import org.apache.iceberg.expressions.Literal;
 import org.apache.iceberg.spark.actions.SparkActions;
 import org.apache.iceberg.types.Types;
 import org.apache.spark.sql.Row;
+import org.apache.spark.sql.streaming.DataStreamWriter;
 import org.apache.spark.sql.streaming.Trigger;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -267,19 +270,23 @@ class SnapshotTableTest {
   }
 
   @Test
-  void streamOfACopySeesTheRowsAppendedToIt() throws Exception {
+  void streamOfACopySkipsTheCopiedRowsOnlyIfItIsToldTo() throws Exception {
     Lake lake = withSource(JDBC);
     lake.run(COPY, "INSERT INTO ${ns}.copy VALUES (6, 'b')");
+    Function<Boolean, DataStreamWriter<Row>> stream =
+        skips ->
+            lake.spark()
+                .readStream()
+                .option("streaming-skip-overwrite-snapshots", skips)
+                .table(lake.name("copy"))
+                .writeStream()
+                .format("memory")
+                .queryName("rows_of_a_copy")
+                .trigger(Trigger.AvailableNow());
 
-    lake.spark()
-        .readStream()
-        .table(lake.name("copy"))
-        .writeStream()
-        .format("memory")
-        .queryName("rows_of_a_copy")
-        .trigger(Trigger.AvailableNow())
-        .start()
-        .awaitTermination();
+    assertThatThrownBy(() -> stream.apply(false).start().awaitTermination())
+        .hasMessageContaining("overwrite");
+    stream.apply(true).start().awaitTermination();
 
     assertThat(lake.rows("SELECT * FROM rows_of_a_copy")).containsExactly("6|b");
   }

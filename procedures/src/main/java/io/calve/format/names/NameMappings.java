@@ -24,18 +24,18 @@ public final class NameMappings {
     return json == null ? NameMapping.empty() : NameMappingParser.fromJson(json);
   }
 
-  static Map<ScopedName, Integer> ids(Schema schema) {
+  public static Map<ScopedName, Integer> ids(Schema schema) {
     return ids(MappingUtil.create(schema));
   }
 
-  static Map<ScopedName, Integer> ids(NameMapping mapping) {
+  public static Map<ScopedName, Integer> ids(NameMapping mapping) {
     Map<ScopedName, Integer> ids = new HashMap<>();
     collect(ScopedName.TOP, mapping.asMappedFields(), ids);
     return ids;
   }
 
   /** Gives each of these names to the field of that id, and takes it from every other. */
-  static NameMapping with(NameMapping mapping, Map<ScopedName, Integer> ids) {
+  public static NameMapping with(NameMapping mapping, Map<ScopedName, Integer> ids) {
     return NameMapping.of(with(ScopedName.TOP, mapping.asMappedFields(), ids));
   }
 

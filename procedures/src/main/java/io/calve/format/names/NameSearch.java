@@ -36,7 +36,7 @@ import org.apache.iceberg.io.FileIO;
  * Finds out from the footers of a table's files which column names are still in them. It opens no
  * file twice, and stops as soon as it has its answer.
  */
-final class NameSearch {
+public final class NameSearch {
   private static final int FIRST_BATCH = 4;
   private static final int LARGEST_BATCH = 1024;
   private static final List<String> ENTRY = List.of("file_path", "file_size_in_bytes");
@@ -51,7 +51,7 @@ final class NameSearch {
   private final Map<ScopedName, String> found = new ConcurrentHashMap<>();
   private int batchSize = FIRST_BATCH;
 
-  NameSearch(TableMetadata table, FileIO io) {
+  public NameSearch(TableMetadata table, FileIO io) {
     this.table = table;
     this.io = io;
     this.inspector = new FileInspector(io);
@@ -60,7 +60,7 @@ final class NameSearch {
   }
 
   /** Whether binding the name to this field could show the values of another column. */
-  boolean isDoubtful(ScopedName name, int fieldId) {
+  public boolean isDoubtful(ScopedName name, int fieldId) {
     Integer meaning = meanings.get(name);
     return meaning == null
         ? !recorded.complete() && (name.parentId() == ScopedName.TOP || isMapped(name.parentId()))
@@ -68,7 +68,7 @@ final class NameSearch {
   }
 
   /** One of these names that a file of the current snapshot has. */
-  Optional<ScopedName> anyInCurrent(Set<ScopedName> names) {
+  public Optional<ScopedName> anyInCurrent(Set<ScopedName> names) {
     Snapshot current = table.currentSnapshot();
     if (current != null && !names.isEmpty()) {
       search(current, () -> !Collections.disjoint(names, found.keySet()));
@@ -80,7 +80,7 @@ final class NameSearch {
    * The record, with each of these names if a file of any snapshot has it, and else without. Only a
    * search of every file shows that a name is gone, and that also makes the record complete.
    */
-  NamesInFiles settle(Set<ScopedName> names) {
+  public NamesInFiles settle(Set<ScopedName> names) {
     BooleanSupplier allFound = () -> found.keySet().containsAll(names);
     table.snapshots().forEach(snapshot -> search(snapshot, allFound));
     NamesInFiles known = allFound.getAsBoolean() ? recorded : new NamesInFiles(Map.of(), true);
@@ -91,7 +91,7 @@ final class NameSearch {
   }
 
   /** A file in which the name was found. */
-  String fileWith(ScopedName name) {
+  public String fileWith(ScopedName name) {
     return Objects.requireNonNull(found.get(name));
   }
 

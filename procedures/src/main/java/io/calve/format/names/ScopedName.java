@@ -17,7 +17,7 @@ public record ScopedName(int parentId, String name) implements Serializable {
       Comparator.comparingInt(ScopedName::parentId).thenComparing(ScopedName::name);
 
   /** Such as {@code address.zip}. */
-  String in(Schema schema) {
+  public String in(Schema schema) {
     String parent = schema.findColumnName(parentId);
     return parent == null ? name : parent + "." + name;
   }

@@ -3,7 +3,7 @@
  * Iceberg reads such files by name, and moves a name to whichever field has it now.
  *
  * <p>Start at {@link io.calve.format.names.NamesInFiles}, the table's record of those names. {@link
- * io.calve.format.names.ColumnChange} checks an ALTER against it, and {@link
+ * io.calve.register.ColumnChange} checks an ALTER against it, and {@link
  * io.calve.format.names.NameReview} checks what was changed past Calve.
  */
 @NullMarked

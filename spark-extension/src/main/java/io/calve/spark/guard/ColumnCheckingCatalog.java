@@ -4,7 +4,7 @@ import io.calve.catalog.Catalogs;
 import io.calve.catalog.NamespaceName;
 import io.calve.catalog.TableHandle;
 import io.calve.catalog.TableName;
-import io.calve.format.names.ColumnChange;
+import io.calve.register.ColumnChange;
 import java.util.List;
 import java.util.Optional;
 import org.apache.iceberg.spark.Spark3Util;

@@ -12,8 +12,8 @@ import org.apache.spark.sql.execution.datasources.v2.DataSourceV2Relation;
 
 /**
  * Sends each ALTER that names or changes a column of an Iceberg table through {@link
- * io.calve.format.names.ColumnChange}. It is an optimizer rule, so Spark has checked the statement,
- * and an EXPLAIN of it runs nothing. Writes that may add columns go to {@link MergeSchemaGuard}.
+ * io.calve.register.ColumnChange}. It is an optimizer rule, so Spark has checked the statement, and
+ * an EXPLAIN of it runs nothing. Writes that may add columns go to {@link MergeSchemaGuard}.
  */
 public final class ColumnGuard extends Rule<LogicalPlan> {
   private static final Set<String> CHANGES =

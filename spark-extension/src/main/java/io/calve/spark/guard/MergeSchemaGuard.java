@@ -3,7 +3,7 @@ package io.calve.spark.guard;
 import io.calve.catalog.Catalogs;
 import io.calve.catalog.TableHandle;
 import io.calve.catalog.TableName;
-import io.calve.format.names.ColumnChange;
+import io.calve.register.ColumnChange;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;

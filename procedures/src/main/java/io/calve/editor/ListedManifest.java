@@ -1,0 +1,41 @@
+package io.calve.editor;
+
+import java.io.Serializable;
+import org.apache.iceberg.ManifestFile;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A manifest as a new snapshot lists it, which may be another file than the one that {@code file}
+ * describes.
+ *
+ * @param firstRowId null if its files have no row ids yet
+ * @param totals by how much it raises the snapshot's totals
+ * @param allAdded whether every entry is ADDED, whatever the counts of {@code file} say
+ */
+public record ListedManifest(
+    ManifestFile file,
+    String path,
+    long length,
+    @Nullable Long firstRowId,
+    SnapshotTotals totals,
+    boolean allAdded)
+    implements Serializable {
+  /** One that stays as it is, and that the totals already count. */
+  public static ListedManifest of(ManifestFile file) {
+    return new ListedManifest(
+        file, file.path(), file.length(), file.firstRowId(), SnapshotTotals.NONE, false);
+  }
+
+  /** Its copy, byte for byte. */
+  public ListedManifest at(String copy) {
+    return new ListedManifest(file, copy, length, firstRowId, totals, allAdded);
+  }
+
+  public ListedManifest counting(SnapshotTotals more) {
+    return new ListedManifest(file, path, length, firstRowId, more, allAdded);
+  }
+
+  ListedManifest numberedFrom(long rowId) {
+    return new ListedManifest(file, path, length, rowId, totals, allAdded);
+  }
+}

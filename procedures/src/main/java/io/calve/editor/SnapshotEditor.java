@@ -1,0 +1,391 @@
+package io.calve.editor;
+
+import com.fasterxml.jackson.databind.node.JsonNodeFactory;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.calve.columns.SchemaHistory;
+import io.calve.records.StreamPositions;
+import io.calve.storage.Ancestry;
+import io.calve.storage.ManifestEntries;
+import io.calve.storage.Summaries;
+import io.calve.text.StoredRecord;
+import io.calve.transaction.NewFilePaths;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.function.Function;
+import org.apache.commons.lang3.math.NumberUtils;
+import org.apache.iceberg.ContentFile;
+import org.apache.iceberg.DataOperations;
+import org.apache.iceberg.ManifestContent;
+import org.apache.iceberg.ManifestFile;
+import org.apache.iceberg.PartitionSpec;
+import org.apache.iceberg.Schema;
+import org.apache.iceberg.Snapshot;
+import org.apache.iceberg.SnapshotParser;
+import org.apache.iceberg.SnapshotRef;
+import org.apache.iceberg.TableMetadata;
+import org.apache.iceberg.io.OutputFile;
+import org.apache.iceberg.util.SnapshotUtil;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Builds one snapshot from manifests that are kept, copied, edited or new. It decides all that
+ * other clients conclude from a snapshot:
+ *
+ * <ul>
+ *   <li>It is an {@code append} only if it has ADDED all its files and has no deletes, since a
+ *       stream reads nothing else.
+ *   <li>It has no parent, or one that does not exist, unless it is {@link #following} one. A
+ *       compaction or a DELETE that began earlier then fails, where it would else overlook what was
+ *       swapped.
+ *   <li>Streaming writers find their positions in its ancestry.
+ *   <li>Files keep their row ids, and those without any get ids that no row has had.
+ *   <li>Its manifests have the partition types of its own schema, and its time is that of its
+ *       commit.
+ * </ul>
+ *
+ * <p>An ordinary append or overwrite is left to Iceberg, by {@link StagedSnapshot}.
+ */
+public final class SnapshotEditor {
+  /** In the summary of an empty ancestor that only holds a streaming writer's position. */
+  private static final String POSITIONS_ONLY = "calve.positions-only";
+
+  private final TableMetadata table;
+  private final NewFilePaths paths;
+  private long id = newId();
+  private final Map<String, String> summary = new HashMap<>();
+  private final List<ListedManifest> manifests = new ArrayList<>();
+  private final List<ObjectNode> written = new ArrayList<>();
+  private Map<String, String> totals = SnapshotTotals.NONE.summary();
+  private SnapshotTotals difference = SnapshotTotals.NONE;
+  private StreamPositions positions = new StreamPositions(List.of());
+  private @Nullable Long parentId;
+  private @Nullable Map<Integer, PartitionSpec> specs;
+  private Schema schema;
+  private long nextSequence;
+  private long firstRowId;
+  private long nextRowId;
+
+  /**
+   * The first snapshot of a new history, under the table's current schema.
+   *
+   * @param table with the format, schemas and specs that the commit gives it
+   */
+  public SnapshotEditor(TableMetadata table, NewFilePaths paths) {
+    this.table = table;
+    this.paths = paths;
+    this.schema = table.schema();
+    this.nextSequence = table.lastSequenceNumber() + 1;
+    this.firstRowId = table.nextRowId();
+    this.nextRowId = firstRowId;
+  }
+
+  /**
+   * Whether every snapshot of the table belongs to this one's history. A REST catalog keeps what a
+   * rival added to a new branch while the history was being replaced.
+   */
+  public boolean isAllOfTheHistory(TableMetadata now) {
+    long first = written.get(0).get("snapshot-id").longValue();
+    return now.snapshots().stream()
+        .allMatch(each -> SnapshotUtil.isAncestorOf(each.snapshotId(), first, now::snapshot));
+  }
+
+  public long id() {
+    return id;
+  }
+
+  /** Gives it the id with which some of its manifests were written already. */
+  public SnapshotEditor withId(long snapshotId) {
+    id = snapshotId;
+    return this;
+  }
+
+  /**
+   * Makes it the child of a snapshot. The caller vouches that a writer who validates against it
+   * misses nothing.
+   */
+  public SnapshotEditor following(Snapshot parent) {
+    parentId = parent.snapshotId();
+    return this;
+  }
+
+  /**
+   * Makes it look as if its ancestors had expired, for a snapshot that is not the first state of
+   * its rows.
+   */
+  public SnapshotEditor afterAGap() {
+    parentId = newId();
+    return this;
+  }
+
+  /**
+   * Makes it take a snapshot's place, under that one's schema.
+   *
+   * @param state the snapshot whose positions and {@code calve.*} keys it has; null for none
+   */
+  public SnapshotEditor replacing(Snapshot head, @Nullable Snapshot state) {
+    schema = SchemaHistory.schemaOf(table, head);
+    if (state != null) {
+      Summaries.of(state).entrySet().stream()
+          .filter(entry -> entry.getKey().startsWith(StoredRecord.PREFIX))
+          .forEach(entry -> set(entry.getKey(), entry.getValue()));
+    }
+    return set(Ancestry.BUILT_ON, null).afterAGap().withPositionsOf(state);
+  }
+
+  /**
+   * Carries on the positions of one of the table's own snapshots, those in force and those that are
+   * only stored.
+   */
+  public SnapshotEditor withPositionsOf(@Nullable Snapshot state) {
+    return storing(StreamPositions.stored(table, state))
+        .puttingInForce(StreamPositions.inForce(table, state));
+  }
+
+  public SnapshotEditor puttingInForce(StreamPositions writers) {
+    positions = writers;
+    return this;
+  }
+
+  /** For a copy or a backup. */
+  public SnapshotEditor storing(StreamPositions writers) {
+    summary.putAll(writers.toSummary());
+    return this;
+  }
+
+  /**
+   * For files from another table: the lowest sequence number and the lowest fresh row id that it
+   * may use.
+   */
+  public SnapshotEditor numberedFrom(long sequence, long rowId) {
+    nextSequence = Math.max(nextSequence, sequence);
+    nextRowId = Math.max(nextRowId, rowId);
+    return this;
+  }
+
+  /** For a commit of several snapshots: it is added after another, which is already written. */
+  public SnapshotEditor after(SnapshotEditor earlier) {
+    firstRowId = earlier.nextRowId;
+    return numberedFrom(earlier.nextSequence, earlier.nextRowId);
+  }
+
+  /**
+   * Counts on from the totals in a summary, and not from zero. One that is missing there stays
+   * unknown.
+   */
+  public SnapshotEditor countingFrom(Map<String, String> other) {
+    totals = new HashMap<>(other);
+    totals.keySet().retainAll(SnapshotTotals.NONE.summary().keySet());
+    return this;
+  }
+
+  /** Sets a key of the summary, or with null removes it. */
+  public SnapshotEditor set(String key, @Nullable String value) {
+    summary.compute(key, (same, old) -> value);
+    return this;
+  }
+
+  public SnapshotEditor list(List<ListedManifest> more) {
+    manifests.addAll(more);
+    difference = difference.plus(SnapshotTotals.of(more));
+    return this;
+  }
+
+  /**
+   * What a snapshot lists in place of a manifest.
+   *
+   * @param manifests none if no file is left
+   * @param before the totals of the original
+   */
+  public record Edit(List<ListedManifest> manifests, SnapshotTotals before) {
+    public static Edit none(ManifestFile manifest) {
+      return new Edit(List.of(ListedManifest.of(manifest)), SnapshotTotals.NONE);
+    }
+  }
+
+  /** Lists an edit whose original the totals have counted. */
+  public SnapshotEditor list(Edit edit) {
+    difference = difference.plus(edit.before.negated());
+    return list(edit.manifests);
+  }
+
+  /**
+   * Writes one of the table's manifests again. Threads may call it side by side, and it serves
+   * every snapshot that has the same {@link #spec}.
+   *
+   * @param start of the new file's name
+   * @param change gives the file that takes an entry's place, or none
+   */
+  public Edit edit(
+      ManifestFile manifest,
+      String start,
+      Function<ContentFile<?>, Optional<? extends ContentFile<?>>> change) {
+    SnapshotTotals[] before = {SnapshotTotals.NONE};
+    try (ManifestWriters writers = writers(start).inPlaceOf(manifest)) {
+      ManifestEntries.forEach(
+          paths.storage().io(),
+          manifest,
+          SchemaHistory.specs(table),
+          entry -> {
+            before[0] = before[0].plus(SnapshotTotals.of(entry));
+            change.apply(entry).ifPresent(file -> writers.keep(file, entry));
+          });
+      return new Edit(writers.finish(), before[0]);
+    }
+  }
+
+  /** For its manifests, on the driver. Their names start with the given text. */
+  public ManifestWriters writers(String start) {
+    return new ManifestWriters(
+        table.formatVersion(), this::spec, id, () -> paths.newManifest(start));
+  }
+
+  /**
+   * One of the table's specs under its schema. A tag reads partition values in the types of that.
+   */
+  public synchronized PartitionSpec spec(int specId) {
+    if (specs == null) {
+      specs = SchemaHistory.specs(table, schema);
+    }
+    return Objects.requireNonNull(specs.get(specId));
+  }
+
+  /** Writes its manifest list, once it has all its manifests. */
+  public SnapshotEditor write() {
+    boolean isFirst = parentId == null;
+    List<Map<String, String>> ancestry = positions.asAncestry();
+    long fresh = nextRowId;
+    nextRowId = firstRowId;
+    for (int at = ancestry.size() - 1; at > 0; at--) {
+      Map<String, String> empty = new HashMap<>(ancestry.get(at));
+      empty.putAll(SnapshotTotals.NONE.summary());
+      empty.put(POSITIONS_ONLY, "true");
+      write(newId(), DataOperations.APPEND, empty, List.of());
+    }
+    nextRowId = fresh;
+    manifests.replaceAll(this::numbered);
+    summary.putAll(ancestry.get(0));
+    difference
+        .summary()
+        .forEach(
+            (key, more) -> {
+              long total = NumberUtils.toLong(totals.get(key)) + Long.parseLong(more);
+              set(key, totals.containsKey(key) && total >= 0 ? Long.toString(total) : null);
+            });
+    List<ListedManifest> added = manifests.stream().filter(ListedManifest::allAdded).toList();
+    if (!added.isEmpty()) {
+      summary.putAll(SnapshotTotals.of(added).asAdded());
+    }
+    write(
+        id,
+        added.size() == manifests.size() && isFirst
+            ? DataOperations.APPEND
+            : DataOperations.OVERWRITE,
+        summary,
+        manifests);
+    return this;
+  }
+
+  /**
+   * What {@link #write} has written, as of this moment: any empty ancestors, and last the snapshot
+   * itself.
+   */
+  public List<Snapshot> snapshots() {
+    long now = System.currentTimeMillis();
+    return written.stream()
+        .map(json -> SnapshotParser.fromJson(json.put("timestamp-ms", now).toString()))
+        .toList();
+  }
+
+  /**
+   * Adds it to a commit that is about to be sent, and gives it. A catalog refuses times that are a
+   * minute out of order.
+   */
+  public Snapshot addTo(TableMetadata.Builder commit) {
+    List<Snapshot> all = snapshots();
+    all.forEach(commit::addSnapshot);
+    return all.get(all.size() - 1);
+  }
+
+  /** The same, as the head of main. */
+  public Snapshot addAsMain(TableMetadata.Builder commit) {
+    Snapshot added = addTo(commit);
+    commit.setBranchSnapshot(id, SnapshotRef.MAIN_BRANCH);
+    return added;
+  }
+
+  /**
+   * The same, as the snapshot of refs of the table. A tag's age counts from its snapshot's time,
+   * and it must not outlive its term.
+   */
+  public Snapshot addAs(Collection<String> refs, TableMetadata.Builder commit) {
+    Snapshot added = addTo(commit);
+    for (String name : refs) {
+      SnapshotRef ref = table.ref(name);
+      Long limit = ref.maxRefAgeMs();
+      if (limit != null && limit != Long.MAX_VALUE && ref.isTag()) {
+        long age = added.timestampMillis() - table.snapshot(ref.snapshotId()).timestampMillis();
+        limit = Math.max(1, limit - Math.max(0, age));
+      }
+      commit.setRef(name, SnapshotRef.builderFrom(ref, id).maxRefAgeMs(limit).build());
+    }
+    return added;
+  }
+
+  /**
+   * A reader drops the row ids of files whose manifest has none. Only the oldest writers of format
+   * 1 left the counts out.
+   */
+  private ListedManifest numbered(ListedManifest manifest) {
+    ManifestFile file = manifest.file();
+    if (table.formatVersion() < 3
+        || file.content() != ManifestContent.DATA
+        || manifest.firstRowId() != null
+        || file.addedRowsCount() == null) {
+      return manifest;
+    }
+    long first = nextRowId;
+    nextRowId += file.addedRowsCount() + file.existingRowsCount();
+    return manifest.numberedFrom(first);
+  }
+
+  private void write(
+      long snapshotId, String operation, Map<String, String> keys, List<ListedManifest> rows) {
+    int format = table.formatVersion();
+    long sequence = format > 1 ? nextSequence++ : 0;
+    OutputFile list = paths.newManifestList(snapshotId);
+    Map<String, String> header = new HashMap<>();
+    header.put("snapshot-id", Long.toString(snapshotId));
+    header.put("parent-snapshot-id", String.valueOf(parentId));
+    header.put("format-version", Integer.toString(format));
+
+    ObjectNode json = JsonNodeFactory.instance.objectNode();
+    json.put("snapshot-id", snapshotId)
+        .put("schema-id", schema.schemaId())
+        .put("manifest-list", list.location());
+    if (parentId != null) {
+      json.put("parent-snapshot-id", parentId);
+    }
+    keys.forEach(json.putObject("summary").put("operation", operation)::put);
+    if (format > 1) {
+      header.put("sequence-number", Long.toString(sequence));
+      json.put("sequence-number", sequence);
+    }
+    if (format > 2) {
+      header.put("first-row-id", Long.toString(firstRowId));
+      json.put("first-row-id", firstRowId).put("added-rows", nextRowId - firstRowId);
+    }
+    ManifestListWriter.write(list, format, rows, header, sequence);
+    written.add(json);
+    parentId = snapshotId;
+  }
+
+  private static long newId() {
+    return ThreadLocalRandom.current().nextLong(1, Long.MAX_VALUE);
+  }
+}

@@ -1,0 +1,187 @@
+package io.calve.editor;
+
+import io.calve.rows.FrozenOperations;
+import io.calve.storage.ManifestEntries;
+import io.calve.storage.ManifestIndex;
+import io.calve.transaction.UncommittedFiles;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Function;
+import org.apache.iceberg.AppendFiles;
+import org.apache.iceberg.BaseTable;
+import org.apache.iceberg.DataFile;
+import org.apache.iceberg.DeleteFile;
+import org.apache.iceberg.DeleteFiles;
+import org.apache.iceberg.GenericManifestFile;
+import org.apache.iceberg.OverwriteFiles;
+import org.apache.iceberg.Snapshot;
+import org.apache.iceberg.SnapshotSummary;
+import org.apache.iceberg.SnapshotUpdate;
+import org.apache.iceberg.Table;
+import org.apache.iceberg.TableMetadata;
+import org.apache.iceberg.TableOperations;
+import org.apache.iceberg.TableProperties;
+import org.apache.iceberg.spark.CommitMetadata;
+import org.apache.iceberg.util.DataFileSet;
+import org.apache.iceberg.util.DeleteFileSet;
+import org.apache.spark.sql.SparkSession;
+
+/**
+ * Has Iceberg write one ordinary snapshot that adds or removes files, and commits nothing.
+ * Iceberg's own commit would retry blindly, and without the table's other changes.
+ */
+public final class StagedSnapshot {
+  private final TableOperations operations;
+  private final TableMetadata table;
+  private final String branch;
+  private final UncommittedFiles written;
+  private final Map<String, String> summary = new HashMap<>();
+  private final Set<String> unused = new HashSet<>();
+  private long id;
+
+  /**
+   * @param table with the schema that the commit gives it
+   * @param written learns of each file that staging writes
+   */
+  public StagedSnapshot(
+      TableOperations operations, TableMetadata table, String branch, UncommittedFiles written) {
+    this.operations = operations;
+    this.table = table;
+    this.branch = branch;
+    this.written = written;
+    this.id = operations.newSnapshotId();
+  }
+
+  /** Gives it the id with which its manifests were written. */
+  public StagedSnapshot withId(long snapshotId) {
+    id = snapshotId;
+    return this;
+  }
+
+  /** What Spark's own writes of this thread put into a summary. */
+  public static Map<String, String> summaryOf(SparkSession spark) {
+    Map<String, String> keys = new HashMap<>(CommitMetadata.commitProperties());
+    keys.put("spark.app.id", spark.sparkContext().applicationId());
+    return keys;
+  }
+
+  public StagedSnapshot withSummary(Map<String, String> more) {
+    summary.putAll(more);
+    return this;
+  }
+
+  /** Adds whole manifests, which need not fit in memory. */
+  public Snapshot append(List<ListedManifest> manifests) {
+    // The entries carry the snapshot id already. Told that they inherit it, Iceberg takes the
+    // manifests as they are, where on format 1 it would copy each on the driver.
+    TableMetadata inheriting =
+        table.formatVersion() > 1
+            ? table
+            : TableMetadata.buildFrom(table)
+                .setProperties(Map.of(TableProperties.SNAPSHOT_ID_INHERITANCE_ENABLED, "true"))
+                .build();
+    // A small batch merges manifests as the table's settings say. A large one would wait for that.
+    boolean large =
+        manifests.stream().mapToLong(ListedManifest::length).sum()
+            > TableProperties.MANIFEST_TARGET_SIZE_BYTES_DEFAULT;
+    summary.put(
+        SnapshotSummary.ADDED_FILE_SIZE_PROP, String.valueOf(SnapshotTotals.of(manifests).bytes()));
+    return stage(
+        inheriting,
+        manifests,
+        staging -> {
+          AppendFiles append = large ? staging.newFastAppend() : staging.newAppend();
+          manifests.forEach(
+              each ->
+                  append.appendManifest(
+                      GenericManifestFile.copyOf(each.file()).withSnapshotId(null).build()));
+          return append;
+        });
+  }
+
+  /**
+   * Removes files, and adds those of the manifests. Iceberg writes their entries again, so they
+   * must fit in memory.
+   */
+  public Snapshot swap(
+      List<DataFile> removed, List<DeleteFile> removedDeletes, List<ListedManifest> manifests) {
+    return stage(
+        table,
+        manifests,
+        staging -> {
+          OverwriteFiles swap =
+              staging
+                  .newOverwrite()
+                  .deleteFiles(DataFileSet.of(removed), DeleteFileSet.of(removedDeletes));
+          manifests.forEach(
+              each ->
+                  ManifestEntries.forEach(
+                      operations.io(),
+                      each.file(),
+                      table.specsById(),
+                      file -> swap.addFile((DataFile) file)));
+          return swap;
+        });
+  }
+
+  /** The same for single files. With none to remove, it is an append. */
+  public Snapshot swap(List<DataFile> removed, List<DataFile> added) {
+    return stage(
+        table,
+        List.of(),
+        staging -> {
+          if (removed.isEmpty()) {
+            AppendFiles append = staging.newAppend();
+            added.forEach(append::appendFile);
+            return append;
+          }
+          OverwriteFiles swap = staging.newOverwrite();
+          removed.forEach(swap::deleteFile);
+          added.forEach(swap::addFile);
+          return swap;
+        });
+  }
+
+  /** Removes files that must all be there. */
+  public Snapshot delete(List<DataFile> removed) {
+    return stage(
+        table,
+        List.of(),
+        staging -> {
+          DeleteFiles delete = staging.newDelete().validateFilesExist();
+          removed.forEach(delete::deleteFile);
+          return delete;
+        });
+  }
+
+  /**
+   * After the commit: deletes the manifests that went into others, so that nothing names them. It
+   * never fails.
+   */
+  public void tidy() {
+    UncommittedFiles.delete(operations.io(), unused);
+  }
+
+  private Snapshot stage(
+      TableMetadata state, List<ListedManifest> given, Function<Table, SnapshotUpdate<?>> change) {
+    FrozenOperations frozen = new FrozenOperations(operations, state).staging(id);
+    try {
+      SnapshotUpdate<?> update = change.apply(new BaseTable(frozen, "staged"));
+      update.toBranch(branch);
+      summary.forEach(update::set);
+      Snapshot staged = update.apply();
+      if (frozen.written().size() > 1) {
+        unused.addAll(frozen.written());
+        given.forEach(each -> unused.add(each.path()));
+        unused.remove(staged.manifestListLocation());
+        ManifestIndex.manifests(operations.io(), staged, listed -> unused.remove(listed.path()));
+      }
+      return staged;
+    } finally {
+      written.addAll(frozen.written());
+    }
+  }
+}

@@ -1,0 +1,83 @@
+package io.calve.transfer;
+
+import io.calve.ownership.Ownership;
+import io.calve.storage.Location;
+import io.calve.storage.OutputFiles;
+import io.calve.work.Threads;
+import java.io.Serializable;
+import java.util.HexFormat;
+import java.util.Set;
+import java.util.concurrent.ThreadLocalRandom;
+import org.apache.iceberg.DeleteFile;
+import org.apache.iceberg.io.FileIO;
+import org.apache.iceberg.io.OutputFile;
+
+/**
+ * What the tasks of a transfer share. {@link FileTransfer} explains the choices.
+ *
+ * @param stays the paths that are neither copied nor renamed
+ * @param reusable the paths that may be reused, of those that the destination holds
+ * @param filesVariant what the names of new copies end in; usually nothing
+ * @param call what is in the path of every manifest and delete file that the call writes
+ */
+record TransferSettings(
+    FileIO from,
+    FileIO to,
+    Threads threads,
+    TransferSpecs specs,
+    int formatVersion,
+    long snapshotId,
+    Ownership owner,
+    PathTest stays,
+    PathTest reusable,
+    String filesFolder,
+    String filesVariant,
+    String deletesFolder,
+    String manifestFolder,
+    String call,
+    Set<Option> options)
+    implements Serializable {
+
+  enum Option {
+    DRY_RUN,
+    /** Data files are ADDED, and not EXISTING. */
+    ADDS,
+    /** The destination may have lost files. */
+    CHECKS_REUSED,
+    /** A path may have held other content before, as registered files can. */
+    PATHS_ARE_REUSED,
+    /** The folder was empty, so nothing need be looked for before it is written. */
+    FOLDER_IS_NEW,
+    /** What lies in the folder unreached may be on its way to deletion. */
+    FOLDER_IS_DOUBTFUL
+  }
+
+  boolean has(Option option) {
+    return options.contains(option);
+  }
+
+  /** Where a file goes, unless the destination has it elsewhere or that name is taken. */
+  String usualPathOf(String path) {
+    return stays.test(path) ? path : FileIdentity.pathIn(filesFolder, path, "");
+  }
+
+  /** Where a file is copied to, if the places that were tried before it are taken. */
+  String newPathOf(String path, int tried) {
+    String next = tried == 0 ? "" : Integer.toString(tried);
+    return FileIdentity.pathIn(filesFolder, path, filesVariant + next);
+  }
+
+  OutputFile newDeleteFile(DeleteFile original) {
+    return OutputFiles.of(to, FileIdentity.pathIn(deletesFolder, original.location(), unique()));
+  }
+
+  OutputFile newManifest(String prefix) {
+    return OutputFiles.of(
+        to, Location.join(manifestFolder, prefix + call + "-" + unique() + ".avro"));
+  }
+
+  // A task may run twice.
+  private static String unique() {
+    return HexFormat.of().toHexDigits(ThreadLocalRandom.current().nextLong());
+  }
+}
