@@ -1,5 +1,6 @@
 package io.calve.editor;
 
+import java.util.stream.IntStream;
 import org.apache.iceberg.ContentFile;
 import org.apache.iceberg.DataFile;
 import org.apache.iceberg.DataFiles;
@@ -44,19 +45,10 @@ public final class ChangedEntries {
    * under a later schema.
    */
   static ContentFile<?> under(PartitionSpec spec, ContentFile<?> file) {
-    Class<?>[] types = spec.javaClasses();
-    PartitionData values = null;
-    for (int at = 0; at < types.length; at++) {
-      Object value = file.partition().get(at, Object.class);
-      if ((value instanceof Long && types[at] == Integer.class)
-          || (value instanceof Double && types[at] == Float.class)) {
-        values = narrowed(spec, file.partition());
-        break;
-      }
-    }
-    if (values == null) {
+    if (!isWiderThan(spec, file)) {
       return file;
     }
+    PartitionData values = narrowed(spec, file.partition());
     Metrics metrics =
         new Metrics(
             file.recordCount(),
@@ -94,6 +86,20 @@ public final class ChangedEntries {
         .withFirstRowId(file.firstRowId())
         .withPartition(values)
         .build();
+  }
+
+  /**
+   * Whether a partition value has the type that its column was widened to after this spec's schema.
+   */
+  public static boolean isWiderThan(PartitionSpec spec, ContentFile<?> file) {
+    Class<?>[] types = spec.javaClasses();
+    return IntStream.range(0, types.length)
+        .anyMatch(
+            at ->
+                (types[at] == Integer.class
+                        && file.partition().get(at, Object.class) instanceof Long)
+                    || (types[at] == Float.class
+                        && file.partition().get(at, Object.class) instanceof Double));
   }
 
   private static PartitionData narrowed(PartitionSpec spec, StructLike wide) {

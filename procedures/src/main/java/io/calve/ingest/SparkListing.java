@@ -101,7 +101,7 @@ final class SparkListing implements AutoCloseable {
         IteratorUtils.toList(IteratorUtils.transformedIterator(part, ListedFile::decode)));
   }
 
-  private static Iterator<String> list(SourceWalk walk, List<SourceWalk.Spot> spots) {
-    return ListingIterator.from(out -> walk.visitAll(spots, file -> out.accept(file.encode())));
+  private static Iterator<String> list(SourceWalk walk, List<SourceWalk.PendingFolder> pending) {
+    return ListingIterator.from(out -> walk.visitAll(pending, file -> out.accept(file.encode())));
   }
 }

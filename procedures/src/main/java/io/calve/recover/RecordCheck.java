@@ -1,6 +1,8 @@
 package io.calve.recover;
 
 import io.calve.catalog.TableHandle;
+import io.calve.columns.SchemaHistory;
+import io.calve.editor.ChangedEntries;
 import io.calve.error.CalveException;
 import io.calve.error.ErrorCode;
 import io.calve.error.Failures;
@@ -17,14 +19,21 @@ import io.calve.records.StreamPositions;
 import io.calve.recover.DamagedFile.Kind;
 import io.calve.storage.Absence;
 import io.calve.storage.TableStorage;
+import io.calve.work.Threads;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
+import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.apache.hadoop.fs.ChecksumException;
+import org.apache.iceberg.ManifestFile;
+import org.apache.iceberg.PartitionSpec;
+import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.io.FileIO;
 
@@ -58,6 +67,14 @@ final class RecordCheck {
                 holds(
                     "the summary of snapshot " + each.snapshotId(),
                     () -> StreamPositions.storedIn(each)));
+    state
+        .refs()
+        .forEach(
+            (name, ref) -> {
+              if (ref.isTag()) {
+                checkTag(table.io(), state, name, state.snapshot(ref.snapshotId()));
+              }
+            });
     TableStorage storage = TableStorage.of(table.spark(), table.io());
     CallIntent.filesIn(storage, state.location())
         .forEach(
@@ -94,6 +111,39 @@ final class RecordCheck {
           pin.name(),
           FileState.UNREADABLE,
           "The pin " + pin.name() + " has no valid record. " + pin.fault());
+    }
+  }
+
+  /**
+   * A tag is read under its own schema, which fails if a manifest has wider partition values than
+   * that.
+   */
+  private void checkTag(FileIO io, TableMetadata state, String name, Snapshot snapshot) {
+    Map<Integer, PartitionSpec> widest = SchemaHistory.specs(state);
+    Map<Integer, PartitionSpec> own =
+        SchemaHistory.specs(state, SchemaHistory.schemaOf(state, snapshot));
+    own.values()
+        .removeIf(
+            spec ->
+                Arrays.equals(
+                    spec.javaClasses(),
+                    Objects.requireNonNull(widest.get(spec.specId())).javaClasses()));
+    for (ManifestFile manifest :
+        own.isEmpty()
+            ? List.<ManifestFile>of()
+            : SourceState.liveManifests(io, snapshot).orElse(List.of())) {
+      PartitionSpec spec = own.get(manifest.partitionSpecId());
+      if (spec != null
+          && new MetadataIndex(io, Threads.DEFAULT)
+              .entries(manifest, own, any -> true).stream()
+                  .anyMatch(file -> ChangedEntries.isWiderThan(spec, file))) {
+        add(
+            name,
+            FileState.UNREADABLE,
+            "The tag %s cannot be read: its manifest %s has partition values of a wider type than its schema. A branch on snapshot %d reads the same rows."
+                .formatted(name, manifest.path(), snapshot.snapshotId()));
+        return;
+      }
     }
   }
 

@@ -5,7 +5,7 @@ import io.calve.error.Secrets;
 import io.calve.ingest.IngestCounts;
 import io.calve.ingest.ReadSettings;
 import io.calve.ingest.RejectedFiles.Reason;
-import io.calve.ingest.list.SourceWalk.Spot;
+import io.calve.ingest.list.SourceWalk.PendingFolder;
 import io.calve.storage.Entry;
 import io.calve.storage.Lister;
 import java.util.ArrayList;
@@ -23,7 +23,7 @@ public final class DriverListing {
   private final SourceWalk walk;
   private final AtomicLong room;
   private final List<ListedFile> files = Collections.synchronizedList(new ArrayList<>());
-  private final List<Spot> unlisted = Collections.synchronizedList(new ArrayList<>());
+  private final List<PendingFolder> unlisted = Collections.synchronizedList(new ArrayList<>());
   private final Set<Integer> mustMatch = ConcurrentHashMap.newKeySet();
   private final IngestCounts counts = new IngestCounts();
 
@@ -37,7 +37,7 @@ public final class DriverListing {
   public static DriverListing of(ReadSettings reading, SourceWalk walk, long limit) {
     DriverListing listing = new DriverListing(reading, walk, limit);
     List<Integer> sources = IntStream.range(0, reading.sources().size()).boxed().toList();
-    List<Spot> roots =
+    List<PendingFolder> roots =
         reading.threads().map(sources, listing::roots).stream().flatMap(List::stream).toList();
     reading.threads().descend(roots, listing::list);
     listing.requireMatches();
@@ -48,7 +48,7 @@ public final class DriverListing {
     return files;
   }
 
-  public List<Spot> unlisted() {
+  public List<PendingFolder> unlisted() {
     return unlisted;
   }
 
@@ -57,11 +57,12 @@ public final class DriverListing {
     return counts;
   }
 
-  private List<Spot> roots(int index) {
+  private List<PendingFolder> roots(int index) {
     FileSource source = reading.sources().get(index);
     String path = source.path();
     if (source.kind() == FileSource.Kind.PARTITION) {
-      return List.of(new Spot(index, Glob.literal(path), ListedFile.segments(path).size(), path));
+      return List.of(
+          new PendingFolder(index, Glob.literal(path), ListedFile.segments(path).size(), path));
     }
     if (Secrets.hasPassword(path) || path.indexOf('\0') >= 0) {
       return refuse(source, "A path cannot hold a password or a NUL, since the table stores it.");
@@ -78,22 +79,23 @@ public final class DriverListing {
       return start(index, Glob.literal(path), literal.get());
     }
     mustMatch.add(index);
-    List<Spot> roots = new ArrayList<>();
+    List<PendingFolder> roots = new ArrayList<>();
     for (Glob glob : Glob.isGlob(path) ? Glob.parse(path) : List.<Glob>of()) {
       stat(source, glob.root()).ifPresent(root -> roots.addAll(start(index, glob, root)));
     }
     return roots;
   }
 
-  private List<Spot> start(int source, Glob glob, Entry root) {
-    Spot spot = new Spot(source, glob, ListedFile.segments(root.path()).size(), root.path());
+  private List<PendingFolder> start(int source, Glob glob, Entry root) {
+    PendingFolder next =
+        new PendingFolder(source, glob, ListedFile.segments(root.path()).size(), root.path());
     if (glob.isLiteral()) {
       mustMatch.remove(source);
     }
     if (!root.isFolder()) {
-      walk.accept(spot, root, files::add);
+      walk.accept(next, root, files::add);
     }
-    return root.isFolder() ? List.of(spot) : List.of();
+    return root.isFolder() ? List.of(next) : List.of();
   }
 
   private Optional<Entry> stat(FileSource source, String path) {
@@ -113,7 +115,7 @@ public final class DriverListing {
         });
   }
 
-  private List<Spot> refuse(FileSource source, String reason) {
+  private List<PendingFolder> refuse(FileSource source, String reason) {
     if (source.kind() != FileSource.Kind.FILE) {
       throw ErrorCode.INVALID_SOURCE.exception(
           "Cannot use the source %s. %s Configure credentials on the catalog or in Hadoop.",
@@ -126,40 +128,40 @@ public final class DriverListing {
   }
 
   /** Gives the subfolders to go on with. A folder is listed whole here, or left whole to a task. */
-  private List<Spot> list(Spot spot) {
-    if (walk.prefersDeep(spot)) {
-      Optional<List<Spot>> all = tryToList(spot, true);
+  private List<PendingFolder> list(PendingFolder next) {
+    if (walk.prefersDeep(next)) {
+      Optional<List<PendingFolder>> all = tryToList(next, true);
       if (all.isPresent()) {
         return all.get();
       }
       // One listing of a huge prefix is serial. Its subfolders can be shared out among tasks.
-      tryToList(spot, false).ifPresentOrElse(unlisted::addAll, () -> unlisted.add(spot));
+      tryToList(next, false).ifPresentOrElse(unlisted::addAll, () -> unlisted.add(next));
       return List.of();
     }
-    Optional<List<Spot>> subfolders = tryToList(spot, false);
+    Optional<List<PendingFolder>> subfolders = tryToList(next, false);
     if (subfolders.isEmpty()) {
-      unlisted.add(spot);
+      unlisted.add(next);
     }
     return subfolders.orElse(List.of());
   }
 
-  private Optional<List<Spot>> tryToList(Spot spot, boolean deep) {
+  private Optional<List<PendingFolder>> tryToList(PendingFolder next, boolean deep) {
     // Once a job is certain, it may as well list the rest.
     if (!unlisted.isEmpty()) {
       return Optional.empty();
     }
     try {
-      return Optional.of(reading.retrying("list", spot.folder(), () -> listOnce(spot, deep)));
+      return Optional.of(reading.retrying("list", next.folder(), () -> listOnce(next, deep)));
     } catch (SourceWalk.Stop e) {
       return Optional.empty();
     }
   }
 
-  private List<Spot> listOnce(Spot spot, boolean deep) {
+  private List<PendingFolder> listOnce(PendingFolder next, boolean deep) {
     List<ListedFile> found = new ArrayList<>();
-    List<Spot> subfolders = new ArrayList<>();
+    List<PendingFolder> subfolders = new ArrayList<>();
     try {
-      walk.visit(spot, deep, file -> take(found, file), folder -> take(subfolders, folder));
+      walk.visit(next, deep, file -> take(found, file), folder -> take(subfolders, folder));
     } catch (RuntimeException e) {
       room.addAndGet(found.size() + subfolders.size());
       throw e;
@@ -178,7 +180,7 @@ public final class DriverListing {
   }
 
   private void requireMatches() {
-    unlisted.forEach(spot -> mustMatch.remove(spot.source()));
+    unlisted.forEach(next -> mustMatch.remove(next.source()));
     List<String> missing =
         mustMatch.stream()
             .filter(source -> !walk.hasMatched(source))

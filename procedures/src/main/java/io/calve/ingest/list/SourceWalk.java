@@ -25,9 +25,10 @@ public final class SourceWalk implements Serializable {
   private static final long serialVersionUID = 1;
 
   /** A folder that is yet to be listed. */
-  public record Spot(int source, Glob glob, int rootDepth, String folder) implements Serializable {
-    Spot at(String subfolder) {
-      return new Spot(source, glob, rootDepth, subfolder);
+  public record PendingFolder(int source, Glob glob, int rootDepth, String folder)
+      implements Serializable {
+    PendingFolder subfolder(String path) {
+      return new PendingFolder(source, glob, rootDepth, path);
     }
   }
 
@@ -70,7 +71,8 @@ public final class SourceWalk implements Serializable {
     Queue<ListedFile> files = new ConcurrentLinkedQueue<>();
     for (Entry root : Lister.of(io, folder).stat(folder).stream().toList()) {
       int depth = ListedFile.segments(root.path()).size();
-      walk.visitAll(List.of(new Spot(0, Glob.literal(folder), depth, root.path())), files::add);
+      walk.visitAll(
+          List.of(new PendingFolder(0, Glob.literal(folder), depth, root.path())), files::add);
     }
     return files.stream()
         .filter(file -> !file.clutter())
@@ -80,13 +82,13 @@ public final class SourceWalk implements Serializable {
   }
 
   /** Whether one listing of everything below the folder is possible besides, and cheaper. */
-  boolean prefersDeep(Spot spot) {
-    List<String> path = ListedFile.segments(spot.folder());
-    Lister lister = Lister.of(reading.io(), spot.folder());
+  boolean prefersDeep(PendingFolder next) {
+    List<String> path = ListedFile.segments(next.folder());
+    Lister lister = Lister.of(reading.io(), next.folder());
     return lister.walksByPrefix()
-        && spot.glob().match(below(spot, path)) == Glob.Match.YES
+        && next.glob().match(below(next, path)) == Glob.Match.YES
         && filter.unanswered(path).isEmpty()
-        && !isPartition(spot)
+        && !isPartition(next)
         && !lister.isFlat();
   }
 
@@ -95,32 +97,36 @@ public final class SourceWalk implements Serializable {
    *
    * @param deep asks for the latter, which some storage does anyway
    */
-  void visit(Spot spot, boolean deep, Consumer<ListedFile> files, Consumer<Spot> folders) {
-    Lister lister = Lister.of(reading.io(), spot.folder());
-    Consumer<Entry> onFile = file -> accept(spot, file, files);
+  void visit(
+      PendingFolder next,
+      boolean deep,
+      Consumer<ListedFile> files,
+      Consumer<PendingFolder> folders) {
+    Lister lister = Lister.of(reading.io(), next.folder());
+    Consumer<Entry> onFile = file -> accept(next, file, files);
     try {
-      if (isPartition(spot)) {
-        lister.children(spot.folder(), onFile);
+      if (isPartition(next)) {
+        lister.children(next.folder(), onFile);
       } else if (lister.isFlat() || deep) {
-        List<String> wanted = wantedFolders(lister, spot);
-        wanted.stream().filter(f -> mayEnter(spot, f)).map(spot::at).forEach(folders);
+        List<String> wanted = wantedFolders(lister, next);
+        wanted.stream().filter(f -> mayEnter(next, f)).map(next::subfolder).forEach(folders);
         if (wanted.isEmpty()) {
-          lister.walk(spot.folder(), f -> mayEnter(spot, f), reading.threads(), onFile);
+          lister.walk(next.folder(), f -> mayEnter(next, f), reading.threads(), onFile);
         }
       } else {
         lister.children(
-            spot.folder(),
+            next.folder(),
             child -> {
               if (!child.isFolder()) {
                 onFile.accept(child);
-              } else if (mayEnter(spot, child.path())) {
-                folders.accept(spot.at(child.path()));
+              } else if (mayEnter(next, child.path())) {
+                folders.accept(next.subfolder(child.path()));
               }
             });
       }
     } catch (RuntimeException e) {
       // Hidden folders are listed only to be counted, and may be private or vanish meanwhile.
-      boolean isHidden = hasHiddenFolder(spot, below(spot, ListedFile.segments(spot.folder())));
+      boolean isHidden = hasHiddenFolder(next, below(next, ListedFile.segments(next.folder())));
       if (!isHidden || ExceptionUtils.indexOfType(e, IOException.class) < 0) {
         throw e;
       }
@@ -128,36 +134,36 @@ public final class SourceWalk implements Serializable {
   }
 
   /** Gives every file below the folders, from several threads, and some twice after a retry. */
-  public void visitAll(List<Spot> spots, Consumer<ListedFile> files) {
+  public void visitAll(List<PendingFolder> pending, Consumer<ListedFile> files) {
     reading
         .threads()
         .descend(
-            spots,
-            spot ->
+            pending,
+            next ->
                 reading.retrying(
                     "list",
-                    spot.folder(),
+                    next.folder(),
                     () -> {
-                      List<Spot> subfolders = new ArrayList<>();
-                      visit(spot, prefersDeep(spot), files, subfolders::add);
+                      List<PendingFolder> subfolders = new ArrayList<>();
+                      visit(next, prefersDeep(next), files, subfolders::add);
                       return subfolders;
                     }));
   }
 
-  /** Passes on a file that was listed below the spot's root, or is that root, if it is wanted. */
-  void accept(Spot spot, Entry file, Consumer<ListedFile> files) {
+  /** Passes on a file that was listed below the folder's root, or is that root, if it is wanted. */
+  void accept(PendingFolder next, Entry file, Consumer<ListedFile> files) {
     List<String> path = ListedFile.segments(file.path());
-    List<String> below = below(spot, path);
-    if (spot.glob().match(below) != Glob.Match.YES) {
+    List<String> below = below(next, path);
+    if (next.glob().match(below) != Glob.Match.YES) {
       return;
     }
-    matchedSources.add(spot.source());
+    matchedSources.add(next.source());
     boolean clutter =
-        isPartition(spot)
+        isPartition(next)
             ? file.isFolder() || NonDataFiles.isHidden(file.name())
             : (NonDataFiles.isFile(file.name()) && !below.isEmpty())
                 || NonDataFiles.isIcebergMetadata(file.path())
-                || hasHiddenFolder(spot, below.subList(0, Math.max(0, below.size() - 1)));
+                || hasHiddenFolder(next, below.subList(0, Math.max(0, below.size() - 1)));
     if (isWanted(path.subList(0, path.size() - 1), clutter)) {
       // The slash tells a partition's subfolder, which is only reported, from a file.
       String spelled = file.isFolder() ? file.path() + "/" : file.path();
@@ -167,9 +173,9 @@ public final class SourceWalk implements Serializable {
               key,
               spelled,
               file.length(),
-              hasTimesOfChange(spot) ? file.modifiedMillis() : 0,
-              spot.source(),
-              spot.rootDepth(),
+              hasTimesOfChange(next) ? file.modifiedMillis() : 0,
+              next.source(),
+              next.rootDepth(),
               clutter));
     }
   }
@@ -201,47 +207,47 @@ public final class SourceWalk implements Serializable {
     return unanswered;
   }
 
-  private boolean mayEnter(Spot spot, String folder) {
+  private boolean mayEnter(PendingFolder next, String folder) {
     List<String> path = ListedFile.segments(folder);
-    Glob.Match match = spot.glob().match(below(spot, path));
+    Glob.Match match = next.glob().match(below(next, path));
     if (match == Glob.Match.NEVER
-        || (!entersHiddenFolders && hasHiddenFolder(spot, below(spot, path)))
+        || (!entersHiddenFolders && hasHiddenFolder(next, below(next, path)))
         || excludedKeys.contains(keys.key(folder))) {
       return false;
     }
     boolean filteredOut = filter.excludes(path.get(path.size() - 1));
     if (match == Glob.Match.YES || filteredOut) {
-      matchedSources.add(spot.source());
+      matchedSources.add(next.source());
     }
     noteAnswers(path);
     return !filteredOut;
   }
 
   /** Where only prefixes can be listed, other partitions are spared by guessing the wanted one. */
-  private List<String> wantedFolders(Lister lister, Spot spot) {
-    return filter.unanswered(ListedFile.segments(spot.folder())).stream()
+  private List<String> wantedFolders(Lister lister, PendingFolder next) {
+    return filter.unanswered(ListedFile.segments(next.folder())).stream()
         .flatMap(key -> filter.spellings(key).stream())
-        .map(name -> Location.join(spot.folder(), name))
+        .map(name -> Location.join(next.folder(), name))
         .filter(folder -> lister.stat(folder).filter(Entry::isFolder).isPresent())
         .toList();
   }
 
-  private boolean hasTimesOfChange(Spot spot) {
-    String folder = spot.folder();
+  private boolean hasTimesOfChange(PendingFolder next) {
+    String folder = next.folder();
     return timesBySource.computeIfAbsent(
-        spot.source(), unused -> Lister.of(reading.io(), folder).timesFollowOverwrites(folder));
+        next.source(), unused -> Lister.of(reading.io(), folder).timesFollowOverwrites(folder));
   }
 
-  private boolean isPartition(Spot spot) {
-    return reading.sources().get(spot.source()).kind() == FileSource.Kind.PARTITION;
+  private boolean isPartition(PendingFolder next) {
+    return reading.sources().get(next.source()).kind() == FileSource.Kind.PARTITION;
   }
 
-  private static boolean hasHiddenFolder(Spot spot, List<String> folders) {
+  private static boolean hasHiddenFolder(PendingFolder next, List<String> folders) {
     return folders.stream()
-        .anyMatch(name -> NonDataFiles.isFolder(name) && !spot.glob().names(name));
+        .anyMatch(name -> NonDataFiles.isFolder(name) && !next.glob().names(name));
   }
 
-  private static List<String> below(Spot spot, List<String> path) {
-    return path.subList(Math.min(spot.rootDepth(), path.size()), path.size());
+  private static List<String> below(PendingFolder next, List<String> path) {
+    return path.subList(Math.min(next.rootDepth(), path.size()), path.size());
   }
 }
