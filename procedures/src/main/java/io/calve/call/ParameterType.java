@@ -74,4 +74,10 @@ public record ParameterType<T>(String label, Shape shape, Reader<T> reader) {
   private static <T> ParameterType<T> single(String label, Reader<T> reader) {
     return new ParameterType<>(label, Shape.SINGLE, reader);
   }
+
+  /** The same, for an action that takes the word. */
+  public static <E extends Enum<E>> ParameterType<String> word(Class<E> type) {
+    return single(
+        keyword(type).label, (name, v, zone) -> keyword(type).reader.read(name, v, zone).name());
+  }
 }

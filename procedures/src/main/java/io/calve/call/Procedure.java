@@ -39,7 +39,6 @@ public record Procedure(
     List<ResultColumn<?>> columns,
     @Nullable String alarmingStatus,
     BiFunction<Catalogs, Map<String, Object>, List<Row>> body) {
-
   /**
    * One argument.
    *

@@ -135,10 +135,7 @@ public record TableRunner(Catalogs catalogs, String verb) {
     List<R> results =
         Threads.of(catalogs.spark())
             .atMost(SIDE_BY_SIDE)
-            .map(catalogs.list(namespace), guarded)
-            .stream()
-            .flatMap(Optional::stream)
-            .toList();
+            .mapPresent(catalogs.list(namespace), guarded);
     if (failures.isEmpty()) {
       return results;
     }

@@ -57,17 +57,14 @@ final class Values {
     return List.copyOf(names);
   }
 
-  static long whole(String argument, Object value) {
-    // A double cannot hold a snapshot id exactly.
-    boolean exact = !(value instanceof Double || value instanceof Float);
-    if (exact && (value instanceof Number || value instanceof String)) {
-      try {
-        return Long.parseLong(value.toString().strip());
-      } catch (NumberFormatException e) {
-        throw wrong(argument, value, "a whole number");
-      }
+  static long whole(
+      String argument,
+      Object value) { // This also refuses a double, which cannot hold a snapshot id exactly.
+    try {
+      return Long.parseLong(value.toString().strip());
+    } catch (NumberFormatException e) {
+      throw wrong(argument, value, "a whole number");
     }
-    throw wrong(argument, value, "a whole number");
   }
 
   static int count(String argument, Object value) {

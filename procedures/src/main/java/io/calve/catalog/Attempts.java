@@ -24,18 +24,12 @@ import org.apache.iceberg.util.Tasks;
  * the table's {@code commit.retry.*} properties say. {@link TableHandle#retrying} is the short way
  * in.
  */
-public final class Attempts {
+public record Attempts(Map<String, String> properties) {
   // For a table that sets none. Iceberg's four retries are too few where a namespace is copied
   // while its tables are written, or where several copies pin one source at once.
   private static final int RETRIES = 10;
   private static final long FIRST_WAIT_MILLIS = 50;
   private static final long LONGEST_WAIT_MILLIS = 1000;
-
-  private final Map<String, String> properties;
-
-  private Attempts(Map<String, String> properties) {
-    this.properties = properties;
-  }
 
   /** As these table properties say. A table that does not exist yet may give none. */
   public static Attempts of(Map<String, String> tableProperties) {
@@ -142,8 +136,6 @@ public final class Attempts {
 
   /** What Tasks logs before it waits: one line, with no credential and no stack trace. */
   private static final class PassingFailure extends RuntimeException {
-    private static final long serialVersionUID = 1L;
-
     private final Exception failure;
 
     PassingFailure(Exception failure) {
@@ -154,7 +146,6 @@ public final class Attempts {
 
   /** Carries a failure past Tasks, which would wrap a checked one. */
   private static final class FinalFailure extends RuntimeException {
-    private static final long serialVersionUID = 1L;
 
     FinalFailure(Exception failure) {
       super(null, failure, false, false);

@@ -16,7 +16,6 @@ import org.jspecify.annotations.Nullable;
 
 /** The catalogs of a Spark session. The module for each Spark version implements the lookup. */
 public interface Catalogs {
-
   /** Names without a catalog resolve in {@code callCatalog}, or else in the current one. */
   static Catalogs of(SparkSession spark, @Nullable String callCatalog) {
     IcebergVersion.check();
@@ -98,5 +97,16 @@ public interface Catalogs {
             name)
         : ErrorCode.NOT_AN_ICEBERG_TABLE.exception(
             "%s is %s, not an Iceberg table. Name an Iceberg table.", name, what);
+  }
+
+  /** What a name stands for. */
+  enum TableKind {
+    ICEBERG,
+    /** Such as {@code orders.snapshots}. */
+    METADATA_TABLE,
+    VIEW,
+    /** A Hive or Spark table, or one of another connector. */
+    OTHER,
+    MISSING
   }
 }

@@ -22,7 +22,6 @@ public record FolderTable(
     Map<String, String> properties,
     Map<String, String> options,
     Supplier<List<Partition>> partitions) {
-
   /** A folder and how Hive reads it. What the catalog does not say is empty. */
   public record Storage(String location, String serde, String inputFormat) {}
 

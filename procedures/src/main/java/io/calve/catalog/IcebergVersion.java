@@ -7,7 +7,6 @@ import org.apache.iceberg.IcebergBuild;
 
 /** Refuses an Iceberg that is too old, before a missing method could stop a call half way. */
 public final class IcebergVersion {
-
   private static final int OLDEST_MINOR = 10;
   private static final Pattern FIRST_MAJOR = Pattern.compile("^([01])\\.(\\d{1,3})\\.");
 

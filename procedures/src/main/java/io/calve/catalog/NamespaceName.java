@@ -39,7 +39,12 @@ public record NamespaceName(String catalog, List<String> levels) implements Seri
         + levels.stream().map(level -> "." + quote(level)).collect(Collectors.joining());
   }
 
+  /** A name as SQL reads it, whatever characters it has. */
+  public static String backticked(String name) {
+    return "`" + name.replace("`", "``") + "`";
+  }
+
   static String quote(String part) {
-    return PLAIN.matcher(part).matches() ? part : "`" + part.replace("`", "``") + "`";
+    return PLAIN.matcher(part).matches() ? part : backticked(part);
   }
 }

@@ -23,7 +23,8 @@ public final class TableFormat {
       TableName name, TableMetadata table, String what, ErrorCode code) {
     if (table.formatVersion() > NEWEST) {
       throw code.exception(
-          "Cannot %s: %s has format version %d, and this Calve knows 1 to %d. Upgrade Calve, or use SQL and Iceberg's own procedures.",
+          "Cannot %s: %s has format version %d, and this Calve knows 1 to %d. Upgrade Calve, or"
+              + " use SQL and Iceberg's own procedures.",
           what, name, table.formatVersion(), NEWEST);
     }
   }

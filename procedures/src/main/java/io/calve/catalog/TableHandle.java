@@ -1,5 +1,6 @@
 package io.calve.catalog;
 
+import io.calve.storage.TableStorage;
 import io.calve.work.Threads;
 import java.util.Objects;
 import java.util.function.Function;
@@ -23,7 +24,7 @@ public final class TableHandle {
   private BaseTable table;
   private boolean doubtful;
 
-  public TableHandle(Catalogs catalogs, TableName name, BaseTable table) {
+  TableHandle(Catalogs catalogs, TableName name, BaseTable table) {
     this.catalogs = catalogs;
     this.name = name;
     this.table = table;
@@ -129,5 +130,9 @@ public final class TableHandle {
       doubt();
       throw e;
     }
+  }
+
+  public TableStorage storage() {
+    return TableStorage.of(spark(), io());
   }
 }

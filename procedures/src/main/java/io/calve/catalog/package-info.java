@@ -1,4 +1,4 @@
-/** Table names, their lookup, and commits. Internal. */
+/** Table names, their lookup, and commits. */
 @NullMarked
 package io.calve.catalog;
 

@@ -10,7 +10,6 @@ import io.calve.reachability.SpooledFileList;
 import io.calve.reachability.TableFile;
 import io.calve.records.Journal;
 import io.calve.storage.Deleter;
-import io.calve.storage.DeletionJob;
 import io.calve.work.Threads;
 import java.util.ArrayList;
 import java.util.HashSet;
@@ -214,7 +213,7 @@ public final class Cleanup {
   }
 
   private List<String> leftByJob(List<String> paths) {
-    return DeletionJob.deleteIfMany(
+    return Deleter.deleteIfMany(
         table.spark(), table.name().toString(), table::serializableIo, paths);
   }
 

@@ -9,8 +9,8 @@ import io.calve.ownership.Dependents;
 import io.calve.ownership.Ownership;
 import io.calve.ownership.PinsAndHolds;
 import io.calve.records.CopyMark;
+import io.calve.records.CopyMark.SourcePin;
 import io.calve.records.RecordKind;
-import io.calve.records.SourcePin;
 import io.calve.storage.Absence;
 import io.calve.storage.TableStorage;
 import io.calve.transaction.CallLeftovers;
@@ -31,7 +31,6 @@ import org.jspecify.annotations.Nullable;
  * catalog, and only then deletes its files and releases its pin.
  */
 public final class CopyDrop {
-
   private final Catalogs catalogs;
   private final TableName name;
   private final TableStorage storage;
@@ -53,7 +52,7 @@ public final class CopyDrop {
     CopyMark mark = CopyMark.require(table, "drop");
     PinsAndHolds.check(table, "drop");
     Dependents.requireNoneUnpinned(table, "drop");
-    TableStorage storage = TableStorage.of(table.spark(), table.io());
+    TableStorage storage = table.storage();
     try (RetiredFiles files = RetiredFiles.of(table.spark(), storage, table.metadata())) {
       CopyDrop drop = new CopyDrop(table.catalogs(), table.name(), storage);
       drop.count(files);

@@ -26,7 +26,7 @@ public final class DeletionCounts {
   private long failed;
 
   /** Counts the files that went and names some that did not. */
-  public void deleted(Collection<TableFile> files, List<Deleter.Failure> failures) {
+  void deleted(Collection<TableFile> files, List<Deleter.Failure> failures) {
     Set<String> left = new HashSet<>();
     for (Deleter.Failure failure : failures) {
       left.add(failure.path());

@@ -10,7 +10,7 @@ import io.calve.records.CopyMark;
 import io.calve.records.Pin;
 import io.calve.records.RecordKind;
 import io.calve.retention.Hold;
-import io.calve.retention.Scope;
+import io.calve.retention.RetentionPolicy.Scope;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -20,27 +20,15 @@ import org.apache.iceberg.TableProperties;
 /**
  * One state of a table, and what may be deleted in it: the table's own files, unless it is under a
  * hold, a pin has lost its tag, or someone turned its garbage collection off.
+ *
+ * @param scopes the properties of the table, then of its namespaces from the nearest outwards
  */
-public final class DeletionRights {
-  private final TableHandle table;
-  private final TableMetadata state;
-  private final List<Scope> scopes;
-  private final Ownership ownership;
-  private final boolean externalFiles;
-
-  private DeletionRights(
-      TableHandle table,
-      TableMetadata state,
-      List<Scope> scopes,
-      Ownership ownership,
-      boolean externalFiles) {
-    this.table = table;
-    this.state = state;
-    this.scopes = scopes;
-    this.ownership = ownership;
-    this.externalFiles = externalFiles;
-  }
-
+public record DeletionRights(
+    TableHandle table,
+    TableMetadata state,
+    List<Scope> scopes,
+    Ownership ownership,
+    boolean externalFiles) {
   /** Reads the namespaces' properties anew. */
   public static DeletionRights of(TableHandle table, TableMetadata state) {
     Ownership ownership = Ownership.surveyed(state, table.io(), table.threads());
@@ -50,19 +38,6 @@ public final class DeletionRights {
   /** Adds the files outside the table's folders, other than those of a copy's sources. */
   public DeletionRights withExternalFiles() {
     return new DeletionRights(table, state, scopes, ownership, true);
-  }
-
-  public TableHandle table() {
-    return table;
-  }
-
-  public TableMetadata state() {
-    return state;
-  }
-
-  /** The properties of the table, then of its namespaces from the nearest outwards. */
-  public List<Scope> scopes() {
-    return scopes;
   }
 
   public Optional<Hold> hold() {

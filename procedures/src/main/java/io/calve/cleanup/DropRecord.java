@@ -5,7 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.calve.catalog.Catalogs;
 import io.calve.catalog.TableName;
-import io.calve.records.SourcePin;
+import io.calve.records.CopyMark.SourcePin;
 import io.calve.storage.Location;
 import io.calve.storage.TableStorage;
 import io.calve.text.StoredRecord;

@@ -217,7 +217,7 @@ public final class SnapshotRemoval {
   private void requireUnprotected(DeletionRights present) {
     present.requirePinsIntact(cleanup.verb());
     if (present.hold().isPresent()) {
-      throw PinsAndHolds.held(cleanup.verb() + " " + table.name(), present.hold().get());
+      throw PinsAndHolds.held(cleanup.verb() + " " + table.name(), present.hold().get(), "");
     }
   }
 

@@ -73,7 +73,7 @@ public final class ColumnPairing {
   /**
    * The first of the source's fields whose id the other table has given to another column, if any.
    */
-  public Optional<Types.NestedField> clashIn(Schema ofSource) {
+  Optional<Types.NestedField> clashIn(Schema ofSource) {
     return TypeUtil.indexById(ofSource.asStruct()).values().stream()
         .filter(
             field ->

@@ -1,8 +1,8 @@
 package io.calve.columns;
 
 import io.calve.format.names.NameMappings;
+import io.calve.format.names.NameMappings.ScopedName;
 import io.calve.format.names.NamesInFiles;
-import io.calve.format.names.ScopedName;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;

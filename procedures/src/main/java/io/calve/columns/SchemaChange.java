@@ -11,7 +11,6 @@ import org.apache.iceberg.types.Types.NestedField;
 
 /** One difference between two schemas of a table, whose fields are matched by id. */
 public record SchemaChange(Kind kind, String text) {
-
   /** What a change does to those who read the table. */
   public enum Kind {
     /** Every query still runs. */

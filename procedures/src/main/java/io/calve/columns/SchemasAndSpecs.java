@@ -38,7 +38,6 @@ public record SchemasAndSpecs(
     int lastPartitionId,
     SortOrder order,
     List<SortOrder> orders) {
-
   private static final int NO_PARTITION_ID = 999;
 
   public static SchemasAndSpecs of(TableMetadata table) {
@@ -141,7 +140,7 @@ public record SchemasAndSpecs(
     return valid(() -> spec.toUnbound().bind(schema));
   }
 
-  public static Optional<SortOrder> bind(SortOrder order, Schema schema) {
+  static Optional<SortOrder> bind(SortOrder order, Schema schema) {
     return valid(() -> order.toUnbound().bind(schema));
   }
 

@@ -55,7 +55,6 @@ public final class SchemasAndSpecsReplay {
   }
 
   private TableMetadata replay(TableMetadata base) {
-
     return withoutStrangers(
         add(
             spec -> !base.specsById().containsKey(spec.specId()),

@@ -141,8 +141,7 @@ public final class ManifestWriters implements AutoCloseable {
           DeleteFile.class,
           null);
     }
-    // Iceberg's writer takes the row ids off an ADDED entry, so these are written as EXISTING
-    // first.
+    // Iceberg's writer takes the row ids off an ADDED entry, so the draft has them as EXISTING.
     OutputFile draft = addsAgain && format > 2 ? new InMemoryOutputFile("draft.avro") : null;
     return new Open<>(
         ManifestFiles.write(format, spec, draft == null ? files.get() : draft, snapshotId),

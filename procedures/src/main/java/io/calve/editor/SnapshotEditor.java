@@ -4,9 +4,8 @@ import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.calve.columns.SchemaHistory;
 import io.calve.records.StreamPositions;
-import io.calve.storage.Ancestry;
-import io.calve.storage.ManifestEntries;
-import io.calve.storage.Summaries;
+import io.calve.storage.Manifests;
+import io.calve.storage.Snapshots;
 import io.calve.text.StoredRecord;
 import io.calve.transaction.NewFilePaths;
 import java.util.ArrayList;
@@ -131,11 +130,11 @@ public final class SnapshotEditor {
   public SnapshotEditor replacing(Snapshot head, @Nullable Snapshot state) {
     schema = SchemaHistory.schemaOf(table, head);
     if (state != null) {
-      Summaries.of(state).entrySet().stream()
+      Snapshots.summary(state).entrySet().stream()
           .filter(entry -> entry.getKey().startsWith(StoredRecord.PREFIX))
           .forEach(entry -> set(entry.getKey(), entry.getValue()));
     }
-    return set(Ancestry.BUILT_ON, null).afterAGap().withPositionsOf(state);
+    return set(Snapshots.BUILT_ON, null).afterAGap().withPositionsOf(state);
   }
 
   /**
@@ -227,7 +226,7 @@ public final class SnapshotEditor {
       Function<ContentFile<?>, Optional<? extends ContentFile<?>>> change) {
     SnapshotTotals[] before = {SnapshotTotals.NONE};
     try (ManifestWriters writers = writers(start).inPlaceOf(manifest)) {
-      ManifestEntries.forEach(
+      Manifests.forEach(
           paths.storage().io(),
           manifest,
           SchemaHistory.specs(table),

@@ -17,7 +17,6 @@ public record SnapshotTotals(
     long equalityDeletes,
     long bytes)
     implements Serializable {
-
   public static final SnapshotTotals NONE = new SnapshotTotals(0, 0, 0, 0, 0, 0);
 
   public static SnapshotTotals of(ContentFile<?> file) {

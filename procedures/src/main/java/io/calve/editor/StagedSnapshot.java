@@ -1,8 +1,8 @@
 package io.calve.editor;
 
 import io.calve.rows.FrozenOperations;
-import io.calve.storage.ManifestEntries;
 import io.calve.storage.ManifestIndex;
+import io.calve.storage.Manifests;
 import io.calve.transaction.UncommittedFiles;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -118,7 +118,7 @@ public final class StagedSnapshot {
                   .deleteFiles(DataFileSet.of(removed), DeleteFileSet.of(removedDeletes));
           manifests.forEach(
               each ->
-                  ManifestEntries.forEach(
+                  Manifests.forEach(
                       operations.io(),
                       each.file(),
                       table.specsById(),

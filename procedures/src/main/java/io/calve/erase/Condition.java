@@ -4,15 +4,24 @@ import io.calve.catalog.TableHandle;
 import io.calve.columns.ColumnPairing;
 import io.calve.columns.SchemaHistory;
 import io.calve.error.CalveException;
-import io.calve.rows.FileFilters;
 import io.calve.rows.RowFiles;
 import io.calve.rows.RowPredicate;
+import io.calve.rows.RowPredicate.FileFilters;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
+import org.apache.iceberg.ManifestFile;
 import org.apache.iceberg.PartitionSpec;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.TableMetadata;
+import org.apache.iceberg.expressions.Binder;
+import org.apache.iceberg.expressions.Evaluator;
+import org.apache.iceberg.expressions.Expression;
+import org.apache.iceberg.expressions.InclusiveMetricsEvaluator;
+import org.apache.iceberg.expressions.ManifestEvaluator;
+import org.apache.iceberg.expressions.Projections;
 import org.apache.iceberg.types.Types;
 import org.apache.spark.sql.SparkSession;
 import org.jspecify.annotations.Nullable;
@@ -21,7 +30,7 @@ import org.jspecify.annotations.Nullable;
  * The {@code where} of an erasure, bound to the field ids of one table. So it finds a column under
  * every name that it has had, in any snapshot.
  */
-public final class Condition {
+final class Condition {
   /** The condition on a dropped column that had the name of one that it reads. */
   record Namesake(String column, Compiled compiled) {}
 
@@ -57,12 +66,12 @@ public final class Condition {
   }
 
   /** Refuses a condition that does not fit the table, or is not deterministic. */
-  public static Condition on(TableHandle table, RowPredicate predicate) {
+  static Condition on(TableHandle table, RowPredicate predicate) {
     return new Condition(table, predicate, SchemaHistory.searchable(table.metadata()), null);
   }
 
   /** The same on a copy or a backup, whose columns may have gone their own way. */
-  public Condition carriedTo(TableHandle dependent) {
+  Condition carriedTo(TableHandle dependent) {
     return new Condition(
         dependent,
         predicate,
@@ -71,7 +80,7 @@ public final class Condition {
   }
 
   /** The columns that it reads. */
-  public Schema columns() {
+  Schema columns() {
     return compiled.test().columns();
   }
 
@@ -102,5 +111,57 @@ public final class Condition {
   private Compiled compile(Schema schema, @Nullable String notNull) {
     FileFilters filters = predicate.filters(spark, schema);
     return new Compiled(RowFiles.get().compile(spark, predicate, schema, notNull), schema, filters);
+  }
+
+  /**
+   * Asks partitions and bounds what they can tell about a condition. Safe to share among threads.
+   */
+  static final class EntryFilter {
+    private final InclusiveMetricsEvaluator bounds;
+    private final Map<Integer, ForSpec> bySpec = new HashMap<>();
+
+    private record ForSpec(ManifestEvaluator manifests, Evaluator possible, Evaluator certain) {}
+
+    /** The schema need not be one that the table has had: its field ids decide. */
+    EntryFilter(Map<Integer, PartitionSpec> specs, Schema schema, FileFilters filters) {
+      this.bounds = new InclusiveMetricsEvaluator(schema, filters.possible());
+      Expression possible = Binder.bind(schema.asStruct(), filters.possible(), true);
+      Expression certain = Binder.bind(schema.asStruct(), filters.certain(), true);
+      specs.forEach(
+          (id, spec) -> {
+            Expression inclusive = Projections.inclusive(spec).project(possible);
+            bySpec.put(
+                id,
+                new ForSpec(
+                    ManifestEvaluator.forPartitionFilter(inclusive, spec, true),
+                    new Evaluator(spec.partitionType(), inclusive),
+                    new Evaluator(
+                        spec.partitionType(), Projections.strict(spec).project(certain))));
+          });
+    }
+
+    boolean mayMatch(ManifestFile manifest) {
+      return of(manifest.partitionSpecId()).manifests().eval(manifest);
+    }
+
+    boolean mayMatch(ManifestRow entry) {
+      return mayMatch(entry.partition()) && boundsMayMatch(entry);
+    }
+
+    boolean boundsMayMatch(ManifestRow entry) {
+      return bounds.eval(entry.metrics());
+    }
+
+    boolean mayMatch(ManifestRow.Partition partition) {
+      return of(partition.specId()).possible().eval(partition.values());
+    }
+
+    boolean matchesWhole(ManifestRow.Partition partition) {
+      return of(partition.specId()).certain().eval(partition.values());
+    }
+
+    private ForSpec of(int specId) {
+      return Objects.requireNonNull(bySpec.get(specId));
+    }
   }
 }

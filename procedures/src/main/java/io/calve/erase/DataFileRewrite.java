@@ -2,6 +2,7 @@ package io.calve.erase;
 
 import io.calve.catalog.IcebergVersion;
 import io.calve.catalog.TableHandle;
+import io.calve.erase.FileWork.FileOfRows;
 import io.calve.rows.RowFiles;
 import io.calve.storage.OutputFiles;
 import io.calve.transaction.UncommittedFiles;
@@ -33,9 +34,9 @@ import org.roaringbitmap.longlong.Roaring64NavigableMap;
  * Writes data files again without some rows, each as one file with the rest in their order. A file
  * is written once in a call, also if a rival makes the call plan again.
  */
-public final class DataFileRewrite {
+final class DataFileRewrite {
   /** The start of the name of every file that an erasure writes. */
-  public static final String FILE_PREFIX = "calve-erasure-";
+  static final String FILE_PREFIX = "calve-erasure-";
 
   /**
    * What decides the content of a replacement.
@@ -64,13 +65,13 @@ public final class DataFileRewrite {
   private final Map<Content, DataFile> written = new HashMap<>();
   private final UncommittedFiles unused;
 
-  public DataFileRewrite(TableHandle table) {
+  DataFileRewrite(TableHandle table) {
     this.table = table;
     this.unused = new UncommittedFiles(table.io());
   }
 
   /** Deletes the files that no commit has taken. */
-  public void discardUnused() {
+  void discardUnused() {
     unused.discard();
     written.clear();
   }

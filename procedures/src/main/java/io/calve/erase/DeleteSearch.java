@@ -1,5 +1,7 @@
 package io.calve.erase;
 
+import io.calve.erase.Condition.EntryFilter;
+import io.calve.erase.HistorySearch.Findings;
 import io.calve.format.rewrite.PositionDeleteFiles;
 import io.calve.storage.Absence;
 import io.calve.work.Threads;

@@ -1,9 +1,12 @@
 package io.calve.erase;
 
 import io.calve.columns.SchemaHistory;
-import io.calve.reachability.PathHashSet;
-import io.calve.rows.FileFilters;
+import io.calve.erase.Condition.EntryFilter;
+import io.calve.erase.FileWork.FileOfRows;
+import io.calve.erase.HistorySearch.Findings;
 import io.calve.rows.RowFiles;
+import io.calve.rows.RowPredicate.FileFilters;
+import io.calve.storage.PathHashSet;
 import java.io.Serializable;
 import java.util.Collection;
 import java.util.EnumSet;

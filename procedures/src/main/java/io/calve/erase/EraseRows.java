@@ -67,7 +67,7 @@ public final class EraseRows {
     TableRunner.requireOneTable(table, "Call erase_rows for each.");
     RowPredicate predicate =
         RowPredicate.of(catalogs.spark(), Objects.requireNonNullElse(condition, ""));
-    return new TableRunner(catalogs, "erase rows from")
+    return new TableRunner(catalogs, TableErasure.VERB)
         .onTable(table, found -> new TableFamily(dryRun).erase(found, predicate));
   }
 }

@@ -1,6 +1,7 @@
 package io.calve.erase;
 
 import io.calve.catalog.TableHandle;
+import io.calve.erase.HistorySearch.Findings;
 import io.calve.format.rewrite.PositionDeleteFiles;
 import io.calve.rows.RowFiles;
 import io.calve.transaction.UncommittedFiles;
@@ -28,28 +29,12 @@ import org.roaringbitmap.longlong.Roaring64NavigableMap;
 
 /**
  * Writes delete files again, so that they hide the same rows and say nothing of the erased ones.
+ *
+ * @param newPaths of the data files that have a replacement, by their old paths
+ * @param written learns of each new file
  */
-final class ErasedDeletes {
-  private final TableHandle table;
-  private final Findings findings;
-  private final Map<String, String> newPaths;
-  private final UncommittedFiles written;
-
-  /**
-   * @param newPaths of the data files that have a replacement, by their old paths
-   * @param written learns of each new file
-   */
-  ErasedDeletes(
-      TableHandle table,
-      Findings findings,
-      Map<String, String> newPaths,
-      UncommittedFiles written) {
-    this.table = table;
-    this.findings = findings;
-    this.newPaths = newPaths;
-    this.written = written;
-  }
-
+record ErasedDeletes(
+    TableHandle table, Findings findings, Map<String, String> newPaths, UncommittedFiles written) {
   /**
    * Empty if the file has nothing left to delete.
    *
@@ -79,7 +64,7 @@ final class ErasedDeletes {
       to.put(path, index);
     } else if (erased != null && newPath != null) {
       List<Long> moved = new ArrayList<>();
-      // The bitmap caches its ranks.
+      // Asking for a rank changes the bitmap, which caches them.
       synchronized (erased) {
         index.forEach(
             position -> {

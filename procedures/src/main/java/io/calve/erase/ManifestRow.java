@@ -1,5 +1,6 @@
 package io.calve.erase;
 
+import io.calve.erase.FileWork.FileOfRows;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;

@@ -3,6 +3,7 @@ package io.calve.erase;
 import io.calve.editor.SnapshotEditor;
 import io.calve.records.BackupRecord;
 import io.calve.records.Pin;
+import io.calve.text.Sizes;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -16,6 +17,8 @@ import org.apache.iceberg.TableMetadata;
 
 /** What an erasure's commit does to the refs and the snapshots of one state of a table. */
 final class RefMoves {
+  private static final int SNAPSHOTS_NAMED = 100;
+
   private final TableMetadata state;
   private final Map<String, SnapshotRef> moved = new TreeMap<>();
   private final Set<Long> removed;
@@ -71,7 +74,7 @@ final class RefMoves {
         });
   }
 
-  List<String> notes(boolean dryRun, int mostNamed) {
+  List<String> notes(boolean dryRun) {
     List<String> notes = new ArrayList<>();
     List<String> refs = moved.keySet().stream().filter(name -> !Pin.isPinTag(name)).toList();
     if (!refs.isEmpty()) {
@@ -82,20 +85,10 @@ final class RefMoves {
               + ".");
     }
     if (!removed.isEmpty()) {
-      String ids =
-          state.snapshots().stream()
-              .map(Snapshot::snapshotId)
-              .filter(removed::contains)
-              .limit(mostNamed)
-              .map(String::valueOf)
-              .collect(Collectors.joining(", "));
-      notes.add(
-          (dryRun ? "Time travel would lose" : "Time travel lost")
-              + " the snapshots "
-              + ids
-              + (removed.size() > mostNamed
-                  ? " and " + (removed.size() - mostNamed) + " more."
-                  : "."));
+      List<Long> ids =
+          state.snapshots().stream().map(Snapshot::snapshotId).filter(removed::contains).toList();
+      String lost = dryRun ? "would lose" : "lost";
+      notes.add("Time travel " + lost + " the snapshots " + Sizes.some(ids, SNAPSHOTS_NAMED) + ".");
     }
     return notes;
   }

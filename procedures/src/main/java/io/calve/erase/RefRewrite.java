@@ -3,11 +3,10 @@ package io.calve.erase;
 import io.calve.catalog.TableHandle;
 import io.calve.columns.SchemaHistory;
 import io.calve.editor.SnapshotEditor;
+import io.calve.erase.HistorySearch.Findings;
 import io.calve.error.ErrorCode;
-import io.calve.storage.ManifestEntries;
-import io.calve.storage.ManifestLists;
-import io.calve.storage.Summaries;
-import io.calve.storage.TableStorage;
+import io.calve.storage.Manifests;
+import io.calve.storage.Snapshots;
 import io.calve.transaction.NewFilePaths;
 import io.calve.transaction.UncommittedFiles;
 import java.util.ArrayList;
@@ -68,7 +67,7 @@ final class RefRewrite implements AutoCloseable {
   private final UncommittedFiles written;
 
   /** Reads the heads' manifests, and writes nothing yet. */
-  public RefRewrite(
+  RefRewrite(
       TableHandle table,
       TableMetadata state,
       Findings findings,
@@ -84,7 +83,7 @@ final class RefRewrite implements AutoCloseable {
     heads.forEach(this::plan);
   }
 
-  public long rewrittenFiles() {
+  long rewrittenFiles() {
     return toRewrite.size();
   }
 
@@ -102,14 +101,15 @@ final class RefRewrite implements AutoCloseable {
         toRewrite.keySet().stream().map(Numbered::path).distinct().count() == toRewrite.size();
     Map<List<Object>, SnapshotEditor.Edit> done = new ConcurrentHashMap<>();
     Map<Long, SnapshotEditor> editors = new LinkedHashMap<>();
-    NewFilePaths paths =
-        NewFilePaths.in(state, TableStorage.of(table.spark(), table.io()), written);
+    NewFilePaths paths = NewFilePaths.in(state, table.storage(), written);
     for (Snapshot head : heads) {
       if (!numberedAlike) {
         done.clear();
       }
       SnapshotEditor editor =
-          new SnapshotEditor(state, paths).replacing(head, head).countingFrom(Summaries.of(head));
+          new SnapshotEditor(state, paths)
+              .replacing(head, head)
+              .countingFrom(Snapshots.summary(head));
       editors.values().forEach(editor::after);
       ErasedDeletes deletes =
           new ErasedDeletes(
@@ -153,7 +153,7 @@ final class RefRewrite implements AutoCloseable {
   }
 
   private void plan(Snapshot head) {
-    List<ManifestFile> all = ManifestLists.live(table.io(), head);
+    List<ManifestFile> all = Manifests.liveIn(table.io(), head);
     manifests.put(head, all);
     List<ManifestFile> affected = all.stream().filter(this::isAffected).toList();
     List<ManifestFile> unread =
@@ -175,7 +175,7 @@ final class RefRewrite implements AutoCloseable {
 
   private List<DataFile> filesFoundIn(ManifestFile manifest) {
     List<DataFile> found = new ArrayList<>();
-    ManifestEntries.forEach(
+    Manifests.forEach(
         table.io(),
         manifest,
         specs,

@@ -1,7 +1,8 @@
 package io.calve.erase;
 
-import io.calve.reachability.PathHashSet;
+import io.calve.erase.FileWork.FileOfRows;
 import io.calve.rows.RowFiles;
+import io.calve.storage.PathHashSet;
 import java.io.Serializable;
 import java.util.ArrayList;
 import java.util.Collection;

@@ -10,11 +10,12 @@ import io.calve.reachability.ReachableFiles;
 import io.calve.reachability.TableFile;
 import io.calve.records.SparedFiles;
 import io.calve.storage.Absence;
-import io.calve.storage.Entry;
 import io.calve.storage.FileSystems;
 import io.calve.storage.Lister;
+import io.calve.storage.Lister.Entry;
 import io.calve.storage.Location;
 import io.calve.storage.MetadataFiles;
+import io.calve.storage.Snapshots;
 import io.calve.storage.TableStorage;
 import io.calve.text.Sizes;
 import io.calve.transaction.UncommittedFiles;
@@ -35,7 +36,9 @@ import java.util.stream.Stream;
 import org.apache.commons.lang3.StringUtils;
 import org.apache.hadoop.fs.FileSystem;
 import org.apache.iceberg.FileFormat;
+import org.apache.iceberg.SnapshotSummary;
 import org.apache.iceberg.TableMetadata;
+import org.apache.iceberg.TableMetadataParser;
 import org.apache.iceberg.TableProperties;
 import org.jspecify.annotations.Nullable;
 
@@ -44,7 +47,8 @@ import org.jspecify.annotations.Nullable;
  * is still there. An orphan is searched and named, and never deleted, since it may belong to a
  * write that is under way.
  */
-public final class StorageSweep {
+final class StorageSweep {
+  private static final int AT_ONCE = 8;
   private static final int MOST_NAMED = 1000;
   private static final Duration LONGEST_WRITE = Duration.ofHours(1);
   private static final String ORPHAN =
@@ -60,7 +64,7 @@ public final class StorageSweep {
   private final ReachableFiles reachable;
   private final Map<String, String> remaining = new TreeMap<>();
 
-  public StorageSweep(Cleanup cleanup, HistorySearch search, boolean dryRun) {
+  StorageSweep(Cleanup cleanup, HistorySearch search, boolean dryRun) {
     this.cleanup = cleanup;
     this.search = search;
     this.dryRun = dryRun;
@@ -76,10 +80,10 @@ public final class StorageSweep {
    *
    * @param deletedByDryRun the keys of files that are there only because this is a dry run
    */
-  public List<String> remaining(Set<String> deletedByDryRun, Consumer<String> notes) {
+  List<String> remaining(Set<String> deletedByDryRun, Consumer<String> notes) {
     List<TableFile> spared = finishSparedFiles();
     List<String> log = state.previousFiles().stream().map(entry -> entry.file()).toList();
-    List<String> old = OldMetadata.withPartitions(table.io(), state, threads, log);
+    List<String> old = namingPartitions(log);
     old.stream().filter(path -> !mayDelete(path)).forEach(this::leave);
     cleanup.delete(
         old.stream()
@@ -142,12 +146,12 @@ public final class StorageSweep {
   /** Deletes the spared files that may go by now, and gives those that are still there. */
   private List<TableFile> finishSparedFiles() {
     List<TableFile> left = new ArrayList<>();
-    TableStorage storage = TableStorage.of(table.spark(), table.io());
+    TableStorage storage = table.storage();
     for (String record : SparedFiles.recordsOf(storage, state)) {
       List<TableFile> files = deleteNeedless(existing(SparedFiles.read(storage, record)));
       if (files.isEmpty() && !dryRun) {
+        // The record goes too, since the paths in it can hold partition values.
         UncommittedFiles.delete(table.io(), List.of(record));
-        // Its paths can hold partition values.
         existing(List.of(record))
             .forEach(file -> remaining.put(record, record + ": its delete failed."));
       }
@@ -175,7 +179,7 @@ public final class StorageSweep {
     manifests.stream()
         .filter(file -> !Location.of(file.path()).name().startsWith("snap-"))
         .forEach(file -> examine(file, () -> mayHoldBounds(file), notes));
-    OldMetadata.withPartitions(table.io(), state, threads, metadataFiles)
+    namingPartitions(metadataFiles)
         .forEach(
             path -> remaining.put(Location.key(path), path + ": it names partitions." + ORPHAN));
   }
@@ -233,15 +237,8 @@ public final class StorageSweep {
   }
 
   private List<TableFile> existing(Collection<String> paths) {
-    return threads
-        .map(
-            paths,
-            path ->
-                Absence.lengthIfPresent(table.io(), path)
-                    .map(length -> new TableFile(TableFile.Kind.ORPHAN, path, length)))
-        .stream()
-        .flatMap(Optional::stream)
-        .toList();
+    return threads.mapPresent(
+        paths, path -> TableFile.ifPresent(table.io(), TableFile.Kind.ORPHAN, path));
   }
 
   private boolean mayDeleteAny() {
@@ -269,5 +266,27 @@ public final class StorageSweep {
           rights.gcIsOff() ? "gc.enabled is false. Set it to true, and call again." : otherwise;
     }
     remaining.putIfAbsent(Location.key(path), path + ": " + reason);
+  }
+
+  /**
+   * The earlier metadata files that hold values of rows, in the summary of a snapshot that has
+   * gone. The others are left alone, since a Hadoop catalog needs its versions to detect a stale
+   * writer.
+   */
+  private List<String> namingPartitions(List<String> files) {
+    boolean isPartitioned = state.specs().stream().anyMatch(spec -> !spec.fields().isEmpty());
+    return isPartitioned ? threads.atMost(AT_ONCE).filter(files, this::namesPartitions) : List.of();
+  }
+
+  private boolean namesPartitions(String file) {
+    return MetadataFiles.uuidIn(table.io(), file)
+        .filter(uuid -> uuid.equals(state.uuid()))
+        .flatMap(uuid -> Absence.ifPresent(() -> TableMetadataParser.read(table.io(), file)))
+        .filter(old -> old.lastUpdatedMillis() <= state.lastUpdatedMillis())
+        .stream()
+        .flatMap(old -> old.snapshots().stream())
+        .filter(snapshot -> state.snapshot(snapshot.snapshotId()) == null)
+        .flatMap(snapshot -> Snapshots.summary(snapshot).keySet().stream())
+        .anyMatch(key -> key.startsWith(SnapshotSummary.CHANGED_PARTITION_PREFIX));
   }
 }

@@ -9,21 +9,19 @@ import io.calve.cleanup.DeletionRights;
 import io.calve.editor.SnapshotEditor;
 import io.calve.erase.EraseRows.Result;
 import io.calve.erase.EraseRows.Status;
+import io.calve.erase.HistorySearch.Findings;
 import io.calve.error.CalveException;
 import io.calve.error.ErrorCode;
 import io.calve.error.Failures;
 import io.calve.error.Secrets;
-import io.calve.ownership.PinsAndHolds;
 import io.calve.reachability.Reachability;
 import io.calve.reachability.TableFile;
 import io.calve.records.CopyMark;
 import io.calve.records.Pin;
 import io.calve.records.SparedFiles;
-import io.calve.retention.Hold;
 import io.calve.retention.PolicyKey;
 import io.calve.storage.Absence;
 import io.calve.storage.Location;
-import io.calve.storage.TableStorage;
 import io.calve.text.Sizes;
 import io.calve.work.Threads;
 import java.util.ArrayList;
@@ -34,6 +32,9 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
+import java.util.stream.Stream;
+import org.apache.iceberg.PartitionStatisticsFile;
+import org.apache.iceberg.StatisticsFile;
 import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.exceptions.CommitFailedException;
 
@@ -43,8 +44,7 @@ import org.apache.iceberg.exceptions.CommitFailedException;
  * removes the snapshots that held a matching row, and the journal deletes their files.
  */
 final class TableErasure {
-  private static final String VERB = "erase rows from";
-  private static final int SNAPSHOTS_NAMED = 100;
+  static final String VERB = "erase rows from";
 
   private final TableFamily family;
   private final TableHandle table;
@@ -78,13 +78,6 @@ final class TableErasure {
 
   Condition condition() {
     return condition;
-  }
-
-  void requireNoHold() {
-    Optional<Hold> hold = PinsAndHolds.hold(table, table.metadata());
-    if (hold.isPresent()) {
-      throw PinsAndHolds.held(VERB + " " + table.name(), hold.get());
-    }
   }
 
   /**
@@ -204,7 +197,7 @@ final class TableErasure {
     records += found.records();
     rewrittenFiles += rewrite.rewrittenFiles();
     removedSnapshots += moves.removed().size();
-    notes.addAll(moves.notes(dryRun, SNAPSHOTS_NAMED));
+    notes.addAll(moves.notes(dryRun));
     statistics.note().ifPresent(notes::add);
   }
 
@@ -248,6 +241,50 @@ final class TableErasure {
         .filter(Objects::nonNull)
         .forEach(paths::add);
     paths.removeIf(path -> !rights.gcIsOff() && rights.mayDelete(path));
-    SparedFiles.record(TableStorage.of(table.spark(), table.io()), rights.state(), paths);
+    SparedFiles.record(table.storage(), rights.state(), paths);
+  }
+
+  /**
+   * The statistics files that go with an erasure. Engines compute each from the one before, so even
+   * those of a snapshot without the rows can hold their partitions or their hashes.
+   */
+  record StaleStatistics(
+      List<StatisticsFile> ofColumns, List<PartitionStatisticsFile> ofPartitions) {
+    /**
+     * @param found whether any snapshot holds something to erase
+     */
+    static StaleStatistics of(TableMetadata table, Condition condition, boolean found) {
+      // A partition stays in the statistics, with no rows, long after its last file has gone.
+      boolean namesPartitions =
+          table.specs().stream()
+              .flatMap(spec -> spec.fields().stream())
+              .anyMatch(field -> condition.columns().findField(field.sourceId()) != null);
+      return new StaleStatistics(
+          found ? table.statisticsFiles() : List.of(),
+          found || namesPartitions ? table.partitionStatisticsFiles() : List.of());
+    }
+
+    List<TableFile> files() {
+      return Stream.concat(
+              ofColumns.stream().map(file -> metadata(file.path(), file.fileSizeInBytes())),
+              ofPartitions.stream().map(file -> metadata(file.path(), file.fileSizeInBytes())))
+          .toList();
+    }
+
+    void remove(TableMetadata.Builder builder) {
+      ofColumns.forEach(file -> builder.removeStatistics(file.snapshotId()));
+      ofPartitions.forEach(file -> builder.removePartitionStatistics(file.snapshotId()));
+    }
+
+    Optional<String> note() {
+      return files().isEmpty()
+          ? Optional.empty()
+          : Optional.of(
+              "Statistics files can hold erased values, so they go too. Compute them again.");
+    }
+
+    private static TableFile metadata(String path, long size) {
+      return new TableFile(TableFile.Kind.METADATA, path, size);
+    }
   }
 }

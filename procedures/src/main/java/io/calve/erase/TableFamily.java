@@ -6,10 +6,11 @@ import io.calve.erase.EraseRows.Result;
 import io.calve.error.Failures;
 import io.calve.error.Secrets;
 import io.calve.ownership.Family;
+import io.calve.ownership.PinsAndHolds;
 import io.calve.records.BackupMark;
 import io.calve.records.BackupRecord;
 import io.calve.records.Pin;
-import io.calve.records.PinRecord;
+import io.calve.records.Pin.PinRecord;
 import io.calve.rows.RowPredicate;
 import io.calve.storage.Lister;
 import io.calve.work.Threads;
@@ -39,7 +40,7 @@ final class TableFamily {
 
   List<Result> erase(TableHandle table, RowPredicate predicate) {
     TableErasure erasure = new TableErasure(this, table, Condition.on(table, predicate), dryRun);
-    erasure.requireNoHold();
+    PinsAndHolds.requireNoHold(table, table.metadata(), TableErasure.VERB + " " + table.name());
     reached.put(String.valueOf(table.metadata().uuid()), erasure);
     erasure.run(Set.of());
 

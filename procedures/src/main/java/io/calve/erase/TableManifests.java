@@ -1,7 +1,7 @@
 package io.calve.erase;
 
 import io.calve.columns.SchemaHistory;
-import io.calve.storage.ManifestLists;
+import io.calve.storage.Manifests;
 import io.calve.work.Jobs;
 import io.calve.work.Threads;
 import java.util.ArrayList;
@@ -46,7 +46,7 @@ final class TableManifests {
         snapshot ->
             bySnapshot.put(
                 snapshot.snapshotId(),
-                ManifestLists.all(io, snapshot).stream()
+                Manifests.listedBy(io, snapshot).stream()
                     .map(manifest -> byPath.computeIfAbsent(manifest.path(), path -> manifest))
                     .toList()));
   }

@@ -1,7 +1,6 @@
 /**
- * Removes rows from storage. Each table goes through {@code search}, {@code rewrite} and one
- * commit, its copies and backups before itself; {@code sweep} then looks for what is left. Start at
- * {@link io.calve.erase.TableErasure}.
+ * Removes rows from storage. Start at {@link io.calve.erase.TableErasure}: a table is searched, its
+ * refs are rewritten in one commit, and a sweep then looks for what is left.
  */
 @NullMarked
 package io.calve.erase;

@@ -4,8 +4,6 @@ import org.jspecify.annotations.Nullable;
 
 /** A refusal or a failure. Its message starts with its code in square brackets. */
 public final class CalveException extends RuntimeException {
-  private static final long serialVersionUID = 1L;
-
   private final String code;
 
   CalveException(String code, String detail, @Nullable Throwable cause) {

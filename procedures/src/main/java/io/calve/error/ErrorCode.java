@@ -116,7 +116,8 @@ public enum ErrorCode {
           + " `calve.ledger` to `rebuild`."),
   FILE_REJECTED("A file that was handed to a sink cannot go into the table. The text says why."),
   FILE_INCOMPLETE(
-      "A file that was handed to a sink is empty, cut short or not data. Hand it over once it is written."),
+      "A file that was handed to a sink is empty, cut short or not data. Hand it over once it is"
+          + " written."),
   SINK_CLOSED("A file was handed to a sink that is closed. Build another sink."),
   SINK_DEADLOCK("A sink's handler or callback tried to wait for the sink. Use another thread."),
 
@@ -127,7 +128,8 @@ public enum ErrorCode {
   UNKNOWN_POLICY_KEY(
       "A call or a `retention.*` property has an unknown key. The nearest is named."),
   MAX_AGE_TOO_SHORT(
-      "The call's `max-age`, or the table's `row-max-age`, is under one day. Raise it, or pass `force`."),
+      "The call's `max-age`, or the table's `row-max-age`, is under one day. Raise it, or pass"
+          + " `force`."),
   UNREADABLE_CHECKPOINT(
       "A folder in `reader-checkpoints` is missing or is not a stream's checkpoint. Mend the path,"
           + " or remove it from the policy."),
@@ -166,12 +168,15 @@ public enum ErrorCode {
       "The table's current metadata file is gone, and earlier ones remain. Register the newest"
           + " of those under another name, or restore to another name."),
   FILES_LOST(
-      "Files are lost, and no backup that was named has them. Pass `backup`, or give them up with `drop_lost`."),
+      "Files are lost, and no backup that was named has them. Pass `backup`, or give them up with"
+          + " `drop_lost`."),
   ROWS_WOULD_RETURN(
-      "Giving up what is lost would bring deleted rows back. Pass `backup`, or accept that with `force`."),
+      "Giving up what is lost would bring deleted rows back. Pass `backup`, or accept that with"
+          + " `force`."),
   UNRELATED_BACKUP("The `backup` is not a backup of this table. Name one that is."),
   CANNOT_REPAIR(
-      "The damage is too large, or mending it would overwrite a file of someone else's. The text names the way out."),
+      "The damage is too large, or mending it would overwrite a file of someone else's. The text"
+          + " names the way out."),
   CANNOT_ERASE(
       "The table is encrypted or of a newer format, or a branch or tag has lost a file that may hold"
           + " a matching row. The text names the way out."),

@@ -1,10 +1,9 @@
 package io.calve.expire;
 
 import io.calve.catalog.TableHandle;
-import io.calve.storage.Summaries;
+import io.calve.storage.Manifests;
+import io.calve.storage.Snapshots;
 import io.calve.text.Sizes;
-import java.io.IOException;
-import java.io.UncheckedIOException;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashSet;
@@ -14,7 +13,6 @@ import java.util.Optional;
 import java.util.OptionalDouble;
 import java.util.Set;
 import java.util.function.Consumer;
-import java.util.stream.Collectors;
 import org.apache.iceberg.DeleteFile;
 import org.apache.iceberg.FileScanTask;
 import org.apache.iceberg.PartitionField;
@@ -27,7 +25,6 @@ import org.apache.iceberg.actions.RewriteDataFiles;
 import org.apache.iceberg.expressions.Expression;
 import org.apache.iceberg.expressions.Expressions;
 import org.apache.iceberg.expressions.UnboundTerm;
-import org.apache.iceberg.io.CloseableIterable;
 import org.apache.iceberg.spark.actions.SparkActions;
 import org.apache.iceberg.transforms.Transform;
 import org.apache.iceberg.util.NaNUtil;
@@ -65,7 +62,8 @@ final class DeleteCompaction {
       return rows == 0 ? 0 : Math.min(1, (double) deletedRows / rows);
     }
 
-    String describe() {
+    @Override
+    public String toString() {
       String name =
           spec.isUnpartitioned() ? "the unpartitioned files" : spec.partitionToPath(values);
       return String.format(Locale.ROOT, "%s (%.0f%%)", name, 100 * share());
@@ -88,10 +86,7 @@ final class DeleteCompaction {
     String named =
         Sizes.count(due.size(), "partition")
             + " above compact-deletes-above: "
-            + due.stream()
-                .limit(PARTITIONS_NAMED)
-                .map(Partition::describe)
-                .collect(Collectors.joining(", "));
+            + Sizes.some(due, PARTITIONS_NAMED);
 
     if (dryRun) {
       notes.accept("Would compact " + named + ". What that would free is not counted.");
@@ -106,16 +101,16 @@ final class DeleteCompaction {
   static Optional<String> backlogNote(TableUnderPolicy state) {
     Snapshot current = state.metadata().currentSnapshot();
     long files =
-        current == null ? 0 : Summaries.number(current, SnapshotSummary.TOTAL_DELETE_FILES_PROP);
+        current == null ? 0 : Snapshots.number(current, SnapshotSummary.TOTAL_DELETE_FILES_PROP);
     if (files == 0) {
       return Optional.empty();
     }
     long deletes =
-        Summaries.number(current, SnapshotSummary.TOTAL_POS_DELETES_PROP)
-            + Summaries.number(current, SnapshotSummary.TOTAL_EQ_DELETES_PROP);
-    long rows = Math.max(1, Summaries.number(current, SnapshotSummary.TOTAL_RECORDS_PROP));
+        Snapshots.number(current, SnapshotSummary.TOTAL_POS_DELETES_PROP)
+            + Snapshots.number(current, SnapshotSummary.TOTAL_EQ_DELETES_PROP);
+    long rows = Math.max(1, Snapshots.number(current, SnapshotSummary.TOTAL_RECORDS_PROP));
     double share = Math.min(1, (double) deletes / rows);
-    long bytes = (long) (share * Summaries.number(current, SnapshotSummary.TOTAL_FILE_SIZE_PROP));
+    long bytes = (long) (share * Snapshots.number(current, SnapshotSummary.TOTAL_FILE_SIZE_PROP));
     return Optional.of(
         ("Not freed: about %s, some %s, which stay in the data files while %s await compaction. %s"
                 + " compact-deletes-above, or call rewrite_data_files.")
@@ -133,19 +128,16 @@ final class DeleteCompaction {
 
   private static List<Partition> partitionsAbove(Table table, double limit) {
     PartitionMap<Partition> partitions = PartitionMap.create(table.specs());
-    try (CloseableIterable<FileScanTask> tasks = table.newScan().planFiles()) {
-      for (FileScanTask task : tasks) {
-        partitions
-            .computeIfAbsent(task.spec().specId(), task.partition(), () -> new Partition(task))
-            .add(task);
-      }
-    } catch (IOException e) {
-      throw new UncheckedIOException(e);
-    }
+    Manifests.forEach(
+        table.newScan(),
+        task ->
+            partitions
+                .computeIfAbsent(task.spec().specId(), task.partition(), () -> new Partition(task))
+                .add(task));
     List<Partition> due = new ArrayList<>(partitions.values());
     due.removeIf(partition -> partition.share() <= limit);
     due.sort(
-        Comparator.comparingDouble(Partition::share).reversed().thenComparing(Partition::describe));
+        Comparator.comparingDouble(Partition::share).reversed().thenComparing(Partition::toString));
     return due;
   }
 

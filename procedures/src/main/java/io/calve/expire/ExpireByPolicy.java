@@ -6,6 +6,7 @@ import io.calve.catalog.TableHandle;
 import io.calve.catalog.TableName;
 import io.calve.cleanup.CopyDrop;
 import io.calve.cleanup.DeletionCounts;
+import io.calve.expire.TableUnderPolicy.ExpiryArguments;
 import io.calve.retention.RetentionPolicy;
 import java.time.Clock;
 import java.util.HashMap;

@@ -24,7 +24,8 @@ public final class ExpireProcedures {
               ExpireByPolicy::dryRun)
           .flag(
               "force",
-              "Allow a `max-age` under one day, and keeping less than the stored policy. It lifts no hold.",
+              "Allow a `max-age` under one day, and keeping less than the stored policy. It lifts"
+                  + " no hold.",
               ExpireByPolicy::force)
           .flag(
               "remove_orphans",

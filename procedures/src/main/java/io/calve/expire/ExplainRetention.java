@@ -3,13 +3,13 @@ package io.calve.expire;
 import io.calve.call.TableRunner;
 import io.calve.catalog.Catalogs;
 import io.calve.error.Secrets;
+import io.calve.expire.TableUnderPolicy.ExpiryArguments;
 import io.calve.reachability.FilesOfSnapshots;
 import io.calve.reachability.NeededBy;
 import io.calve.reachability.Reachability;
 import io.calve.reachability.TableFile;
 import io.calve.records.Pin;
-import io.calve.retention.Decision;
-import io.calve.retention.Reason;
+import io.calve.retention.Retention.Decision;
 import java.time.Clock;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -98,10 +98,9 @@ public final class ExplainRetention {
       boolean kept = skipped.isPresent() || decision.kept().containsKey(id);
       List<String> reasons = new ArrayList<>();
       skipped.ifPresent(note -> reasons.add("gc.enabled: off, so the table is skipped"));
-      for (Reason reason :
-          (kept ? decision.kept() : decision.expired()).getOrDefault(id, List.of())) {
-        reasons.add(reason.describe());
-      }
+      (kept ? decision.kept() : decision.expired())
+          .getOrDefault(id, List.of())
+          .forEach(reason -> reasons.add(reason.text()));
       Instant at = Instant.ofEpochMilli(snapshot.timestampMillis());
       results.add(new Result(id, at, kept, List.copyOf(reasons), bytes[results.size()], shared));
     }

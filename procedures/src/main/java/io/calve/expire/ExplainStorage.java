@@ -2,6 +2,7 @@ package io.calve.expire;
 
 import io.calve.call.TableRunner;
 import io.calve.catalog.Catalogs;
+import io.calve.expire.TableUnderPolicy.ExpiryArguments;
 import java.time.Clock;
 import java.util.List;
 import java.util.Map;

@@ -1,16 +1,16 @@
 package io.calve.expire;
 
+import static java.util.stream.Collectors.groupingBy;
+
 import io.calve.catalog.Catalogs;
 import io.calve.catalog.TableHandle;
 import io.calve.catalog.TableName;
 import io.calve.error.ErrorCode;
 import io.calve.ownership.Ownership;
 import io.calve.storage.Location;
-import io.calve.work.Threads;
 import java.util.List;
 import java.util.NavigableMap;
 import java.util.TreeMap;
-import java.util.stream.Collectors;
 import org.apache.iceberg.exceptions.ForbiddenException;
 import org.apache.iceberg.exceptions.NotFoundException;
 import org.jspecify.annotations.Nullable;
@@ -20,7 +20,7 @@ import org.jspecify.annotations.Nullable;
  * however many of them have their orphans removed. That is enough, because a file that is written
  * after the call began is too young to be an orphan.
  */
-public final class NamespaceFolders {
+final class NamespaceFolders {
   private static final int TABLES_AT_ONCE = 8;
 
   private record Folder(TableName table, String spelled) {}
@@ -55,15 +55,14 @@ public final class NamespaceFolders {
     if (byPath == null) {
       Catalogs catalogs = table.catalogs();
       try {
-        byPath =
-            Threads.of(catalogs.spark())
+        List<TableName> names = catalogs.list(table.name().namespace());
+        List<Folder> folders =
+            table
+                .threads()
                 .atMost(TABLES_AT_ONCE)
-                .map(catalogs.list(table.name().namespace()), name -> foldersOf(catalogs, name))
-                .stream()
-                .flatMap(List::stream)
-                .collect(
-                    Collectors.groupingBy(
-                        folder -> Location.key(folder.spelled), TreeMap::new, Collectors.toList()));
+                .flatMap(names, name -> foldersOf(catalogs, name));
+        byPath =
+            new TreeMap<>(folders.stream().collect(groupingBy(each -> Location.key(each.spelled))));
       } catch (RuntimeException e) {
         failure = e;
         throw e;

@@ -1,8 +1,10 @@
 package io.calve.expire;
 
 import io.calve.catalog.TableHandle;
+import io.calve.catalog.TableName;
 import io.calve.cleanup.Cleanup;
 import io.calve.cleanup.DeletionRights;
+import io.calve.error.ErrorCode;
 import io.calve.ledger.Ledger;
 import io.calve.reachability.Reachability;
 import io.calve.reachability.ReachableFiles;
@@ -11,10 +13,11 @@ import io.calve.reachability.TableFile;
 import io.calve.reachability.TableFile.Kind;
 import io.calve.records.Journal;
 import io.calve.storage.Absence;
-import io.calve.storage.Entry;
 import io.calve.storage.Lister;
+import io.calve.storage.Lister.Entry;
 import io.calve.storage.Location;
 import io.calve.storage.ManifestIndex;
+import io.calve.storage.PathHashSet;
 import io.calve.text.Durations;
 import io.calve.text.Sizes;
 import io.calve.work.Threads;
@@ -22,14 +25,16 @@ import java.io.UncheckedIOException;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
+import java.util.Map;
 import java.util.Queue;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.function.Consumer;
 import java.util.regex.Pattern;
 import org.apache.iceberg.TableMetadata;
 
 /** Lists a table's location, and deletes the old files in it that nothing refers to. */
-public final class OrphanRemoval {
+final class OrphanRemoval {
   /** Job, operator, subtask, attempt, checkpoint and count. A data file starts with a number. */
   private static final Pattern FLINK_MANIFEST =
       Pattern.compile("(?!\\d{5}-).+-\\d{5,}-\\d+-\\d+-\\d{5,}(-.+)?\\.avro");
@@ -45,7 +50,7 @@ public final class OrphanRemoval {
   private final Queue<String> flinkManifests = new ConcurrentLinkedQueue<>();
 
   /** A file counts as old if it was last changed more than {@code minAge} before {@code now}. */
-  public OrphanRemoval(Cleanup cleanup, DeletionRights rights, Instant now, Duration minAge) {
+  OrphanRemoval(Cleanup cleanup, DeletionRights rights, Instant now, Duration minAge) {
     this.cleanup = cleanup;
     this.first = rights.state();
     this.table = rights.table();
@@ -57,7 +62,7 @@ public final class OrphanRemoval {
   }
 
   /** The files of the pending journals are not orphans: finishing those deletes and counts them. */
-  public void run(NamespaceFolders neighbours, List<Journal> pending) {
+  void run(NamespaceFolders neighbours, List<Journal> pending) {
     ReferencedPaths named = new ReferencedPaths(table.name());
     try (SpooledFileList listed = SpooledFileList.create();
         SpooledFileList orphans = SpooledFileList.create()) {
@@ -190,5 +195,67 @@ public final class OrphanRemoval {
 
   private static boolean isHidden(String name) {
     return name.startsWith("_") || name.startsWith(".");
+  }
+
+  /**
+   * The files that a table names, as fingerprints, by the scheme and authority under which it names
+   * them. Several threads may add at once.
+   */
+  static final class ReferencedPaths {
+    /** Where a path says that its file is. An empty part matches any. */
+    private record Store(String scheme, String authority) {
+      static final Store ANY = new Store("", "");
+
+      boolean matches(Location listed) {
+        return (scheme.isEmpty() || scheme.equals(listed.scheme()))
+            && (authority.isEmpty() || authority.equals(listed.authority()));
+      }
+    }
+
+    private final TableName table;
+
+    private final Map<Store, PathHashSet> byStore = new ConcurrentHashMap<>();
+
+    ReferencedPaths(TableName table) {
+      this.table = table;
+    }
+
+    /** Adds a path that the table's metadata has. */
+    void add(String path) {
+      Location named = Location.of(path);
+
+      in(new Store(path.startsWith("/") ? "" : named.scheme(), named.authority())).add(path);
+    }
+
+    /** Adds a file that stays however it is spelled. */
+    void keep(String path) {
+      in(Store.ANY).add(path);
+    }
+
+    /**
+     * Whether a listed file may be one of these. Refuses if the two spell its store differently.
+     */
+    boolean mayInclude(String path) {
+      boolean found = false;
+      Location listed = Location.of(path);
+      for (Map.Entry<Store, PathHashSet> files : byStore.entrySet()) {
+        Store store = files.getKey();
+        if (files.getValue().mayContain(path)) {
+          found = true;
+          if (!store.matches(listed)) {
+            throw ErrorCode.PATH_IN_DOUBT.exception(
+                "Cannot remove the orphans of %s: it names %s, and the listing gives %s, which differs"
+                    + " only in scheme or authority and may be the same file. Nothing was deleted. Call"
+                    + " without remove_orphans, or rewrite the table's paths.",
+                table, new Location(store.scheme, store.authority, listed.path()), path);
+          }
+        }
+      }
+      return found;
+    }
+
+    private PathHashSet in(Store store) {
+      return byStore.computeIfAbsent(store, unused -> new PathHashSet());
+    }
   }
 }

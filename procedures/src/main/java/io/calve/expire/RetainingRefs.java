@@ -2,9 +2,9 @@ package io.calve.expire;
 
 import io.calve.cleanup.SnapshotRemoval;
 import io.calve.reachability.NeededBy;
-import io.calve.retention.Decision;
 import io.calve.retention.Reason;
-import io.calve.storage.Summaries;
+import io.calve.retention.Retention.Decision;
+import io.calve.storage.Snapshots;
 import io.calve.text.Sizes;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -41,7 +41,6 @@ final class RetainingRefs implements SnapshotRemoval.Holders {
   }
 
   RetainingRefs(TableMetadata table, Decision decision) {
-
     decision
         .kept()
         .forEach((id, reasons) -> name(reasons).ifPresent(name -> add(name, table.snapshot(id))));
@@ -118,17 +117,16 @@ final class RetainingRefs implements SnapshotRemoval.Holders {
     holder.largestSnapshotBytes =
         Math.max(
             holder.largestSnapshotBytes,
-            Summaries.number(snapshot, SnapshotSummary.TOTAL_FILE_SIZE_PROP));
+            Snapshots.number(snapshot, SnapshotSummary.TOTAL_FILE_SIZE_PROP));
     numbers.put(snapshot.snapshotId(), holder.number);
   }
 
   /** Empty if the main branch's window keeps the snapshot anyway. */
   private static Optional<String> name(List<Reason> reasons) {
-    if (reasons.stream().anyMatch(reason -> reason.holder().isEmpty())) {
+    if (reasons.stream().anyMatch(reason -> reason.holder() == null)) {
       return Optional.empty();
     }
-    List<String> names =
-        reasons.stream().flatMap(reason -> reason.holder().stream()).distinct().toList();
+    List<String> names = reasons.stream().map(Reason::holder).distinct().toList();
     String shown = String.join(" and ", names.subList(0, Math.min(names.size(), MOST_NAMES)));
     return Optional.of(names.size() > MOST_NAMES ? shown + " and others" : shown);
   }

@@ -1,5 +1,6 @@
 package io.calve.expire;
 
+import io.calve.catalog.NamespaceName;
 import io.calve.catalog.TableHandle;
 import io.calve.editor.StagedSnapshot;
 import io.calve.retention.RowAge.Cutoff;
@@ -204,10 +205,13 @@ final class RowExpiry {
   /** The rows are counted first, since a DELETE that finds none would still commit. */
   private void deleteFromOtherFiles(Cutoff cutoff, BooleanSupplier stillWanted) {
     String column =
-        TypeUtil.indexQuotedNameById(table.metadata().schema().asStruct(), RowExpiry::quote)
+        TypeUtil.indexQuotedNameById(
+                table.metadata().schema().asStruct(), NamespaceName::backticked)
             .get(cutoff.field().fieldId());
     String name =
-        table.name().parts().stream().map(RowExpiry::quote).collect(Collectors.joining("."));
+        table.name().parts().stream()
+            .map(NamespaceName::backticked)
+            .collect(Collectors.joining("."));
     Map<String, Object> markers =
         Map.of("table", name, "column", Objects.requireNonNull(column), "limit", cutoff.limit());
     // Spark substitutes ${...} even in backticks. But a marker makes Iceberg first look for a view
@@ -229,10 +233,6 @@ final class RowExpiry {
       rows += more;
       commits++;
     }
-  }
-
-  private static String quote(String name) {
-    return "`" + name.replace("`", "``") + "`";
   }
 
   private void commit(BooleanSupplier stillWanted, Runnable delete) {

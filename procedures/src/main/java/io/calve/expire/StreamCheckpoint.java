@@ -29,21 +29,11 @@ import org.apache.iceberg.TableMetadata;
  * for each source, and {@code commits/N} says that the batch is done. Before the first is done, an
  * Iceberg source starts from {@code sources/I/offsets/0}.
  */
-final class StreamCheckpoint {
+record StreamCheckpoint(TableHandle table, String folder, String origin) {
   private static final ObjectMapper JSON = new ObjectMapper();
   private static final long BEFORE_FIRST_SNAPSHOT = -1;
   private static final int HEADER_LINES = 2;
   private static final String NO_OFFSET = "-";
-
-  private final TableHandle table;
-  private final String folder;
-  private final String origin;
-
-  StreamCheckpoint(TableHandle table, String folder, String origin) {
-    this.table = table;
-    this.folder = folder;
-    this.origin = origin;
-  }
 
   /** The stream's positions in this table. An offset does not name its table, only a snapshot. */
   List<History.Reader> readers(TableMetadata metadata, Collection<String> notes) {

@@ -9,29 +9,27 @@ import io.calve.cleanup.DeletionRights;
 import io.calve.cleanup.SnapshotRemoval;
 import io.calve.expire.ExpireByPolicy.Result;
 import io.calve.expire.ExpireByPolicy.Status;
+import io.calve.expire.TableUnderPolicy.ExpiryArguments;
 import io.calve.format.names.NameReview;
 import io.calve.ownership.Dependents;
 import io.calve.reachability.TableFile.Kind;
 import io.calve.records.Journal;
 import io.calve.records.Pin;
 import io.calve.records.StoredMarks;
-import io.calve.retention.Decision;
+import io.calve.retention.Retention.Decision;
 import io.calve.retention.RowAge;
 import io.calve.text.Sizes;
 import io.calve.transaction.AuditSession;
 import java.util.ArrayList;
-import java.util.Collection;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
-import java.util.stream.Collectors;
 import org.apache.iceberg.TableMetadata;
 
 /** The steps of one table's expiry, in order. Whatever can be refused comes before any change. */
 final class TableExpiry {
   private static final String VERB = "expire";
-  private static final int REFS_NAMED = 10;
 
   private final TableHandle table;
   private final ExpiryArguments request;
@@ -200,20 +198,15 @@ final class TableExpiry {
   private static List<String> refNotes(Decision decision) {
     List<String> notes = new ArrayList<>();
     if (!decision.newTags().isEmpty()) {
-      notes.add("New tags: " + some(decision.newTags().keySet()) + ".");
+      notes.add("New tags: " + Sizes.some(decision.newTags().keySet()) + ".");
     }
     if (!decision.removedRefs().isEmpty()) {
       notes.add(
-          "Refs at the end of their retention: " + some(decision.removedRefs().keySet()) + ".");
+          "Refs at the end of their retention: "
+              + Sizes.some(decision.removedRefs().keySet())
+              + ".");
     }
     return notes;
-  }
-
-  private static String some(Collection<String> refs) {
-    String named = refs.stream().limit(REFS_NAMED).collect(Collectors.joining(", "));
-    return refs.size() <= REFS_NAMED
-        ? named
-        : named + " and " + Sizes.count(refs.size() - REFS_NAMED, "other");
   }
 
   private Result result(Status status, long expired, long retained) {

@@ -8,11 +8,11 @@ import io.calve.records.CopyMark;
 import io.calve.records.Pin;
 import io.calve.records.RecordKind;
 import io.calve.records.StoredMarks;
-import io.calve.retention.Decision;
 import io.calve.retention.History;
 import io.calve.retention.Hold;
 import io.calve.retention.Marks;
 import io.calve.retention.Retention;
+import io.calve.retention.Retention.Decision;
 import io.calve.retention.RetentionPolicy;
 import io.calve.retention.RowAge;
 import io.calve.text.Sizes;
@@ -29,7 +29,6 @@ import org.apache.iceberg.TableProperties;
 
 /** One state of a table, and what its properties and its namespaces' allow expiry to do. */
 final class TableUnderPolicy {
-
   private final TableHandle table;
   private final TableMetadata metadata;
   private final Optional<CopyMark> copy;
@@ -180,4 +179,12 @@ final class TableUnderPolicy {
   boolean isCopy() {
     return copy.isPresent();
   }
+
+  /** The arguments of one call. All of its tables are judged as of the same instant. */
+  record ExpiryArguments(
+      Map<String, String> policy,
+      boolean dryRun,
+      boolean force,
+      boolean removeOrphans,
+      Instant now) {}
 }

@@ -1,11 +1,13 @@
 package io.calve.format;
 
+import io.calve.format.FileInspector.SourceFile;
 import io.calve.format.Problem.Kind;
+import io.calve.format.Problem.RefusalException;
 import io.calve.format.content.Footer;
 import io.calve.format.content.ValueType;
 import io.calve.format.schema.FieldMatch;
 import io.calve.format.schema.FieldsByName;
-import io.calve.format.schema.SchemaBinding;
+import io.calve.format.schema.SchemaBinder.SchemaBinding;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;

@@ -1,18 +1,21 @@
 package io.calve.format;
 
+import io.calve.format.FileInspector.SourceFile;
 import io.calve.format.content.BadContentException;
 import io.calve.format.content.Footer;
-import io.calve.format.names.ColumnInFile;
 import io.calve.format.names.NameReview;
 import io.calve.format.names.NamesInFiles;
+import io.calve.format.names.NamesInFiles.ColumnInFile;
 import java.io.Serializable;
 import java.time.ZoneId;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.function.Consumer;
 import org.apache.iceberg.BaseTable;
+import org.apache.iceberg.DataFile;
 import org.apache.iceberg.FileFormat;
 import org.apache.iceberg.MetricsConfig;
 import org.apache.iceberg.PartitionSpec;
@@ -29,8 +32,6 @@ import org.jspecify.annotations.Nullable;
  * or go to a task.
  */
 public final class FileCheck implements Serializable {
-  private static final long serialVersionUID = 1L;
-
   private final PartitionSpec spec;
   private final MetricsConfig metrics;
   private final HashMap<String, String> properties;
@@ -124,7 +125,7 @@ public final class FileCheck implements Serializable {
     }
     try {
       return new FileExamination(new CandidateFile(rules(), file, footer, folderValues)).verdict();
-    } catch (RefusalException e) {
+    } catch (Problem.RefusalException e) {
       return new Verdict.Refused(List.of(e.problem()));
     } catch (BadContentException e) {
       return new Verdict.Refused(List.of(Problem.of(e)));
@@ -179,5 +180,26 @@ public final class FileCheck implements Serializable {
     copy.notes = notes;
     change.accept(copy);
     return copy;
+  }
+
+  /** What can be done with one file, for one table. */
+  public sealed interface Verdict {
+    /** Not a data file, or one without rows. */
+    record Ignored() implements Verdict {}
+
+    /**
+     * Iceberg reads the file exactly, once the name mapping has these aliases.
+     *
+     * @param newEncodings those that the running Iceberg reads, and the oldest supported one does
+     *     not
+     */
+    record InPlace(DataFile file, Set<ColumnInFile> aliases, Set<String> newEncodings)
+        implements Verdict {}
+
+    /** A rewrite can bring the rows in, unless it meets a value that would change. */
+    record Rewritable(List<Problem> problems) implements Verdict {}
+
+    /** Not even a rewrite can bring the rows in. */
+    record Refused(List<Problem> problems) implements Verdict {}
   }
 }

@@ -1,9 +1,10 @@
 package io.calve.format;
 
+import io.calve.format.FileCheck.Verdict;
 import io.calve.format.Problem.Kind;
-import io.calve.format.content.Column;
-import io.calve.format.content.ColumnStats;
+import io.calve.format.content.FileLayout.Column;
 import io.calve.format.content.Footer;
+import io.calve.format.content.Footer.ColumnStats;
 import io.calve.format.rewrite.TableRows;
 import io.calve.format.schema.FieldMatch;
 import java.util.ArrayList;

@@ -12,6 +12,7 @@ import io.calve.format.schema.FileSchema;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.util.regex.Pattern;
+import org.apache.iceberg.FileFormat;
 import org.apache.iceberg.io.FileIO;
 import org.jspecify.annotations.Nullable;
 
@@ -93,5 +94,27 @@ public final class FileInspector {
 
   private static boolean isText(String head) {
     return TEXT.matcher(head).matches();
+  }
+
+  /**
+   * What was found at a path: a data file with its footer, an unusable one, or something else.
+   *
+   * @param schema empty unless this is a readable data file
+   * @param problem why a data file has no footer; null for one that has, and for any other content
+   */
+  public record SourceFile(
+      FileBytes bytes, @Nullable Footer footer, FileSchema schema, @Nullable Problem problem) {
+    public String path() {
+      return bytes.path();
+    }
+
+    long length() {
+      return bytes.length();
+    }
+
+    /** Null unless this is a readable data file. */
+    public @Nullable FileFormat format() {
+      return footer == null ? null : footer.layout().format();
+    }
   }
 }

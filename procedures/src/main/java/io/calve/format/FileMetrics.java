@@ -1,6 +1,6 @@
 package io.calve.format;
 
-import io.calve.format.content.ColumnStats;
+import io.calve.format.content.Footer.ColumnStats;
 import io.calve.format.schema.FieldMatch;
 import java.nio.ByteBuffer;
 import java.util.HashMap;

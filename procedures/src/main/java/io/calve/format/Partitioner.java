@@ -24,7 +24,6 @@ public final class Partitioner {
       Type sourceType,
       Accessor<StructLike> source,
       Function<Object, Object> function) {
-
     @Nullable Object apply(@Nullable Object value) {
       return value == null ? null : function.apply(value);
     }

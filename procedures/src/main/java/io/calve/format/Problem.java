@@ -82,4 +82,19 @@ public record Problem(Kind kind, @Nullable String column, String finding, @Nulla
     String subject = column == null ? "" : "column `" + column + "` ";
     return subject + finding + (example == null ? "" : " (" + example + ")") + ". " + kind.remedy;
   }
+
+  /** Ends the work on a file at the first value that the table cannot take. */
+  public static final class RefusalException extends RuntimeException {
+
+    private final Problem problem;
+
+    public RefusalException(Problem problem) {
+      super(problem.toString(), null, true, false);
+      this.problem = problem;
+    }
+
+    public Problem problem() {
+      return problem;
+    }
+  }
 }

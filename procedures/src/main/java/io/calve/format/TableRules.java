@@ -6,7 +6,7 @@ import io.calve.format.names.NameMappings;
 import io.calve.format.names.NamesInFiles;
 import io.calve.format.schema.FieldsByName;
 import io.calve.format.schema.SchemaBinder;
-import io.calve.format.schema.SchemaBinding;
+import io.calve.format.schema.SchemaBinder.SchemaBinding;
 import java.io.Serializable;
 import java.time.ZoneId;
 import java.util.List;
@@ -27,7 +27,6 @@ public record TableRules(
     MetricsConfig metrics,
     Partitioner partitioner,
     PerSchemaCache<FileLayout, SchemaBinding> bindings) {
-
   /**
    * @param sessionZone for timestamps in folder names
    * @param driverZone for ORC's timestamps, which Spark reads in the JVM's zone

@@ -1,19 +1,21 @@
 package io.calve.ingest;
 
 import io.calve.format.FileCheck;
+import io.calve.format.FileCheck.Verdict;
 import io.calve.format.FileInspector;
+import io.calve.format.FileInspector.SourceFile;
 import io.calve.format.Problem;
-import io.calve.format.SourceFile;
-import io.calve.format.Verdict;
 import io.calve.format.content.FileBytes;
 import io.calve.format.rewrite.FileRewriter;
-import io.calve.format.rewrite.RewriteResult;
+import io.calve.format.rewrite.FileRewriter.RewriteResult;
 import io.calve.format.schema.FileSchema;
+import io.calve.ingest.NewFile.FileBatch;
 import io.calve.ingest.RejectedFiles.Reason;
+import io.calve.ingest.TaskOutput.ManifestDestination;
 import io.calve.ingest.list.FileSource;
 import io.calve.ingest.list.ListedFile;
 import io.calve.ingest.list.NonDataFiles;
-import io.calve.ledger.Placement;
+import io.calve.ledger.Registration.Placement;
 import io.calve.storage.Absence;
 import io.calve.storage.Location;
 import java.io.Serializable;
@@ -23,6 +25,7 @@ import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
@@ -33,8 +36,6 @@ import org.jspecify.annotations.Nullable;
  * Checks files against a table, copies or rewrites them as the options say, and writes manifests.
  */
 public final class FileAdmitter implements Serializable {
-  private static final long serialVersionUID = 1;
-
   // A rewrite holds row groups in memory, and its task has one core.
   private static final int REWRITES_AT_ONCE = 2;
   private static final int ENTRIES_AT_ONCE = 64;
@@ -317,4 +318,22 @@ public final class FileAdmitter implements Serializable {
     boolean mayWiden = reading.sourceOf(listed).kind() != FileSource.Kind.PARTITION;
     return Remedies.of(problems, mayWiden ? file.content() : null, check(listed), options);
   }
+
+  /**
+   * What may be done to bring files into a table.
+   *
+   * @param rewrites whether a file that would not read back exactly in place is rewritten
+   * @param skips whether the call goes on after a file is rejected
+   * @param copies whether files are copied into the table's folder
+   * @param widens whether the caller widens the columns that {@link IngestCounts#widenings} names
+   * @param replacing the keys of the files that take the place of an earlier load
+   */
+  public record IngestOptions(
+      boolean ignoresExtraColumns,
+      boolean rewrites,
+      boolean skips,
+      boolean copies,
+      boolean widens,
+      Set<String> replacing)
+      implements Serializable {}
 }

@@ -2,7 +2,7 @@ package io.calve.ingest;
 
 import io.calve.format.content.BadContentException;
 import io.calve.format.content.FileBytes;
-import io.calve.format.content.Fingerprint;
+import io.calve.format.content.FileBytes.Fingerprint;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
@@ -12,7 +12,7 @@ import org.apache.iceberg.io.InputFile;
 import org.apache.iceberg.io.SeekableInputStream;
 
 /** A file that is read once from start to end, and is fingerprinted on the way. */
-public final class FingerprintedInput implements InputFile {
+final class FingerprintedInput implements InputFile {
   private final FileBytes file;
   private final Fingerprint whole = new Fingerprint();
   private final Fingerprint end = new Fingerprint();
@@ -22,7 +22,7 @@ public final class FingerprintedInput implements InputFile {
   }
 
   /** Of a file that proves shorter than it was, it covers what could be read. */
-  public static long ofWholeFile(FileBytes file) {
+  static long ofWholeFile(FileBytes file) {
     FingerprintedInput input = new FingerprintedInput(file);
     try (InputStream in = input.newStream()) {
       IOUtils.copy(in, OutputStream.nullOutputStream(), FileBytes.END_BYTES);

@@ -3,6 +3,7 @@ package io.calve.ingest;
 import io.calve.editor.ListedManifest;
 import io.calve.error.ErrorCode;
 import io.calve.format.FileCheck;
+import io.calve.ingest.TaskOutput.ManifestDestination;
 import io.calve.ingest.list.FileSource;
 import io.calve.ingest.list.PartitionFilter;
 import io.calve.ledger.KnownFiles;
@@ -100,7 +101,7 @@ public final class FolderImport {
               new FileAdmitter(
                   reading,
                   check,
-                  new IngestOptions(true, true, false, false, false, Set.of()),
+                  new FileAdmitter.IngestOptions(true, true, false, false, false, Set.of()),
                   destination),
               paths.written());
       requireNoRejections(subject, counts.rejections());

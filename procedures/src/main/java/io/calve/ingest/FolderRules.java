@@ -2,8 +2,8 @@ package io.calve.ingest;
 
 import io.calve.ingest.RejectedFiles.Reason;
 import io.calve.ingest.list.FileSource;
-import io.calve.ingest.list.FolderKeys;
-import io.calve.ingest.list.FolderKeys.Place;
+import io.calve.ingest.list.HiveFolder;
+import io.calve.ingest.list.HiveFolder.Place;
 import io.calve.ingest.list.ListedFile;
 import java.io.Serializable;
 import java.util.ArrayList;
@@ -18,8 +18,6 @@ import org.jspecify.annotations.Nullable;
 
 /** Decides which of a file's {@code key=value} folders give values to a table's columns. */
 final class FolderRules implements Serializable {
-  private static final long serialVersionUID = 1;
-
   /**
    * What a file's folders say.
    *
@@ -55,7 +53,7 @@ final class FolderRules implements Serializable {
     TreeSet<String> settled = new TreeSet<>(String.CASE_INSENSITIVE_ORDER);
     List<String> unused = new ArrayList<>();
     List<Reason> faults = new ArrayList<>();
-    for (FolderKeys.Key folder : FolderKeys.of(file)) {
+    for (HiveFolder.Key folder : HiveFolder.keysOf(file)) {
       String key = folder.folder().key();
       String value = folder.folder().value();
       if (folder.place() == Place.ABOVE ? identities.contains(key) : known.contains(key)) {

@@ -1,5 +1,7 @@
 package io.calve.ingest;
 
+import io.calve.ingest.FilteredFiles.KnownFile;
+import io.calve.ingest.NewFile.FileBatch;
 import io.calve.ingest.RejectedFiles.Reason;
 import io.calve.ingest.list.DriverListing;
 import io.calve.ingest.list.ListedFile;
@@ -9,6 +11,7 @@ import io.calve.ledger.KnownFiles;
 import io.calve.transaction.UncommittedFiles;
 import io.calve.work.Jobs;
 import java.util.ArrayList;
+import java.util.Iterator;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -160,5 +163,66 @@ public final class IncomingFiles implements AutoCloseable {
   // Avro has no footer, so such a file is read to its end.
   private long weight(ListedFile file) {
     return copies || file.path().endsWith(".avro") ? 1 + file.length() / BYTES_PER_FOOTER : 1;
+  }
+
+  /** The files of a call, in batches whose footers are read once however often they are used. */
+  sealed interface FileBatches extends AutoCloseable permits DriverBatches, SparkBatches {
+    /**
+     * Reads the footers, and keeps them for {@link #decide}. Where they are too many to keep, it
+     * reads only a sample, and {@link #decide} notes the columns of them all on its way.
+     */
+    ColumnsOfFiles inspect();
+
+    /** Whatever is written, even before a failure, is noted in {@code uncommitted}. */
+    IngestCounts decide(FileAdmitter admitter, UncommittedFiles uncommitted);
+
+    @Override
+    void close();
+  }
+
+  /** A small batch, checked on the driver's threads. Only a rewrite starts a job. */
+  final class DriverBatches implements IncomingFiles.FileBatches {
+    private final Jobs jobs;
+    private final String subject;
+    private final ReadSettings reading;
+    private final List<ListedFile> files;
+    private @Nullable List<FileBatch> kept;
+
+    /** The files must be new, and sorted. */
+    DriverBatches(Jobs jobs, String subject, ReadSettings reading, List<ListedFile> files) {
+      this.jobs = jobs;
+      this.subject = subject;
+      this.reading = reading;
+      this.files = files;
+    }
+
+    @Override
+    public ColumnsOfFiles inspect() {
+      List<FileBatch> batches = new ArrayList<>();
+      batches().forEachRemaining(batches::add);
+      kept = batches;
+      return ColumnsOfFiles.of(batches.iterator());
+    }
+
+    @Override
+    public IngestCounts decide(FileAdmitter admitter, UncommittedFiles uncommitted) {
+      List<ListedFile> toRewrite = new ArrayList<>();
+      FileAdmitter.Outcome outcome = admitter.admitInPlace(batches(), toRewrite::add);
+      outcome.files().addTo(uncommitted, admitter.destination());
+      IngestCounts counts = outcome.counts();
+      if (toRewrite.isEmpty() || admitter.isDoomed(counts)) {
+        return counts;
+      }
+      return counts.addAll(SparkBatches.rewrite(jobs, subject, toRewrite, admitter, uncommitted));
+    }
+
+    private Iterator<FileBatch> batches() {
+      return kept == null ? FileBatch.cut(reading, files) : kept.iterator();
+    }
+
+    @Override
+    public void close() {
+      kept = null;
+    }
   }
 }

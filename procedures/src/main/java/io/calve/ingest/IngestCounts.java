@@ -1,7 +1,7 @@
 package io.calve.ingest;
 
 import io.calve.editor.ListedManifest;
-import io.calve.format.names.ColumnInFile;
+import io.calve.format.names.NamesInFiles.ColumnInFile;
 import io.calve.format.schema.FileSchema;
 import io.calve.ingest.RejectedFiles.Reason;
 import io.calve.ingest.list.ListedFile;
@@ -20,8 +20,6 @@ import org.apache.spark.TaskContext;
 
 /** What became of some files. Its size follows the number of tasks, not the number of files. */
 public final class IngestCounts implements Serializable {
-  private static final long serialVersionUID = 1;
-
   private final RejectedFiles rejections = new RejectedFiles();
   private final IngestNotes findings = new IngestNotes();
   private final HashSet<ColumnInFile> aliases = new HashSet<>();
@@ -54,7 +52,7 @@ public final class IngestCounts implements Serializable {
     records += rows;
   }
 
-  public void addKnown(boolean recorded) {
+  void addKnown(boolean recorded) {
     alreadyRegistered++;
     unrecorded |= !recorded;
   }
@@ -82,7 +80,7 @@ public final class IngestCounts implements Serializable {
     return Collections.unmodifiableSet(replaced);
   }
 
-  public void ignore() {
+  void ignore() {
     ignored++;
   }
 
@@ -90,7 +88,7 @@ public final class IngestCounts implements Serializable {
     rejections.add(path, reasons);
   }
 
-  public void addOutput(List<ListedManifest> written, Segment writtenEntries) {
+  void addOutput(List<ListedManifest> written, Segment writtenEntries) {
     manifests.addAll(written);
     entries.add(writtenEntries);
   }
@@ -118,7 +116,7 @@ public final class IngestCounts implements Serializable {
     return all;
   }
 
-  public IngestCounts addAll(IngestCounts other) {
+  IngestCounts addAll(IngestCounts other) {
     seenByTask.putAll(other.seenByTask);
     takenByTask.putAll(other.takenByTask);
     rejections.addAll(other.rejections);
@@ -139,7 +137,7 @@ public final class IngestCounts implements Serializable {
     return this;
   }
 
-  public IngestNotes findings() {
+  IngestNotes findings() {
     return findings;
   }
 

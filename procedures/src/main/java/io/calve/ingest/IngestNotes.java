@@ -7,12 +7,11 @@ import java.util.List;
 import java.util.TreeSet;
 
 /** Things met on the way that the user should hear of, with a few examples of each. */
-public final class IngestNotes implements Serializable {
-  private static final long serialVersionUID = 1;
+final class IngestNotes implements Serializable {
   private static final int EXAMPLES = 3;
 
   /** Each with its note, in which %s stands for the examples. */
-  public enum Kind {
+  enum Kind {
     NOT_DATA("Ignored files that hold no rows of Parquet, ORC or Avro: %s."),
     UNFINISHED("Ignored files whose names say that they are still being written: %s."),
     SUBFOLDER("Subfolders of a partition were not read, as Spark does not read them: %s."),
@@ -33,7 +32,7 @@ public final class IngestNotes implements Serializable {
 
   private final EnumMap<Kind, TreeSet<String>> examples = new EnumMap<>(Kind.class);
 
-  public void add(Kind kind, String example) {
+  void add(Kind kind, String example) {
     TreeSet<String> kept = examples.computeIfAbsent(kind, unused -> new TreeSet<>());
     kept.add(example);
     if (kept.size() > EXAMPLES + 1) {

@@ -1,5 +1,6 @@
 package io.calve.ingest;
 
+import io.calve.ingest.FilteredFiles.KnownFile;
 import io.calve.ingest.RejectedFiles.Reason;
 import io.calve.ingest.list.FileSource;
 import io.calve.ingest.list.ListedFile;
@@ -11,7 +12,7 @@ import java.util.List;
 import java.util.Optional;
 
 /** Sets aside the files that need not be opened: repeats, clutter, and those the table knows. */
-public final class KnownFileFilter {
+final class KnownFileFilter {
   private static final List<String> FOREIGN_LOGS =
       List.of("/_delta_log/", "/.hoodie/", "/_spark_metadata/");
 
@@ -25,8 +26,7 @@ public final class KnownFileFilter {
   }
 
   /** Sorts the files, and tells the new ones from the rest. */
-  public static FilteredFiles apply(
-      ReadSettings reading, KnownFiles known, List<ListedFile> listed) {
+  static FilteredFiles apply(ReadSettings reading, KnownFiles known, List<ListedFile> listed) {
     KnownFileFilter filter = new KnownFileFilter(reading, known);
     List<ListedFile> files = new ArrayList<>(listed);
     files.sort(ListedFile.ORDER);

@@ -1,11 +1,15 @@
 package io.calve.ingest;
 
 import io.calve.format.FileInspector;
-import io.calve.format.SourceFile;
+import io.calve.format.FileInspector.SourceFile;
 import io.calve.format.schema.FileSchema;
 import io.calve.ingest.list.ListedFile;
 import io.calve.storage.Absence;
+import io.calve.work.Jobs;
+import io.calve.work.Threads;
 import java.lang.ref.SoftReference;
+import java.util.Iterator;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** A file that the table does not know, and its footer once that has been read and kept. */
@@ -58,6 +62,24 @@ final class NewFile {
         throw e;
       }
       return null;
+    }
+  }
+
+  /** New files that are opened side by side. */
+  record FileBatch(List<NewFile> files, Threads threads) {
+    // Enough to keep the threads busy, few enough that the statistics of wide files fit in memory.
+    private static final int FILES = 1024;
+
+    /** Cuts files into batches, each when it is asked for. */
+    static Iterator<FileBatch> cut(ReadSettings reading, List<ListedFile> files) {
+      FileInspector inspector = new FileInspector(reading.io());
+      return Jobs.slices(files, FILES).stream()
+          .map(
+              some ->
+                  new FileBatch(
+                      some.stream().map(file -> new NewFile(file, reading, inspector)).toList(),
+                      reading.threadsFor(some.get(0))))
+          .iterator();
     }
   }
 }

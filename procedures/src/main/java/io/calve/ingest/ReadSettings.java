@@ -23,8 +23,7 @@ import org.apache.iceberg.io.FileIO;
  */
 public record ReadSettings(List<FileSource> sources, FileIO io, Threads threads, int retries)
     implements Serializable {
-
-  public FileSource sourceOf(ListedFile file) {
+  FileSource sourceOf(ListedFile file) {
     return sources.get(file.source());
   }
 
@@ -63,7 +62,8 @@ public record ReadSettings(List<FileSource> sources, FileIO io, Threads threads,
               (last, attempts) ->
                   ErrorCode.STORAGE_FAILURE.exception(
                       last,
-                      "Cannot %s %s, after %d %s: %s. Nothing was changed. Mend the cause and call again.",
+                      "Cannot %s %s, after %d %s: %s. Nothing was changed. Mend the cause and call"
+                          + " again.",
                       verb,
                       path,
                       attempts,

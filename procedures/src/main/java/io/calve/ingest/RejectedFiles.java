@@ -17,7 +17,6 @@ import org.apache.commons.lang3.StringUtils;
 
 /** The files that cannot go in, and why. Takes bounded memory however many there are. */
 public final class RejectedFiles implements Serializable {
-  private static final long serialVersionUID = 1;
   private static final int MAX_FILES = 1000;
   private static final int MAX_GROUPS = 200;
   private static final int GROUPS_SHOWN = 20;
@@ -30,7 +29,7 @@ public final class RejectedFiles implements Serializable {
       return new Reason(text, text, false);
     }
 
-    public static Reason ofIncomplete(String text) {
+    static Reason ofIncomplete(String text) {
       return new Reason(text, text, true);
     }
   }
@@ -43,7 +42,6 @@ public final class RejectedFiles implements Serializable {
   public record Reasons(String text, boolean incomplete) implements Serializable {}
 
   private static final class Group implements Serializable {
-    private static final long serialVersionUID = 1;
     private final TreeSet<String> paths = new TreeSet<>();
     private String text = "";
     private long files;

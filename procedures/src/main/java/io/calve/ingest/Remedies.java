@@ -2,9 +2,10 @@ package io.calve.ingest;
 
 import io.calve.format.CandidateFile;
 import io.calve.format.FileCheck;
+import io.calve.format.FileInspector.SourceFile;
 import io.calve.format.Problem;
-import io.calve.format.SourceFile;
 import io.calve.format.content.Footer;
+import io.calve.ingest.FileAdmitter.IngestOptions;
 import io.calve.ingest.RejectedFiles.Reason;
 import java.util.ArrayList;
 import java.util.HashMap;

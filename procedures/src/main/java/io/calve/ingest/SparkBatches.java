@@ -1,11 +1,11 @@
 package io.calve.ingest;
 
 import io.calve.ingest.FileAdmitter.Outcome;
+import io.calve.ingest.NewFile.FileBatch;
 import io.calve.ingest.list.ListedFile;
 import io.calve.text.Sizes;
 import io.calve.transaction.UncommittedFiles;
 import io.calve.work.Jobs;
-import io.calve.work.Packed;
 import io.calve.work.Threads;
 import java.util.Iterator;
 import java.util.List;
@@ -22,7 +22,7 @@ import org.jspecify.annotations.Nullable;
  * A large batch, as Spark jobs. Each task takes a range of paths, so that its manifests cover few
  * partitions. Only counts come back to the driver.
  */
-final class SparkBatches implements FileBatches {
+final class SparkBatches implements IncomingFiles.FileBatches {
   static final int FILES_PER_TASK = 10_000;
   private static final long BYTES_PER_TASK = 8L << 30;
   private static final long REWRITTEN_BYTES_PER_TASK = 512L << 20;
@@ -54,7 +54,7 @@ final class SparkBatches implements FileBatches {
         held.isEmpty()
             ? jobs.context().emptyRDD()
             : distribute(jobs, held, tasks(jobs, held, BYTES_PER_TASK))
-                .flatMap(slice -> FileBatch.cut(reading, Packed.unpack(slice)));
+                .flatMap(slice -> FileBatch.cut(reading, Jobs.unpack(slice)));
     this.jobs = jobs;
     this.reading = reading;
     this.batches = listing == null ? ofHeld : listing.newFiles().union(ofHeld);
@@ -76,7 +76,7 @@ final class SparkBatches implements FileBatches {
         jobs,
         "rewrite " + Sizes.files(files.size()) + " for " + subject,
         slices,
-        part -> admitter.rewrite(Packed.unpack(part.next())),
+        part -> admitter.rewrite(Jobs.unpack(part.next())),
         written -> written.addTo(uncommitted, admitter.destination()));
   }
 
@@ -95,9 +95,9 @@ final class SparkBatches implements FileBatches {
             "read the footers of " + subject,
             () ->
                 batches
-                    .mapPartitions(part -> List.of(Packed.pack(ColumnsOfFiles.of(part))).iterator())
+                    .mapPartitions(part -> List.of(Jobs.pack(ColumnsOfFiles.of(part))).iterator())
                     .collect())
-        .forEach(part -> columns.addAll(Packed.unpack(part)));
+        .forEach(part -> columns.addAll(Jobs.unpack(part)));
     return columns;
   }
 
@@ -136,19 +136,19 @@ final class SparkBatches implements FileBatches {
         parts.mapPartitions(
             part -> {
               Outcome outcome = task.call(part);
-              written.add(Packed.pack(outcome.files()));
-              return List.of(Packed.pack(outcome.counts())).iterator();
+              written.add(Jobs.pack(outcome.files()));
+              return List.of(Jobs.pack(outcome.counts())).iterator();
             });
     try {
-      return Packed.unpack(
+      return Jobs.unpack(
           jobs.described(description, () -> countsOfTasks.reduce(SparkBatches::sum)));
     } finally {
-      written.value().forEach(files -> onWritten.accept(Packed.unpack(files)));
+      written.value().forEach(files -> onWritten.accept(Jobs.unpack(files)));
     }
   }
 
   private static byte[] sum(byte[] left, byte[] right) {
-    return Packed.pack(Packed.<IngestCounts>unpack(left).addAll(Packed.unpack(right)));
+    return Jobs.pack(Jobs.<IngestCounts>unpack(left).addAll(Jobs.unpack(right)));
   }
 
   private static List<ListedFile> spread(List<ListedFile> files) {

@@ -1,12 +1,12 @@
 package io.calve.ingest;
 
+import io.calve.ingest.NewFile.FileBatch;
 import io.calve.ingest.list.DriverListing;
 import io.calve.ingest.list.ListedFile;
 import io.calve.ingest.list.ListingIterator;
 import io.calve.ingest.list.SourceWalk;
 import io.calve.ledger.KnownFiles;
 import io.calve.work.Jobs;
-import io.calve.work.Packed;
 import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
@@ -39,7 +39,7 @@ final class SparkListing implements AutoCloseable {
         new ArrayList<>(begun.files().stream().map(ListedFile::encode).toList());
     this.listed =
         SparkBatches.distribute(jobs, begun.unlisted(), FOLDER_TASKS_PER_CORE * jobs.parallelism())
-            .flatMap(slice -> list(walk, Packed.unpack(slice)))
+            .flatMap(slice -> list(walk, Jobs.unpack(slice)))
             .union(jobs.context().parallelize(listedHere))
             .persist(StorageLevel.DISK_ONLY());
     try {
@@ -52,19 +52,19 @@ final class SparkListing implements AutoCloseable {
           sorted.mapPartitions(
               part ->
                   List.of(
-                          Packed.pack(
+                          Jobs.pack(
                               new FilteredFiles().plus(filter(reading, known, part), mostNew)))
                       .iterator());
       this.filtered =
-          Packed.unpack(
+          Jobs.unpack(
               jobs.described(
                   "look up the files for " + subject,
                   () ->
                       parts.reduce(
                           (left, right) ->
-                              Packed.pack(
-                                  Packed.<FilteredFiles>unpack(left)
-                                      .plus(Packed.unpack(right), mostNew)))));
+                              Jobs.pack(
+                                  Jobs.<FilteredFiles>unpack(left)
+                                      .plus(Jobs.unpack(right), mostNew)))));
     } catch (Exception e) { // SparkException is checked, and thrown undeclared.
       close();
       throw e;

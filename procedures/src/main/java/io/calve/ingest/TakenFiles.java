@@ -1,10 +1,11 @@
 package io.calve.ingest;
 
-import io.calve.format.SourceFile;
-import io.calve.format.Verdict;
+import io.calve.format.FileCheck.Verdict;
+import io.calve.format.FileInspector.SourceFile;
+import io.calve.ingest.FileAdmitter.IngestOptions;
 import io.calve.ingest.RejectedFiles.Reason;
 import io.calve.ingest.list.ListedFile;
-import io.calve.ledger.Placement;
+import io.calve.ledger.Registration.Placement;
 import io.calve.storage.FileSystems;
 import io.calve.work.Threads;
 import java.util.ArrayList;

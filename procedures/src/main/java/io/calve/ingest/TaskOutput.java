@@ -6,8 +6,8 @@ import io.calve.format.content.BadContentException;
 import io.calve.format.content.FileBytes;
 import io.calve.ingest.list.ListedFile;
 import io.calve.ledger.PathKeys;
-import io.calve.ledger.Placement;
 import io.calve.ledger.Registration;
+import io.calve.ledger.Registration.Placement;
 import io.calve.ledger.Segment;
 import io.calve.storage.Absence;
 import io.calve.storage.Location;
@@ -26,7 +26,9 @@ import org.apache.iceberg.DataFile;
 import org.apache.iceberg.DataFiles;
 import org.apache.iceberg.ManifestFile;
 import org.apache.iceberg.PartitionSpec;
+import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.io.FileIO;
+import org.apache.iceberg.io.LocationProvider;
 import org.apache.iceberg.io.OutputFile;
 import org.apache.spark.TaskContext;
 import org.apache.spark.TaskKilledException;
@@ -61,7 +63,7 @@ public final class TaskOutput {
   private final List<String> scratch = new ArrayList<>();
   private final Set<String> dataFiles = ConcurrentHashMap.newKeySet();
 
-  public TaskOutput(FileIO io, ManifestDestination destination) {
+  TaskOutput(FileIO io, ManifestDestination destination) {
     this.io = io;
     this.destination = destination;
     this.keys = PathKeys.of(io);
@@ -80,12 +82,12 @@ public final class TaskOutput {
   }
 
   /** How the names start of the files that a source file is copied or rewritten to. */
-  public String prefixFor(ListedFile source, Placement placement) {
+  String prefixFor(ListedFile source, Placement placement) {
     return PathKeys.namePrefix(source.key(), placement) + destination.id() + "-";
   }
 
   /** Adds a source file, as the files that hold its rows. Threads may call it side by side. */
-  public synchronized void add(
+  synchronized void add(
       ListedFile source, Placement placement, long fingerprint, List<DataFile> files) {
     if (destination.rehearsal()) {
       return;
@@ -116,8 +118,7 @@ public final class TaskOutput {
    * @param checked describes the file as it was when its end had that fingerprint
    * @return empty, with nothing left behind, if the file has changed or vanished since
    */
-  public Optional<Copy> copy(
-      ListedFile source, FileBytes bytes, DataFile checked, long endFingerprint) {
+  Optional<Copy> copy(ListedFile source, FileBytes bytes, DataFile checked, long endFingerprint) {
     String name = checked.format().addExtension(prefixFor(source, Placement.COPIED) + attempt);
     PartitionSpec spec = destination.spec();
     String path =
@@ -144,7 +145,7 @@ public final class TaskOutput {
   }
 
   /** Completes the files. With {@code spill}, ledger entries go to storage, not to the driver. */
-  public Files finish(IngestCounts counts, boolean spill) {
+  Files finish(IngestCounts counts, boolean spill) {
     List<ListedManifest> written = writer.finish();
     if (!entries.isEmpty()) {
       counts.addOutput(written, Segment.of(entries, spill ? create(scratch, ".entries") : null));
@@ -160,7 +161,7 @@ public final class TaskOutput {
   }
 
   /** Removes all that was written, after a failure. */
-  public void abort() {
+  void abort() {
     writer.close();
     List<String> files = new ArrayList<>(manifests);
     files.addAll(scratch);
@@ -172,5 +173,40 @@ public final class TaskOutput {
     String location = Location.join(destination.metadataFolder(), prefix + suffix);
     record.add(location);
     return OutputFiles.of(io, location);
+  }
+
+  /**
+   * Where and how manifests and rewritten files are written.
+   *
+   * @param id is in the name of every file that is written, and of no other
+   * @param rehearsal whether to check and convert everything, but write nothing
+   */
+  public record ManifestDestination(
+      String id,
+      int formatVersion,
+      PartitionSpec spec,
+      long manifestBytes,
+      String metadataFolder,
+      LocationProvider locations,
+      long snapshotId,
+      boolean rehearsal)
+      implements Serializable {
+
+    public static ManifestDestination of(
+        TableMetadata table,
+        String metadataFolder,
+        LocationProvider locations,
+        long snapshotId,
+        boolean rehearsal) {
+      return new ManifestDestination(
+          UUID.randomUUID().toString(),
+          table.formatVersion(),
+          table.spec(),
+          ManifestWriters.targetBytes(table),
+          metadataFolder,
+          locations,
+          snapshotId,
+          rehearsal);
+    }
   }
 }

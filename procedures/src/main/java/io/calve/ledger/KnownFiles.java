@@ -1,5 +1,6 @@
 package io.calve.ledger;
 
+import io.calve.ledger.SegmentReader.SegmentLookup;
 import java.io.Serializable;
 import java.util.List;
 import java.util.Map;
@@ -12,8 +13,6 @@ import org.jspecify.annotations.Nullable;
 public final class KnownFiles implements Serializable {
   /** For a table that is yet to be created. */
   public static final KnownFiles NONE = new KnownFiles(List.of(), List.of(), false, List::of);
-
-  private static final long serialVersionUID = 1;
 
   /**
    * What is known of a path.

@@ -1,15 +1,18 @@
 package io.calve.ledger;
 
 import io.calve.error.CalveException;
+import io.calve.ledger.LedgerProperty.Coverage;
+import io.calve.ledger.SegmentReader.SegmentLookup;
 import io.calve.storage.Deleter;
 import io.calve.storage.Lister;
 import io.calve.storage.Location;
 import io.calve.storage.OutputFiles;
-import io.calve.storage.Summaries;
+import io.calve.storage.Snapshots;
 import io.calve.work.Threads;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.TreeMap;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import org.apache.commons.collections4.ListUtils;
@@ -105,7 +108,7 @@ public final class Ledger {
     SegmentLookup removed = null;
     for (MergedEntries entries = new MergedEntries(io, load); entries.hasNext(); ) {
       Registration entry = entries.next();
-      if (entry.placement() == Placement.IN_PLACE
+      if (entry.placement() == Registration.Placement.IN_PLACE
           && entry.parts() > 0
           && known.find(entry.key()) != null) {
         removed =
@@ -132,7 +135,7 @@ public final class Ledger {
 
   /** Whether a snapshot was committed by a load, or by the undoing of one. */
   public static boolean isWrittenWith(Snapshot snapshot) {
-    return !Summaries.text(snapshot, PROPERTY).isEmpty();
+    return !Snapshots.text(snapshot, PROPERTY).isEmpty();
   }
 
   /** Whether a user has asked for a lost ledger to be started again. */
@@ -243,7 +246,7 @@ public final class Ledger {
     String prefix = table.uuid() + "/";
     long last = 0;
     for (Snapshot snapshot : table.snapshots()) {
-      String mark = Summaries.text(snapshot, PROPERTY);
+      String mark = Snapshots.text(snapshot, PROPERTY);
       if (mark.startsWith(prefix)) {
         last = Math.max(last, NumberUtils.toLong(mark.substring(prefix.length())));
       }
@@ -260,5 +263,26 @@ public final class Ledger {
               throw LedgerProperty.lost(
                   "the table property " + PROPERTY + " is that of another table");
             });
+  }
+
+  /**
+   * For each of the ledger's files, a check that throws what a load would. A property that is
+   * damaged or was removed is thrown at once.
+   *
+   * @param deep whether to read every entry, and not only the index
+   */
+  public static Map<String, Runnable> checks(FileIO io, TableMetadata table, boolean deep) {
+    Map<String, Runnable> checks = new TreeMap<>();
+    for (Segment segment : property(table).segments()) {
+      checks.put(
+          segment.location(),
+          () -> {
+            SegmentReader reader = new SegmentReader(io, segment);
+            if (deep) {
+              reader.forEach(entry -> {});
+            }
+          });
+    }
+    return checks;
   }
 }

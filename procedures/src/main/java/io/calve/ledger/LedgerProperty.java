@@ -8,12 +8,18 @@ import io.calve.storage.Location;
 import io.calve.text.StoredRecord;
 import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
 import java.util.OptionalLong;
+import java.util.Set;
+import java.util.TreeSet;
 import java.util.UUID;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.zip.CRC32;
+import org.apache.iceberg.Snapshot;
+import org.apache.iceberg.TableMetadata;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The table property that names the ledger's files, and so commits together with the data.
@@ -22,7 +28,11 @@ import java.util.zip.CRC32;
  * @param segments the newest first
  */
 record LedgerProperty(
-    String tableUuid, String folder, long generation, Coverage coverage, List<Segment> segments) {
+    String tableUuid,
+    String folder,
+    long generation,
+    LedgerProperty.Coverage coverage,
+    List<Segment> segments) {
   static final String PROPERTY = "calve.ledger";
 
   /** The value with which a user accepts that the ledger starts again. */
@@ -126,7 +136,55 @@ record LedgerProperty(
         "Cannot tell which files the table has registered, because its ledger is lost: %s. Without"
             + " it rows could be added twice. Restore it, or start a new one from the table's"
             + " retained history with ALTER TABLE ... SET TBLPROPERTIES ('%s' = '%s'); first move"
-            + " away source files that were copied or rewritten, or whose removal from the table has expired.",
+            + " away source files that were copied or rewritten, or whose removal from the table"
+            + " has expired.",
         why, PROPERTY, REBUILD);
+  }
+
+  /**
+   * How much of a table's history the ledger has taken in, whoever wrote it.
+   *
+   * @param sequenceNumber every snapshot up to this one is covered
+   * @param heads these snapshots and their ancestors are covered too; format 1 has no sequence
+   */
+  record Coverage(long sequenceNumber, List<Long> heads) {
+    static final Coverage NOTHING = new Coverage(0, List.of());
+
+    /** Covers all that the table holds, and the snapshot that is about to be committed. */
+    static Coverage of(TableMetadata table, @Nullable Snapshot next) {
+      List<Snapshot> unnumbered =
+          table.snapshots().stream().filter(snapshot -> snapshot.sequenceNumber() == 0).toList();
+      Set<Long> heads = new TreeSet<>();
+      unnumbered.forEach(snapshot -> heads.add(snapshot.snapshotId()));
+      unnumbered.stream()
+          .filter(snapshot -> snapshot.parentId() != null)
+          .forEach(snapshot -> heads.remove(snapshot.parentId()));
+      if (next != null) {
+        heads.add(next.snapshotId());
+      }
+      return new Coverage(table.lastSequenceNumber(), List.copyOf(heads));
+    }
+
+    boolean covers(long sequence) {
+      return sequence > 0 && sequence <= sequenceNumber;
+    }
+
+    /** The ids of the snapshots that are known to be covered, including some that have expired. */
+    Set<Long> snapshotIds(TableMetadata table) {
+      Set<Long> covered = new HashSet<>();
+      for (Long head : heads) {
+        Long id = head;
+        while (id != null && covered.add(id)) {
+          Snapshot snapshot = table.snapshot(id);
+          id = snapshot == null ? null : snapshot.parentId();
+        }
+      }
+      for (Snapshot snapshot : table.snapshots()) {
+        if (covers(snapshot.sequenceNumber())) {
+          covered.add(snapshot.snapshotId());
+        }
+      }
+      return covered;
+    }
   }
 }

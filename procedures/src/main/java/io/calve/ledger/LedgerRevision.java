@@ -1,9 +1,10 @@
 package io.calve.ledger;
 
 import io.calve.error.Failures;
+import io.calve.ledger.LedgerProperty.Coverage;
 import io.calve.storage.Deleter;
-import io.calve.storage.Entry;
 import io.calve.storage.Lister;
+import io.calve.storage.Lister.Entry;
 import io.calve.storage.OutputFiles;
 import io.calve.work.Threads;
 import java.util.ArrayList;

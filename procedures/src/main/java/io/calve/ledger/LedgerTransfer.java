@@ -1,5 +1,6 @@
 package io.calve.ledger;
 
+import io.calve.ledger.SegmentReader.SegmentLookup;
 import io.calve.storage.Deleter;
 import io.calve.storage.Location;
 import io.calve.work.Threads;
@@ -20,17 +21,11 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>Set {@link #properties} in that commit. If it fails for certain, delete {@link #files}; once
  * it has landed, call {@link #sweep}. Each attempt needs a transfer of its own.
+ *
+ * @param properties to set in the commit; none if there is nothing new
  */
-public final class LedgerTransfer {
+public record LedgerTransfer(Map<String, String> properties, @Nullable LedgerRevision revision) {
   private static final LedgerTransfer NOTHING = new LedgerTransfer(Map.of(), null);
-
-  private final Map<String, String> properties;
-  private final @Nullable LedgerRevision revision;
-
-  private LedgerTransfer(Map<String, String> properties, @Nullable LedgerRevision revision) {
-    this.properties = properties;
-    this.revision = revision;
-  }
 
   /**
    * Writes the ledger that {@code table} has once it also knows the files that came into {@code
@@ -82,7 +77,8 @@ public final class LedgerTransfer {
     return StreamSupport.stream(ledger.entries().spliterator(), false)
         .filter(
             entry ->
-                entry.placement() != Placement.FOUND || !folder.contains(keys.locate(entry.key())))
+                entry.placement() != Registration.Placement.FOUND
+                    || !folder.contains(keys.locate(entry.key())))
         .flatMap(entry -> lineage.asOfEnd(entry).stream())
         .filter(entry -> !entry.forgotten() || held.isLive(entry))
         .flatMap(entry -> merge(entry.forgotten(false), own.find(entry.key())).stream());
@@ -101,11 +97,6 @@ public final class LedgerTransfer {
     return same || theirs.snapshotId() == Registration.INHERITED
         ? Optional.empty()
         : Optional.of(theirs.from(own.snapshotId(), own.timestampMillis()));
-  }
-
-  /** To set in the commit; none if there is nothing new. */
-  public Map<String, String> properties() {
-    return properties;
   }
 
   /** What was written, and is of no use if the commit does not land. */

@@ -1,7 +1,6 @@
 package io.calve.ledger;
 
-import io.calve.storage.Ancestry;
-import io.calve.storage.Summaries;
+import io.calve.storage.Snapshots;
 import java.util.HashSet;
 import java.util.Optional;
 import java.util.Set;
@@ -21,18 +20,18 @@ final class Lineage {
     this.table = table;
     this.endMillis = end.timestampMillis();
     Snapshot oldest = end;
-    for (Snapshot ancestor : Ancestry.of(table, end)) {
+    for (Snapshot ancestor : Snapshots.ancestry(table, end)) {
       ancestors.add(String.valueOf(ancestor.snapshotId()));
       // A cherry-pick brings the files of the snapshot that it names.
-      ancestors.add(Summaries.text(ancestor, SnapshotSummary.SOURCE_SNAPSHOT_ID_PROP));
+      ancestors.add(Snapshots.text(ancestor, SnapshotSummary.SOURCE_SNAPSHOT_ID_PROP));
       oldest = ancestor;
     }
-    ancestors.add(String.valueOf(Ancestry.parentOf(oldest)));
-    // What led to a restored state is no ancestor of it.
+    ancestors.add(String.valueOf(Snapshots.parentOf(oldest)));
+    // A restore begins a new ancestry, so only the time of its state tells which loads it has.
     this.knownSinceMillis =
         NumberUtils.toLong(
-            Summaries.text(oldest, Summaries.RESTORED_STATE_MS),
-            Ancestry.parentOf(oldest) == null ? Long.MIN_VALUE : oldest.timestampMillis());
+            Snapshots.text(oldest, Snapshots.RESTORED_STATE_MS),
+            Snapshots.parentOf(oldest) == null ? Long.MIN_VALUE : oldest.timestampMillis());
   }
 
   /**
@@ -43,13 +42,17 @@ final class Lineage {
     if (includes(entry)) {
       return Optional.of(entry);
     }
-    boolean isLoad = entry.placement() == Placement.IN_PLACE || entry.placement().isTakenIn();
+    boolean isLoad =
+        entry.placement() == Registration.Placement.IN_PLACE || entry.placement().isTakenIn();
     return isLoad
         ? Optional.of(entry.with(Registration.Content.UNKNOWN).forgotten(true))
         : Optional.empty();
   }
 
-  /** In doubt an entry belongs: a file that is left out can be forced in, but not un-doubled. */
+  /**
+   * In doubt an entry counts: a file that is wrongly skipped can be forced in, but double rows
+   * stay.
+   */
   private boolean includes(Registration entry) {
     if (entry.snapshotId() == Registration.INHERITED
         || ancestors.contains(String.valueOf(entry.snapshotId()))) {

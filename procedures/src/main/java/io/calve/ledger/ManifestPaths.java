@@ -1,10 +1,10 @@
 package io.calve.ledger;
 
-import io.calve.storage.Ancestry;
+import io.calve.ledger.SegmentReader.SegmentLookup;
 import io.calve.storage.ManifestIndex;
 import io.calve.storage.ManifestIndex.Manifest;
-import io.calve.storage.ManifestLists;
-import io.calve.storage.Summaries;
+import io.calve.storage.Manifests;
+import io.calve.storage.Snapshots;
 import io.calve.work.Jobs;
 import io.calve.work.Threads;
 import java.util.ArrayList;
@@ -67,29 +67,24 @@ final class ManifestPaths {
    */
   List<Segment> liveOrMoved(@Nullable Snapshot snapshot) {
     List<Snapshot> movers =
-        Ancestry.of(table, snapshot).stream()
+        Snapshots.ancestry(table, snapshot).stream()
             .filter(
                 each ->
                     !Ledger.isWrittenWith(each)
-                        && Summaries.number(each, SnapshotSummary.ADDED_FILES_PROP) > 0)
+                        && Snapshots.number(each, SnapshotSummary.ADDED_FILES_PROP) > 0)
             .toList();
     return segments(ListUtils.union(liveParts(snapshot), removedParts(movers)), List.of(), true);
   }
 
   /** The files that a snapshot or a retained ancestor has removed. */
   List<Segment> removed(@Nullable Snapshot snapshot) {
-    return segments(removedParts(Ancestry.of(table, snapshot)), List.of(), false);
+    return segments(removedParts(Snapshots.ancestry(table, snapshot)), List.of(), false);
   }
 
   private List<Part> removedParts(List<Snapshot> commits) {
-    return threads
-        .map(
-            commits.stream()
-                .filter(each -> Summaries.number(each, SnapshotSummary.DELETED_FILES_PROP) > 0)
-                .toList(),
-            each -> ManifestLists.removing(io, each))
-        .stream()
-        .flatMap(List::stream)
+    List<Snapshot> removers = new ArrayList<>(commits);
+    removers.removeIf(each -> Snapshots.number(each, SnapshotSummary.DELETED_FILES_PROP) == 0);
+    return threads.flatMap(removers, each -> Manifests.removingIn(io, each)).stream()
         .map(manifest -> new Part(manifest, false, true))
         .toList();
   }
@@ -97,7 +92,7 @@ final class ManifestPaths {
   private List<Part> liveParts(@Nullable Snapshot snapshot) {
     return snapshot == null
         ? List.of()
-        : ManifestLists.live(io, snapshot).stream()
+        : Manifests.liveIn(io, snapshot).stream()
             .map(manifest -> new Part(manifest, true, false))
             .toList();
   }
@@ -106,8 +101,8 @@ final class ManifestPaths {
     List<List<Part>> groups = Jobs.slices(parts, Part::entries, ENTRIES_IN_MEMORY);
     List<Segment> segments = new ArrayList<>();
     for (List<Part> group : groups) {
-      List<Registration> entries = new ArrayList<>();
-      threads.map(group, part -> read(part, withSources)).forEach(entries::addAll);
+      List<Registration> entries =
+          new ArrayList<>(threads.flatMap(group, part -> read(part, withSources)));
       // Of one path that was added twice, the later file counts.
       entries.sort(Registration.BY_KEY.thenComparingLong(entry -> -entry.timestampMillis()));
       SegmentLookup lookup = new SegmentLookup(io, except);

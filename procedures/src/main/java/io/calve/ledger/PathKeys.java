@@ -1,5 +1,6 @@
 package io.calve.ledger;
 
+import io.calve.ledger.Registration.Placement;
 import io.calve.storage.Location;
 import java.io.Serializable;
 import java.nio.charset.StandardCharsets;

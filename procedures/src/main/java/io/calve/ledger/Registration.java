@@ -18,7 +18,7 @@ public record Registration(
     long length,
     long snapshotId,
     long timestampMillis,
-    Placement placement,
+    Registration.Placement placement,
     int parts,
     Content content,
     boolean forgotten)
@@ -64,5 +64,23 @@ public record Registration(
 
   Registration from(long snapshot, long timestamp) {
     return new Registration(key, length, snapshot, timestamp, placement, parts, content, forgotten);
+  }
+
+  /** Where the rows of a ledger's file went. The ledger stores the position of each constant. */
+  public enum Placement {
+    /** Version 1 of the ledger did not record it. */
+    UNKNOWN,
+    /** Another writer added the file, and it was found in the manifests. */
+    FOUND,
+    IN_PLACE,
+    COPIED,
+    REWRITTEN,
+    /** The file is itself a copy, or holds rewritten rows. */
+    WRITTEN;
+
+    /** Whether the table has the rows in files of its own, and does not need this one. */
+    public boolean isTakenIn() {
+      return this == COPIED || this == REWRITTEN;
+    }
   }
 }

@@ -12,35 +12,22 @@ import java.util.List;
 import org.apache.iceberg.io.OutputFile;
 import org.jspecify.annotations.Nullable;
 
-/** An immutable run of entries in the order of their keys, in a file or in memory. */
-public final class Segment implements Serializable {
-  private static final long serialVersionUID = 1;
+/**
+ * An immutable run of entries in the order of their keys, in a file or in memory.
+ *
+ * @param forgets whether any of its entries is that of an unregistered file
+ * @param firstKey no key in the segment sorts before this one
+ */
+public record Segment(
+    String location,
+    String tableUuid,
+    long length,
+    long entries,
+    boolean forgets,
+    String firstKey,
+    byte @Nullable [] content)
+    implements Serializable {
   private static final String NOWHERE = "memory";
-
-  private final String location;
-  private final String tableUuid;
-  private final long length;
-  private final long entries;
-  private final boolean forgets;
-  private final String firstKey;
-  private final byte @Nullable [] content;
-
-  private Segment(
-      String location,
-      String tableUuid,
-      long length,
-      long entries,
-      boolean forgets,
-      String firstKey,
-      byte @Nullable [] content) {
-    this.location = location;
-    this.tableUuid = tableUuid;
-    this.length = length;
-    this.entries = entries;
-    this.forgets = forgets;
-    this.firstKey = firstKey;
-    this.content = content;
-  }
 
   /** Holds the entries, which may come in any order, in memory or, if one is given, in a file. */
   public static Segment of(Collection<Registration> entries, @Nullable OutputFile file) {
@@ -81,37 +68,7 @@ public final class Segment implements Serializable {
     return new Segment(location, tableUuid, length, entries, forgets, firstKey, bytes);
   }
 
-  String location() {
-    return location;
-  }
-
   String name() {
     return location.substring(location.lastIndexOf('/') + 1);
-  }
-
-  String tableUuid() {
-    return tableUuid;
-  }
-
-  long length() {
-    return length;
-  }
-
-  long entries() {
-    return entries;
-  }
-
-  /** Whether any of its entries is that of an unregistered file. */
-  boolean forgets() {
-    return forgets;
-  }
-
-  /** No key in the segment sorts before this one. */
-  String firstKey() {
-    return firstKey;
-  }
-
-  byte @Nullable [] content() {
-    return content;
   }
 }

@@ -1,7 +1,8 @@
 package io.calve.ledger;
 
 import io.calve.error.ErrorCode;
-import io.calve.storage.Ranges;
+import io.calve.ledger.Registration.Placement;
+import io.calve.storage.InputFiles;
 import java.io.ByteArrayInputStream;
 import java.io.DataInputStream;
 import java.io.EOFException;
@@ -14,7 +15,7 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Iterator;
 import java.util.List;
-import java.util.NoSuchElementException;
+import java.util.stream.IntStream;
 import java.util.zip.GZIPInputStream;
 import org.apache.hadoop.fs.ChecksumException;
 import org.apache.iceberg.exceptions.NotFoundException;
@@ -70,26 +71,10 @@ final class SegmentReader implements Iterable<Registration> {
 
   @Override
   public Iterator<Registration> iterator() {
-    return new Iterator<>() {
-      private int nextBlock;
-      private Iterator<Registration> current = Collections.emptyIterator();
-
-      @Override
-      public boolean hasNext() {
-        while (!current.hasNext() && nextBlock < blocks.size()) {
-          current = block(nextBlock++).iterator();
-        }
-        return current.hasNext();
-      }
-
-      @Override
-      public Registration next() {
-        if (!hasNext()) {
-          throw new NoSuchElementException();
-        }
-        return current.next();
-      }
-    };
+    return IntStream.range(0, blocks.size())
+        .boxed()
+        .flatMap(number -> block(number).stream())
+        .iterator();
   }
 
   private void readIndex() {
@@ -195,7 +180,7 @@ final class SegmentReader implements Iterable<Registration> {
 
   private byte[] read(long offset, long length) {
     try {
-      return Ranges.read(
+      return InputFiles.readRange(
           io.newInputFile(segment.location(), segment.length()), offset, (int) length);
     } catch (NotFoundException | FileNotFoundException e) {
       throw missing();
@@ -221,5 +206,24 @@ final class SegmentReader implements Iterable<Registration> {
 
   private RuntimeException damaged() {
     return LedgerProperty.lost("its file " + segment.location() + " is damaged");
+  }
+
+  /** Finds keys in several segments, of which the earlier wins. Not thread-safe. */
+  static final class SegmentLookup {
+    private final List<SegmentReader> readers;
+
+    SegmentLookup(FileIO io, List<Segment> segments) {
+      this.readers = segments.stream().map(segment -> new SegmentReader(io, segment)).toList();
+    }
+
+    @Nullable Registration find(String key) {
+      for (SegmentReader reader : readers) {
+        Registration entry = reader.find(key);
+        if (entry != null) {
+          return entry;
+        }
+      }
+      return null;
+    }
   }
 }

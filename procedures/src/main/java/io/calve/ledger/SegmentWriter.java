@@ -6,6 +6,7 @@ import java.io.IOException;
 import java.io.OutputStream;
 import java.nio.ByteBuffer;
 import java.util.zip.GZIPOutputStream;
+import org.apache.commons.lang3.StringUtils;
 
 /**
  * Writes a segment: blocks of entries, an index of the blocks, and a trailer.
@@ -49,7 +50,7 @@ final class SegmentWriter {
     if (inBlock == 0) {
       index.writeUTF(key);
     }
-    int shared = inBlock == 0 ? 0 : sharedPrefix(previousKey, key);
+    int shared = inBlock == 0 ? 0 : StringUtils.indexOfDifference(previousKey, key);
     block.writeShort(shared);
     block.writeUTF(key.substring(shared));
     block.writeLong(entry.length());
@@ -112,14 +113,5 @@ final class SegmentWriter {
     packed.writeTo(out);
     length += packed.size();
     return packed.size();
-  }
-
-  private static int sharedPrefix(String a, String b) {
-    int limit = Math.min(a.length(), b.length());
-    int shared = 0;
-    while (shared < limit && a.charAt(shared) == b.charAt(shared)) {
-      shared++;
-    }
-    return shared;
   }
 }

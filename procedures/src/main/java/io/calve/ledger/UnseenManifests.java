@@ -1,7 +1,8 @@
 package io.calve.ledger;
 
-import io.calve.storage.ManifestLists;
-import io.calve.storage.Summaries;
+import io.calve.ledger.LedgerProperty.Coverage;
+import io.calve.storage.Manifests;
+import io.calve.storage.Snapshots;
 import io.calve.work.Threads;
 import java.util.ArrayList;
 import java.util.List;
@@ -49,7 +50,7 @@ final class UnseenManifests {
         unseen.stream().filter(s -> !parents.contains(s.snapshotId()) || mayRemove(s)).toList(),
         snapshot -> {
           boolean isEnd = !parents.contains(snapshot.snapshotId());
-          for (ManifestFile manifest : ManifestLists.all(io, snapshot)) {
+          for (ManifestFile manifest : Manifests.listedBy(io, snapshot)) {
             if (isUnseen(manifest) && (isEnd || manifest.hasDeletedFiles())) {
               (isEnd ? whole : removals).put(manifest.path(), manifest);
             }
@@ -72,7 +73,7 @@ final class UnseenManifests {
   }
 
   private static boolean mayRemove(Snapshot snapshot) {
-    Map<String, String> summary = Summaries.of(snapshot);
+    Map<String, String> summary = Snapshots.summary(snapshot);
     return summary.containsKey(SnapshotSummary.DELETED_FILES_PROP)
         || summary.containsKey(SnapshotSummary.REMOVED_DELETE_FILES_PROP)
         || !(summary.containsKey(SnapshotSummary.TOTAL_DATA_FILES_PROP)

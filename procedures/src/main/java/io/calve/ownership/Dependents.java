@@ -17,8 +17,8 @@ import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.TableProperties;
 
 /**
- * Answers "who leans on this table?": the copies that pin it, a second name for the same files, and
- * a source that has taken in files of its copy. {@link PinsAndHolds} is the part that needs no
+ * Tells who else reads a table's files: the copies that pin it, a second name for the same files,
+ * and a source that has taken in files of its copy. {@link PinsAndHolds} is the part that needs no
  * request.
  */
 public final class Dependents {

@@ -14,7 +14,6 @@ import org.apache.iceberg.io.FileIO;
 
 /** Looks for data and delete files in some places. What was expired meanwhile is passed over. */
 record FileSearch(FileIO io, Threads threads) {
-
   /** The manifests of these snapshots, each once. */
   Collection<ManifestIndex.Manifest> manifestsOf(Collection<Snapshot> snapshots) {
     Map<String, ManifestIndex.Manifest> found = new ConcurrentHashMap<>();

@@ -77,7 +77,7 @@ final class FolderChanges {
 
   /** Where the table would now own files that it had in an earlier state, outside its folders. */
   private Set<Location> outsideOf(TableMetadata earlier, Ownership now) {
-    List<Location> then = Ownership.folders(earlier).stream().map(Location::of).toList();
+    List<Location> then = Ownership.places(earlier);
     List<Snapshot> snapshots =
         table.snapshots().stream()
             .filter(snapshot -> earlier.snapshot(snapshot.snapshotId()) != null)

@@ -23,10 +23,8 @@ import org.apache.iceberg.io.FileIO;
  * file, and {@link Dependents} says who else may read it.
  */
 public final class Ownership implements Serializable {
-
   private static final List<String> OWNED_PATHS = CarriedProperties.WRITE_PATHS.subList(0, 2);
   private static final String RECORDS = "/_calve";
-  private static final long serialVersionUID = 1L;
 
   private final ArrayList<Location> folders;
   private final ArrayList<Location> ancestors = new ArrayList<>();
@@ -60,6 +58,11 @@ public final class Ownership implements Serializable {
   /** Every folder that a table may write to: its location and its write paths. */
   public static List<String> folders(TableMetadata table) {
     return folders(table.location(), table.properties(), CarriedProperties.WRITE_PATHS);
+  }
+
+  /** The same, for comparing. */
+  public static List<Location> places(TableMetadata table) {
+    return folders(table).stream().map(Location::of).toList();
   }
 
   /** The same, with those of the tables that it was copied from. */
@@ -127,12 +130,7 @@ public final class Ownership implements Serializable {
   }
 
   private boolean isInherited(Location file) {
-    for (Location ancestor : ancestors) {
-      if (ancestor.mayContain(file)) {
-        return true;
-      }
-    }
-    return false;
+    return ancestors.stream().anyMatch(ancestor -> ancestor.mayContain(file));
   }
 
   private boolean isRecord(String path) {

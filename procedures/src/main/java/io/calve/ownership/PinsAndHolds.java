@@ -6,10 +6,11 @@ import io.calve.error.CalveException;
 import io.calve.error.ErrorCode;
 import io.calve.records.Pin;
 import io.calve.retention.Hold;
-import io.calve.retention.Scope;
+import io.calve.retention.RetentionPolicy.Scope;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import org.apache.commons.lang3.exception.ExceptionUtils;
 import org.apache.iceberg.TableMetadata;
 
 /** Refuses to destroy what a pin or a hold keeps. */
@@ -22,10 +23,7 @@ public final class PinsAndHolds {
    * @param verb completes "Cannot ... the table"
    */
   public static void check(TableHandle table, String verb) {
-    Optional<CalveException> refusal = refusal(table, verb, "");
-    if (refusal.isPresent()) {
-      throw refusal.get();
-    }
+    refusal(table, verb, "").ifPresent(ExceptionUtils::rethrow);
   }
 
   /** What {@link #check} would throw, with more text at its end. */
@@ -48,15 +46,20 @@ public final class PinsAndHolds {
   }
 
   /**
-   * The refusal for a hold.
+   * Refuses while one state of the table, or a namespace of it, has a hold.
    *
    * @param what completes "Cannot ...", such as "expire prod.orders"
    */
-  public static CalveException held(String what, Hold hold) {
-    return held(what, hold, "");
+  public static void requireNoHold(TableHandle table, TableMetadata state, String what) {
+    hold(table, state)
+        .ifPresent(
+            hold -> {
+              throw held(what, hold, "");
+            });
   }
 
-  private static CalveException held(String what, Hold hold, String more) {
+  /** The refusal for a hold, with more text at its end. */
+  public static CalveException held(String what, Hold hold, String more) {
     return ErrorCode.TABLE_HELD.exception(
         "Cannot %s: it is under %s. Unset that once the hold has ended.%s",
         what, hold.describe(), more);

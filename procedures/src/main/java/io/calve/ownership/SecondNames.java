@@ -5,7 +5,7 @@ import io.calve.catalog.TableHandle;
 import io.calve.catalog.TableName;
 import io.calve.records.CopyMark;
 import io.calve.records.Pin;
-import io.calve.records.PinRecord;
+import io.calve.records.Pin.PinRecord;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Optional;

@@ -25,7 +25,6 @@ import org.jspecify.annotations.Nullable;
  * @param properties all that the table would have
  */
 public record TableAlteration(TableHandle table, String location, Map<String, String> properties) {
-
   /** Whether a change of this property can be unsafe at all. */
   public static boolean matters(String key) {
     return key.equals(TableProperties.GC_ENABLED)
@@ -87,7 +86,7 @@ public record TableAlteration(TableHandle table, String location, Map<String, St
     Map<String, String> changed = new LinkedHashMap<>(Map.of("location", location));
     CarriedProperties.WRITE_PATHS.forEach(
         key -> changed.put(key, properties.getOrDefault(key, "")));
-    List<Location> present = Ownership.folders(before).stream().map(Location::of).toList();
+    List<Location> present = Ownership.places(before);
     changed
         .values()
         .removeIf(
@@ -115,7 +114,7 @@ public record TableAlteration(TableHandle table, String location, Map<String, St
         && (CopyMark.of(before).isPresent()
             || (before.properties().containsKey(Ledger.PROPERTY)
                 && !before.properties().containsKey(RecordKind.BORROWED.key())))) {
-      List<Location> own = Ownership.folders(before).stream().map(Location::of).toList();
+      List<Location> own = Ownership.places(before);
       FileSearch search = new FileSearch(table.io(), table.threads());
       place =
           search

@@ -67,9 +67,8 @@ final class TableSearch {
       Catalogs catalogs, Collection<TableName> names, Predicate<TableHandle> wanted) {
     return Threads.of(catalogs.spark())
         .atMost(SIDE_BY_SIDE)
-        .map(names, name -> ifVisible(catalogs, name).filter(wanted))
+        .mapPresent(names, name -> ifVisible(catalogs, name).filter(wanted))
         .stream()
-        .flatMap(Optional::stream)
         .findFirst();
   }
 

@@ -1,9 +1,7 @@
 /**
- * Answers two questions for every procedure and guard. Start at {@link
- * io.calve.ownership.Ownership}, "may this table delete this file?", and {@link
- * io.calve.ownership.Dependents}, "who leans on this table?". The records behind the answers are
- * {@link io.calve.records.CopyMark}, {@link io.calve.records.Pin} and {@link
- * io.calve.records.BorrowedFolders}.
+ * Answers "may this table delete this file?" ({@link io.calve.ownership.Ownership}), "which tables
+ * belong together?" ({@link io.calve.ownership.Family}) and "who else reads its files?" ({@link
+ * io.calve.ownership.Dependents}).
  */
 @NullMarked
 package io.calve.ownership;

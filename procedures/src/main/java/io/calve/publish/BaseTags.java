@@ -5,7 +5,7 @@ import io.calve.error.ErrorCode;
 import io.calve.ownership.PinsAndHolds;
 import io.calve.records.CopyMark;
 import io.calve.records.Publications;
-import io.calve.transaction.Pins;
+import io.calve.storage.Snapshots;
 import io.calve.transaction.TableTransaction;
 import java.util.List;
 import java.util.Set;
@@ -17,11 +17,11 @@ import org.apache.iceberg.TableMetadata;
 import org.jspecify.annotations.Nullable;
 
 /** The tags with which a copy keeps the states that were published, since each may be its base. */
-public final class BaseTags {
+final class BaseTags {
   private BaseTags() {}
 
   /** Tags a state that is about to be published. A tag that no record names does no harm. */
-  public static void keep(TableHandle copy, String copyId, long snapshotId) {
+  static void keep(TableHandle copy, String copyId, long snapshotId) {
     copy.refresh();
     TableTransaction.update(
         copy,
@@ -34,7 +34,7 @@ public final class BaseTags {
                 copy.name());
           }
           if (state.ref(nameFor(snapshotId)) == null) {
-            builder.setRef(nameFor(snapshotId), Pins.lastingTag(snapshotId));
+            builder.setRef(nameFor(snapshotId), Snapshots.lastingTag(snapshotId));
           }
         });
   }
@@ -43,7 +43,7 @@ public final class BaseTags {
    * Removes the tags that the record does not name. One on a later state stays, as a call may be
    * publishing that.
    */
-  public static void prune(TableHandle copy, Publications record, Snapshot published) {
+  static void prune(TableHandle copy, Publications record, Snapshot published) {
     Set<String> named =
         record.newestFirst().stream()
             .flatMap(each -> Stream.ofNullable(each.copySnapshotId()))

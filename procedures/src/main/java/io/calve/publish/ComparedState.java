@@ -19,24 +19,16 @@ import org.jspecify.annotations.Nullable;
  * One side of a comparison: a snapshot under a projection, or the part of it that matches a
  * condition.
  */
-public final class ComparedState {
+record ComparedState(FrozenTable table, @Nullable Part part) {
   /** A condition, and the snapshot under the schema whose names it uses. */
   private record Part(RowPredicate condition, FrozenTable table, Set<String> possibleFiles) {}
 
-  private final FrozenTable table;
-  private final @Nullable Part part;
-
-  private ComparedState(FrozenTable table, @Nullable Part part) {
-    this.table = table;
-    this.part = part;
-  }
-
-  public static ComparedState of(FrozenTable projected) {
+  static ComparedState of(FrozenTable projected) {
     return new ComparedState(projected, null);
   }
 
   /** Only the rows that match a condition on the columns of {@code named}. */
-  public ComparedState where(SparkSession spark, RowPredicate condition, Schema named) {
+  ComparedState where(SparkSession spark, RowPredicate condition, Schema named) {
     FrozenTable plain = table.under(named);
     Set<String> files = new HashSet<>();
     plain.plan(
@@ -46,16 +38,12 @@ public final class ComparedState {
     return new ComparedState(table, new Part(condition, plain, files));
   }
 
-  public FrozenTable table() {
-    return table;
-  }
-
   /** Whether every live row of its files belongs to it. */
-  public boolean isWhole() {
+  boolean isWhole() {
     return part == null;
   }
 
-  public void plan(Expression filter, Set<String> skippedManifests, Consumer<FileScanTask> each) {
+  void plan(Expression filter, Set<String> skippedManifests, Consumer<FileScanTask> each) {
     table.plan(
         filter,
         skippedManifests,
@@ -67,7 +55,7 @@ public final class ComparedState {
   }
 
   /** As {@link SparkRows#read} gives them. */
-  public Dataset<Row> read(SparkRows spark, List<FileScanTask> tasks) {
+  Dataset<Row> read(SparkRows spark, List<FileScanTask> tasks) {
     Dataset<Row> rows = spark.read(table, tasks);
     if (part == null || tasks.isEmpty()) {
       return rows;

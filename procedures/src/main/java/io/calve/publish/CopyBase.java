@@ -7,8 +7,8 @@ import io.calve.error.ErrorCode;
 import io.calve.ownership.Family;
 import io.calve.records.CopyMark;
 import io.calve.records.Pin;
-import io.calve.records.Publication;
 import io.calve.records.Publications;
+import io.calve.records.Publications.Publication;
 import io.calve.rows.FrozenTable;
 import io.calve.rows.RowPredicate;
 import io.calve.storage.Location;
@@ -36,18 +36,17 @@ import org.jspecify.annotations.Nullable;
  * @param fieldIds the source's ids for those of the base's fields that have another there
  * @param sourceSnapshotId the source's state at the time, or null if it had none
  */
-public record CopyBase(
+record CopyBase(
     FrozenTable table,
     @Nullable RowPredicate where,
     Map<Integer, Integer> fieldIds,
     @Nullable Long sourceSnapshotId,
     @Nullable Publication publication) {
-
   /**
    * Loads the source, and then the copy again, so that the copy has every state that the source
    * says was published.
    */
-  public static Optional<TableHandle> loadSource(TableHandle copy, CopyMark mark) {
+  static Optional<TableHandle> loadSource(TableHandle copy, CopyMark mark) {
     Optional<TableHandle> source = Family.sourceOf(copy.catalogs(), copy.metadata());
     if (CopyMark.of(copy.refresh()).filter(now -> now.id().equals(mark.id())).isEmpty()) {
       throw ErrorCode.COMMIT_CONFLICT.exception(
@@ -58,8 +57,7 @@ public record CopyBase(
   }
 
   /** As of the states that the handles have. The source is null if it was not found. */
-  public static CopyBase of(
-      TableHandle copy, CopyMark mark, @Nullable TableHandle source, String branch) {
+  static CopyBase of(TableHandle copy, CopyMark mark, @Nullable TableHandle source, String branch) {
     TableMetadata state = copy.metadata();
     Optional<Pin> pin =
         Optional.ofNullable(source)
@@ -77,7 +75,8 @@ public record CopyBase(
     if (BaseTags.all(state).findAny().isPresent()
         && (source == null || (pin.isEmpty() && !mark.pins().isEmpty()))) {
       throw Publications.baseLost(
-          "the copy was published, and its source or the pin on it, which knows what was published, is gone");
+          "the copy was published, and its source or the pin on it, which knows what was"
+              + " published, is gone");
     }
     Long copied =
         pin.map(Pin::taggedSnapshotId)
@@ -101,8 +100,7 @@ public record CopyBase(
    * @param copyIdOf a wanted field's id in the copy
    * @param lastId the highest id that the copy or its source has used
    */
-  public ComparedState as(
-      SparkSession spark, Schema wanted, IntUnaryOperator copyIdOf, int lastId) {
+  ComparedState as(SparkSession spark, Schema wanted, IntUnaryOperator copyIdOf, int lastId) {
     ComparedState whole =
         ComparedState.of(table.under(Projection.of(wanted, table.schema(), copyIdOf, lastId)));
     return where == null ? whole : whole.where(spark, where, table.schema());
@@ -111,7 +109,7 @@ public record CopyBase(
   /**
    * Whether a branch of the source has had a commit other than a compaction since, or new columns.
    */
-  public boolean sourceHasChanged(TableMetadata source, String branch) {
+  boolean sourceHasChanged(TableMetadata source, String branch) {
     Snapshot head = SnapshotUtil.latestSnapshot(source, branch);
     Long id = head == null ? null : head.snapshotId();
     while (id != null && !id.equals(sourceSnapshotId)) {

@@ -1,10 +1,10 @@
 package io.calve.publish;
 
+import io.calve.call.TableRunner;
 import io.calve.catalog.Catalogs;
 import io.calve.catalog.TableHandle;
 import io.calve.columns.Projection;
 import io.calve.columns.SchemaChange;
-import io.calve.error.Failures;
 import io.calve.format.names.NameReview;
 import io.calve.ownership.Dependents;
 import io.calve.records.CopyMark;
@@ -22,7 +22,6 @@ import org.jspecify.annotations.Nullable;
 
 /** {@code diff_snapshot_table}: how a copy differs from its base, as a multiset of rows. */
 public final class DiffSnapshotTable {
-
   /**
    * An updated row is in neither of the other counts.
    *
@@ -70,8 +69,7 @@ public final class DiffSnapshotTable {
 
   /** Changes no table. */
   public Result execute() {
-    return Failures.coded(
-        "compare " + table + " with its base", () -> diff(catalogs.load(catalogs.resolve(table))));
+    return new TableRunner(catalogs, "compare").onTable(table, this::diff);
   }
 
   private Result diff(TableHandle copy) {
@@ -79,7 +77,7 @@ public final class DiffSnapshotTable {
     TableHandle source = CopyBase.loadSource(copy, mark).orElse(null);
     TableMetadata state = copy.metadata();
     Schema schema = state.schema();
-    List<Integer> keyIds = KeyColumns.in(copy, key);
+    List<Integer> keyIds = RowIdentity.keyIds(copy, key);
     RowIdentity pairing = keyIds.isEmpty() ? null : RowIdentity.ofFields(schema, keyIds);
     String viewName = view == null ? null : ChangesView.check(view, schema);
     CopyBase base = CopyBase.of(copy, mark, source, branch);

@@ -47,7 +47,8 @@ final class DoomedRows implements AutoCloseable {
    *
    * @param likely the source's entries for the files that the copy removed or deleted from
    */
-  void find(PublishTarget target, ComparedState base, List<FileScanTask> likely, long count) {
+  void find(
+      Publishing.PublishTarget target, ComparedState base, List<FileScanTask> likely, long count) {
     if (searchAlso(likely) == count) {
       return;
     }

@@ -26,12 +26,10 @@ import org.apache.iceberg.expressions.Expressions;
  *
  * @param sharedManifests the data manifests that were not opened
  */
-public record FileDifference(
+record FileDifference(
     List<FileScanTask> onlyBefore, List<FileScanTask> onlyAfter, Set<String> sharedManifests) {
-
   /** Among the files that may hold a row that matches the filter. */
-  public static FileDifference between(
-      ComparedState before, ComparedState after, Expression filter) {
+  static FileDifference between(ComparedState before, ComparedState after, Expression filter) {
     Set<String> shared =
         before.isWhole() ? sharedManifests(before.table(), after.table()) : Set.of();
     Map<UUID, Integer> unmatched = new HashMap<>();
@@ -60,7 +58,7 @@ public record FileDifference(
   }
 
   /** A state's entries for the paths of these files, with whatever deletes they have there. */
-  public static List<FileScanTask> samePathsIn(ComparedState state, List<FileScanTask> files) {
+  static List<FileScanTask> samePathsIn(ComparedState state, List<FileScanTask> files) {
     Set<String> paths = pathsOf(files);
     List<FileScanTask> found = new ArrayList<>();
     if (!paths.isEmpty()) {
@@ -77,7 +75,7 @@ public record FileDifference(
   }
 
   /** Whether two lists have the same files with the same deletes. */
-  public static boolean areSame(List<FileScanTask> one, List<FileScanTask> other) {
+  static boolean areSame(List<FileScanTask> one, List<FileScanTask> other) {
     return one.stream()
         .map(FileDifference::fingerprint)
         .sorted()
@@ -85,7 +83,7 @@ public record FileDifference(
         .equals(other.stream().map(FileDifference::fingerprint).sorted().toList());
   }
 
-  public static Set<String> pathsOf(List<FileScanTask> files) {
+  static Set<String> pathsOf(List<FileScanTask> files) {
     return files.stream().map(task -> task.file().location()).collect(Collectors.toSet());
   }
 

@@ -49,7 +49,7 @@ final class FileSwap {
 
   /** Copies the copy's new files, and gives their entries for the source. */
   static List<DataFile> copy(
-      PublishTarget target,
+      Publishing.PublishTarget target,
       TableMetadata source,
       ComparedState copy,
       FileDifference files,

@@ -5,6 +5,7 @@ import io.calve.columns.SchemaMerge;
 import io.calve.error.CalveException;
 import io.calve.error.Failures;
 import io.calve.format.FileCheck;
+import io.calve.publish.Publishing.PublishTarget;
 import io.calve.records.CopyMark;
 import java.util.HashMap;
 import java.util.List;

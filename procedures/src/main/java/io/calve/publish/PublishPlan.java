@@ -2,14 +2,12 @@ package io.calve.publish;
 
 import io.calve.catalog.TableHandle;
 import io.calve.columns.Projection;
-import io.calve.error.ErrorCode;
 import io.calve.ownership.PinsAndHolds;
+import io.calve.publish.Publishing.PublishTarget;
 import io.calve.records.Pin;
 import io.calve.records.Publications;
-import io.calve.retention.Hold;
 import io.calve.rows.FrozenTable;
 import io.calve.rows.SparkRows;
-import io.calve.storage.TableStorage;
 import io.calve.transaction.NewFilePaths;
 import io.calve.transaction.UncommittedFiles;
 import java.util.List;
@@ -20,6 +18,7 @@ import org.apache.iceberg.DataFile;
 import org.apache.iceberg.FileScanTask;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.TableMetadata;
+import org.apache.iceberg.expressions.Expression;
 import org.apache.iceberg.expressions.Expressions;
 import org.apache.spark.sql.Column;
 import org.apache.spark.sql.Dataset;
@@ -159,7 +158,7 @@ final class PublishPlan implements AutoCloseable {
                 state,
                 after,
                 changes.files(),
-                NewFilePaths.in(state, TableStorage.of(table.spark(), table.io()), written))
+                NewFilePaths.in(state, table.storage(), written))
             : spark.write(FrozenTable.of(table.operations(), state), newRows());
     written.addAll(files.stream().map(DataFile::location).toList());
     return files;
@@ -229,15 +228,11 @@ final class PublishPlan implements AutoCloseable {
   }
 
   private void requireNoHold(TableMetadata state) {
-    Optional<Hold> hold =
-        counts.deleted() > 0 || merged.dropsColumns()
-            ? PinsAndHolds.hold(target.source(), state)
-            : Optional.empty();
-    if (hold.isPresent()) {
-      throw ErrorCode.TABLE_HELD.exception(
-          "Cannot publish %s: that would remove rows or columns of %s, which is under %s. Unset that"
-              + " once the hold has ended.",
-          target.copy().name(), target.source().name(), hold.get().describe());
+    if (counts.deleted() > 0 || merged.dropsColumns()) {
+      String what =
+          "publish %s, which would remove rows or columns of %s"
+              .formatted(target.copy().name(), target.source().name());
+      PinsAndHolds.requireNoHold(target.source(), state, what);
     }
   }
 
@@ -254,5 +249,49 @@ final class PublishPlan implements AutoCloseable {
 
   private int lastId() {
     return Math.max(copy.lastColumnId(), merged.merge().lastId());
+  }
+
+  /** Refuses if the source has added a row with a key that the copy has added too. */
+  static final class KeyConflicts {
+    private static final String KEY = "key";
+
+    private final PublishTarget target;
+    private final SparkRows spark;
+    private final Schema schema;
+    private final RowIdentity key;
+    private final RowChanges ours;
+    private @Nullable Expression range;
+
+    KeyConflicts(
+        PublishTarget target, SparkRows spark, Schema schema, RowIdentity key, RowChanges ours) {
+      this.target = target;
+      this.spark = spark;
+      this.schema = schema;
+      this.key = key;
+      this.ours = ours;
+    }
+
+    /** Reads only the files in which the two states differ, and that may hold such a key. */
+    void check(ComparedState earlier, ComparedState source) {
+      if (range == null) {
+        range = key.rangeOf(ours.added());
+      }
+      FileDifference files = FileDifference.between(earlier, source, range);
+      if (!files.onlyAfter().isEmpty()) {
+        RowChanges theirs = new RowChanges(spark, schema, earlier, source, files);
+        Dataset<Row> both =
+            theirs
+                .added()
+                .withColumn(KEY, key.value())
+                .join(ours.added().select(key.value().as(KEY)), KEY, "left_semi");
+        Optional<String> rows = theirs.sample(both);
+        if (rows.isPresent()) {
+          throw target.conflict(
+              "both added or updated rows with the same key. Take the change back in one of them, and"
+                  + " call again. The source has:"
+                  + rows.get());
+        }
+      }
+    }
   }
 }

@@ -24,7 +24,8 @@ public final class PublishProcedures {
               "view",
               TEXT,
               "none",
-              "A temporary view to create of the changed rows. Its `_change_type` is `INSERT`, `DELETE`, `UPDATE_BEFORE` or `UPDATE_AFTER`.",
+              "A temporary view to create of the changed rows. Its `_change_type` is `INSERT`,"
+                  + " `DELETE`, `UPDATE_BEFORE` or `UPDATE_AFTER`.",
               DiffSnapshotTable::view)
           .optional(
               "branch",
@@ -49,7 +50,8 @@ public final class PublishProcedures {
               "schema_changes", "Each change of a column.", DiffSnapshotTable.Result::schemaChanges)
           .bool(
               "source_changed",
-              "Whether the source has had a commit other than a compaction since, or has other columns. NULL if it is not an Iceberg table or was not found.",
+              "Whether the source has had a commit other than a compaction since, or has other"
+                  + " columns. NULL if it is not an Iceberg table or was not found.",
               DiffSnapshotTable.Result::sourceChanged)
           .andNotes(DiffSnapshotTable.Result::notes);
 

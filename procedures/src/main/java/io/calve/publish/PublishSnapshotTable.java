@@ -12,7 +12,6 @@ import org.jspecify.annotations.Nullable;
  * what the source did meanwhile.
  */
 public final class PublishSnapshotTable {
-
   /** What a call did, or in a dry run would do. */
   public enum Status {
     PUBLISHED,

@@ -1,17 +1,22 @@
 package io.calve.publish;
 
 import io.calve.call.TableRunner;
+import io.calve.catalog.TableFormat;
 import io.calve.catalog.TableHandle;
 import io.calve.editor.StagedSnapshot;
+import io.calve.error.CalveException;
+import io.calve.error.ErrorCode;
 import io.calve.error.Failures;
 import io.calve.format.names.NameReview;
 import io.calve.ledger.LedgerTransfer;
 import io.calve.ledger.RestLedgerAssertion;
 import io.calve.publish.PublishSnapshotTable.Result;
 import io.calve.publish.PublishSnapshotTable.Status;
-import io.calve.records.Publication;
+import io.calve.records.CopyMark;
 import io.calve.records.Publications;
+import io.calve.records.Publications.Publication;
 import io.calve.text.Sizes;
+import io.calve.transaction.AuditSession;
 import io.calve.transaction.TableTransaction;
 import io.calve.transaction.UncommittedFiles;
 import java.util.ArrayList;
@@ -23,6 +28,7 @@ import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.SnapshotRef;
 import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.exceptions.CommitFailedException;
+import org.apache.iceberg.util.SnapshotUtil;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -86,7 +92,7 @@ final class Publishing {
       copy.refresh();
       target = PublishTarget.of(copy, branch);
     }
-    List<Integer> keyIds = KeyColumns.in(copy, key);
+    List<Integer> keyIds = RowIdentity.keyIds(copy, key);
     PublishPlan made = new PublishPlan(target);
     plan = made;
     notes.clear();
@@ -202,5 +208,45 @@ final class Publishing {
         done.counts().inserted(),
         done.counts().deleted(),
         List.copyOf(notes));
+  }
+
+  /** A copy, and the branch of its source that it is published to. */
+  record PublishTarget(TableHandle copy, CopyMark mark, TableHandle source, String branch) {
+    /** Finds the source, and refuses what cannot be published. The branch is null unless given. */
+    static PublishTarget of(TableHandle copy, @Nullable String branch) {
+      CopyMark mark = CopyMark.require(copy, "publish");
+      TableHandle source =
+          CopyBase.loadSource(copy, mark)
+              .orElseThrow(
+                  () ->
+                      ErrorCode.NO_SOURCE.exception(
+                          "Cannot publish %s: its source, %s, is not an Iceberg table or was not found."
+                              + " Configure its catalog, or write the rows of diff_snapshot_table's"
+                              + " view with SQL.",
+                          copy.name(), copy.metadata().property(CopyMark.SOURCE_TABLE, "unknown")));
+      TableMetadata state = source.metadata();
+      String what = "publish " + copy.name();
+      TableFormat.requireKnown(copy.name(), copy.metadata(), what, ErrorCode.NO_SOURCE);
+      TableFormat.requirePlain(source.name(), state, what, ErrorCode.NO_SOURCE);
+      String target = AuditSession.branch(source.spark(), state, branch, what);
+      SnapshotRef ref = state.ref(target);
+      if ((ref != null && ref.isTag()) || target.startsWith("calve-")) {
+        throw ErrorCode.INVALID_ARGUMENT.exception(
+            "branch cannot be '%s': in %s that is a tag, or a name of Calve's own. Name a branch.",
+            target, source.name());
+      }
+      return new PublishTarget(copy, mark, source, target);
+    }
+
+    /** Null if the branch has no rows yet. */
+    @Nullable Snapshot headIn(TableMetadata state) {
+      return SnapshotUtil.latestSnapshot(state, branch);
+    }
+
+    CalveException conflict(String why) {
+      return ErrorCode.PUBLISH_CONFLICT.exception(
+          "Cannot publish %s to %s because of a conflict, and nothing was changed: %s",
+          copy.name(), source.name(), why);
+    }
   }
 }

@@ -25,12 +25,12 @@ import org.jspecify.annotations.Nullable;
  * How two states differ, as multisets of rows. It is worked out by Spark jobs, and only counts and
  * a few samples reach the driver.
  */
-public final class RowChanges implements AutoCloseable {
+final class RowChanges implements AutoCloseable {
   /** The column of {@link #net} that holds the whole row's {@link RowIdentity}. */
-  public static final String ROW = "identity";
+  static final String ROW = "identity";
 
   /** The column of {@link #net} that says how many more times the second state has the row. */
-  public static final String COUNT = "n";
+  static final String COUNT = "n";
 
   private static final int ROWS_SHOWN = 10;
   private static final int LONGEST_ROW = 300;
@@ -38,7 +38,7 @@ public final class RowChanges implements AutoCloseable {
   private static final int REPEATS_AT_ONCE = 10_000;
 
   /** Updated rows are in neither of the other counts. */
-  public record Counts(long inserted, long deleted, long updated) {}
+  record Counts(long inserted, long deleted, long updated) {}
 
   private final SparkRows spark;
   private final Schema schema;
@@ -49,7 +49,7 @@ public final class RowChanges implements AutoCloseable {
   private boolean kept;
 
   /** Both states must be under projections of this schema. */
-  public RowChanges(
+  RowChanges(
       SparkRows spark,
       Schema schema,
       ComparedState before,
@@ -62,18 +62,18 @@ public final class RowChanges implements AutoCloseable {
     this.files = files;
   }
 
-  public FileDifference files() {
+  FileDifference files() {
     return files;
   }
 
   /** Has Spark cache the changes until this is closed, for a caller that uses them often. */
-  public RowChanges kept() {
+  RowChanges kept() {
     kept = true;
     return this;
   }
 
   /** Each row that differs, once: its projected columns, {@link #ROW} and {@link #COUNT}. */
-  public Dataset<Row> net() {
+  Dataset<Row> net() {
     if (net == null) {
       List<Column> carried = new ArrayList<>();
       List<Column> columns = new ArrayList<>();
@@ -99,16 +99,16 @@ public final class RowChanges implements AutoCloseable {
   }
 
   /** Those of {@link #net} that the second state has more of. */
-  public Dataset<Row> added() {
+  Dataset<Row> added() {
     return net().where(col(COUNT).gt(0));
   }
 
-  public Dataset<Row> removed() {
+  Dataset<Row> removed() {
     return net().where(col(COUNT).lt(0));
   }
 
   /** With a key, a delete and an insert that share it count as one update. */
-  public Counts count(@Nullable RowIdentity key) {
+  Counts count(@Nullable RowIdentity key) {
     List<FileScanTask> gone = files.onlyBefore();
     List<FileScanTask> come = files.onlyAfter();
     if ((gone.isEmpty() && haveNoDeletes(come))
@@ -133,7 +133,7 @@ public final class RowChanges implements AutoCloseable {
   }
 
   /** Each of these rows of {@link #net} as often as it differs. */
-  public static Dataset<Row> repeated(Dataset<Row> rows) {
+  static Dataset<Row> repeated(Dataset<Row> rows) {
     return rows.withColumn(
             "done",
             functions.expr(
@@ -147,12 +147,12 @@ public final class RowChanges implements AutoCloseable {
   }
 
   /** The projected columns under their own names, and then the others given. */
-  public Dataset<Row> named(Dataset<Row> rows, Column... others) {
+  Dataset<Row> named(Dataset<Row> rows, Column... others) {
     return rows.select(Stream.concat(namedColumns(), Stream.of(others)).toArray(Column[]::new));
   }
 
   /** The first of some projected rows for a message, a line each. Empty if there is none. */
-  public Optional<String> sample(Dataset<Row> rows) {
+  Optional<String> sample(Dataset<Row> rows) {
     Column json =
         functions.to_json(
             functions.struct(namedColumns().toArray(Column[]::new)),
@@ -177,7 +177,7 @@ public final class RowChanges implements AutoCloseable {
     }
   }
 
-  public static boolean haveNoDeletes(List<FileScanTask> tasks) {
+  static boolean haveNoDeletes(List<FileScanTask> tasks) {
     return tasks.stream().allMatch(task -> task.deletes().isEmpty());
   }
 

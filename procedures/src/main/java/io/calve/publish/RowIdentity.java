@@ -1,6 +1,11 @@
 package io.calve.publish;
 
+import io.calve.catalog.NamespaceName;
+import io.calve.catalog.TableHandle;
+import io.calve.catalog.TableName;
 import io.calve.columns.Projection;
+import io.calve.error.ErrorCode;
+import io.calve.text.Keywords;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -12,6 +17,7 @@ import org.apache.iceberg.expressions.Expression;
 import org.apache.iceberg.expressions.Expressions;
 import org.apache.iceberg.types.Type;
 import org.apache.iceberg.types.TypeUtil;
+import org.apache.iceberg.types.Types;
 import org.apache.iceberg.types.Types.NestedField;
 import org.apache.spark.sql.Column;
 import org.apache.spark.sql.Dataset;
@@ -23,7 +29,7 @@ import org.apache.spark.sql.functions;
  * and that is equal exactly where they are. NULL and NaN equal themselves, the order of a map's
  * entries does not count, and the sign of a zero does.
  */
-public final class RowIdentity {
+record RowIdentity(List<Field> fields) {
   /** A field, and the SQL that selects it. */
   private record Field(String sql, Type type) {}
 
@@ -31,25 +37,19 @@ public final class RowIdentity {
       Set.of(Type.TypeID.INTEGER, Type.TypeID.LONG, Type.TypeID.STRING);
   private static final int MOST_RANGES = 16;
 
-  private final List<Field> fields;
-
-  private RowIdentity(List<Field> fields) {
-    this.fields = fields;
-  }
-
-  public static RowIdentity ofWholeRows(Schema schema) {
+  static RowIdentity ofWholeRows(Schema schema) {
     return ofFields(schema, schema.columns().stream().map(NestedField::fieldId).toList());
   }
 
   /** The fields may lie in structs, but not in lists or maps. */
-  public static RowIdentity ofFields(Schema schema, List<Integer> ids) {
+  static RowIdentity ofFields(Schema schema, List<Integer> ids) {
     Map<Integer, Integer> parents = TypeUtil.indexParents(schema.asStruct());
     return new RowIdentity(
         ids.stream().map(id -> new Field(sql(schema, parents, id), schema.findType(id))).toList());
   }
 
   /** A struct, with a field for each of these in their order. */
-  public Column value() {
+  Column value() {
     return functions.struct(
         IntStream.range(0, fields.size())
             .mapToObj(
@@ -61,7 +61,7 @@ public final class RowIdentity {
   }
 
   /** A filter on files that keeps all those with an identity that these rows have. */
-  public Expression rangeOf(Dataset<Row> rows) {
+  Expression rangeOf(Dataset<Row> rows) {
     List<String> columns =
         fields.stream()
             .filter(field -> RANGED.contains(field.type.typeId()) && !field.sql.contains("."))
@@ -151,6 +151,40 @@ public final class RowIdentity {
   }
 
   private static String member(String struct, NestedField field) {
-    return struct + ".`" + field.name().replace("`", "``") + "`";
+    return struct + "." + NamespaceName.backticked(field.name());
+  }
+
+  /** The ids of the named columns, or with none named those of the identifier fields. */
+  static List<Integer> keyIds(TableHandle copy, List<String> names) {
+    Schema schema = copy.metadata().schema();
+    return names.isEmpty()
+        ? schema.identifierFieldIds().stream().sorted().toList()
+        : names.stream().map(name -> find(copy.name(), schema, name)).distinct().toList();
+  }
+
+  private static int find(TableName table, Schema schema, String name) {
+    String unquoted = name.strip().replaceAll("`(`?)", "$1");
+    Types.NestedField field =
+        Stream.of(name, unquoted)
+            .flatMap(each -> Stream.ofNullable(schema.findField(each)))
+            .findFirst()
+            .orElseGet(() -> schema.caseInsensitiveFindField(unquoted));
+    if (field == null) {
+      throw ErrorCode.INVALID_ARGUMENT.exception(
+          "key cannot name '%s': %s has no such column. %sIt has %s.",
+          name,
+          table,
+          Keywords.didYouMean(unquoted, schema.idToName().values()),
+          schema.columns().stream().map(Types.NestedField::name).collect(Collectors.joining(", ")));
+    }
+    Map<Integer, Integer> parents = TypeUtil.indexParents(schema.asStruct());
+    for (Integer id = parents.get(field.fieldId()); id != null; id = parents.get(id)) {
+      if (!schema.findType(id).isStructType()) {
+        throw ErrorCode.INVALID_ARGUMENT.exception(
+            "key cannot name '%s': it lies in a list or a map, so a row has many. Name a column.",
+            name);
+      }
+    }
+    return field.fieldId();
   }
 }

@@ -1,8 +1,7 @@
 /**
  * {@code diff_snapshot_table} and {@code publish_snapshot_table}. Start at {@link
  * io.calve.publish.PublishPlan}, which decides what a source loses and gains, and {@link
- * io.calve.publish.Publishing}, which commits that. {@code base} finds what a copy is compared
- * with, {@code schema} merges columns, and {@code compare} compares files and rows.
+ * io.calve.publish.Publishing}, which commits that.
  */
 @NullMarked
 package io.calve.publish;

@@ -5,6 +5,8 @@ import static org.apache.spark.sql.functions.min;
 import static org.apache.spark.sql.functions.sum;
 
 import io.calve.error.Failures;
+import io.calve.reachability.FilesOfSnapshots.NeededManifest;
+import io.calve.storage.PathHashSet;
 import io.calve.work.Jobs;
 import java.io.Serializable;
 import java.util.ArrayList;
@@ -33,7 +35,7 @@ public final class BytesByRank {
   /** Tells a table's own files from others, also in a Spark task. */
   public interface IsOwn extends Predicate<String>, Serializable {}
 
-  private static final StructType MENTION =
+  private static final StructType ENTRY =
       new StructType()
           .add("fingerprint", DataTypes.LongType, false)
           .add("neededBy", DataTypes.IntegerType, false)
@@ -64,7 +66,7 @@ public final class BytesByRank {
    * Reads the best rank first. False once there prove to be more files than the driver may hold.
    */
   private boolean onThreads(Reachability source, FilesOfSnapshots snapshots, IsOwn isOwn) {
-    long most = DriverLimit.of(source, snapshots).fingerprints();
+    long most = ContentTraceOnThreads.DriverLimit.of(source, snapshots).fingerprints();
     PathHashSet seen = new PathHashSet();
     Map<Integer, List<NeededManifest>> ranks =
         new TreeMap<>(
@@ -90,16 +92,16 @@ public final class BytesByRank {
   }
 
   private static BytesByRank asJob(Reachability source, FilesOfSnapshots snapshots, IsOwn isOwn) {
-    JavaRDD<Row> mentions =
+    JavaRDD<Row> entryRows =
         ContentTraceJob.read(
             source,
             snapshots,
             snapshots.notLive(),
-            (io, manifest) -> mentions(io, manifest, isOwn));
+            (io, manifest) -> entryRows(io, manifest, isOwn));
     Dataset<Row> sums =
         source
             .spark()
-            .createDataFrame(mentions, MENTION)
+            .createDataFrame(entryRows, ENTRY)
             .groupBy("fingerprint")
             .agg(min("neededBy").as("neededBy"), max("own").as("own"), max("size").as("size"))
             .groupBy("neededBy", "own")
@@ -113,7 +115,7 @@ public final class BytesByRank {
     return bytes;
   }
 
-  private static List<Row> mentions(FileIO io, NeededManifest manifest, IsOwn isOwn) {
+  private static List<Row> entryRows(FileIO io, NeededManifest manifest, IsOwn isOwn) {
     List<Row> rows = new ArrayList<>();
     manifest.read(
         io,

@@ -5,10 +5,11 @@ import static org.apache.spark.sql.functions.max;
 import static org.apache.spark.sql.functions.min;
 
 import io.calve.error.Failures;
+import io.calve.reachability.FilesOfSnapshots.NeededManifest;
 import io.calve.reachability.TableFile.Kind;
 import io.calve.storage.Location;
+import io.calve.storage.PathHashSet;
 import io.calve.work.Jobs;
-import io.calve.work.Packed;
 import io.calve.work.Threads;
 import java.io.Serializable;
 import java.util.ArrayList;
@@ -42,7 +43,7 @@ final class ContentTraceJob {
   private static final int MISSING = -1;
 
   private static final String PRINT = "fingerprint";
-  private static final StructType MENTION =
+  private static final StructType ENTRY =
       new StructType()
           .add(PRINT, DataTypes.LongType, false)
           .add("key", DataTypes.StringType)
@@ -74,10 +75,11 @@ final class ContentTraceJob {
     int joins =
         (int) Math.max(Jobs.of(spark).parallelism(), snapshots.entries() / ENTRIES_PER_JOIN);
     JavaRDD<Long> live = read(source, snapshots, snapshots.live(), ContentTraceJob::fingerprints);
-    JavaRDD<Row> mentions = read(source, snapshots, snapshots.notLive(), ContentTraceJob::mentions);
+    JavaRDD<Row> entryRows =
+        read(source, snapshots, snapshots.notLive(), ContentTraceJob::entryRows);
     // NOBODY is NULL, which min and max pass over.
     return spark
-        .createDataFrame(mentions, MENTION)
+        .createDataFrame(entryRows, ENTRY)
         .repartition(joins, col(PRINT))
         .join(
             spark
@@ -131,7 +133,7 @@ final class ContentTraceJob {
             slice -> {
               List<T> all = new ArrayList<>();
               threads
-                  .map(Packed.<List<NeededManifest>>unpack(slice), each -> reader.apply(io, each))
+                  .map(Jobs.<List<NeededManifest>>unpack(slice), each -> reader.apply(io, each))
                   .forEach(all::addAll);
               return all.iterator();
             });
@@ -143,17 +145,17 @@ final class ContentTraceJob {
     return prints;
   }
 
-  private static List<Row> mentions(FileIO io, NeededManifest manifest) {
+  private static List<Row> entryRows(FileIO io, NeededManifest manifest) {
     List<Row> rows = new ArrayList<>();
     Integer neededBy = manifest.neededBy() == NeededBy.NOBODY ? null : manifest.neededBy();
     int kind = manifest.content().ordinal();
-    if (!manifest.read(io, (path, size) -> rows.add(mention(path, neededBy, size, kind)))) {
-      rows.add(mention(manifest.manifest().path(), null, 0, MISSING));
+    if (!manifest.read(io, (path, size) -> rows.add(entryRow(path, neededBy, size, kind)))) {
+      rows.add(entryRow(manifest.manifest().path(), null, 0, MISSING));
     }
     return rows;
   }
 
-  private static Row mention(String path, @Nullable Integer neededBy, long size, int kind) {
+  private static Row entryRow(String path, @Nullable Integer neededBy, long size, int kind) {
     String key = Location.key(path);
     return RowFactory.create(PathHashSet.ofKey(key), key, neededBy, path, size, kind);
   }

@@ -1,5 +1,8 @@
 package io.calve.reachability;
 
+import io.calve.reachability.ContentTraceOnThreads.DriverLimit;
+import io.calve.reachability.FilesOfSnapshots.NeededManifest;
+import io.calve.storage.PathHashSet;
 import java.util.List;
 import java.util.function.ObjIntConsumer;
 import java.util.stream.Stream;

@@ -1,9 +1,13 @@
 package io.calve.reachability;
 
+import io.calve.error.ErrorCode;
+import io.calve.error.Failures;
 import io.calve.reachability.TableFile.Kind;
+import io.calve.storage.Absence;
 import io.calve.storage.Location;
 import io.calve.storage.ManifestIndex;
 import io.calve.storage.ManifestIndex.Manifest;
+import java.io.Serializable;
 import java.io.UncheckedIOException;
 import java.util.Collection;
 import java.util.List;
@@ -15,12 +19,14 @@ import java.util.concurrent.ConcurrentSkipListSet;
 import java.util.function.IntPredicate;
 import java.util.function.LongToIntFunction;
 import java.util.function.ObjIntConsumer;
+import java.util.function.ObjLongConsumer;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.apache.iceberg.PartitionStatisticsFile;
 import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.StatisticsFile;
 import org.apache.iceberg.TableMetadata;
+import org.apache.iceberg.io.FileIO;
 
 /**
  * The files of some snapshots, each with who needs it. Making it reads each manifest list once, and
@@ -167,5 +173,62 @@ public final class FilesOfSnapshots {
   private void add(String path, long size, int neededBy) {
     NeededFile file = new NeededFile(new TableFile(Kind.METADATA, path, size), neededBy);
     metadataFiles.merge(Location.key(path), file, NeededFile::merge);
+  }
+
+  /** A file and its {@link NeededBy}. */
+  record NeededFile(TableFile file, int neededBy) {
+    /** Gives the same whichever of two entries for one file came first. */
+    NeededFile merge(NeededFile other) {
+      TableFile first = file.path().compareTo(other.file.path()) <= 0 ? file : other.file;
+      long size = Math.max(file.size(), other.file.size());
+      return new NeededFile(
+          size == first.size() ? first : new TableFile(first.kind(), first.path(), size),
+          NeededBy.merge(neededBy, other.neededBy));
+    }
+  }
+
+  /** A manifest and its {@link NeededBy}, which also holds for each of its live files. */
+  record NeededManifest(Manifest manifest, int neededBy) implements Serializable {
+
+    /**
+     * Returns if a list or a manifest that could not be read may be passed over, and else fails.
+     */
+    static void passOver(UncheckedIOException failure, int neededBy) {
+      if (neededBy != NeededBy.NOBODY || !Absence.caused(failure)) {
+        throw ErrorCode.UNREADABLE_MANIFEST.exception(
+            failure,
+            "%s. No file is deleted while it is unknown what that one names. Restore it, or call"
+                + " again if storage was at fault.",
+            Failures.describe(failure));
+      }
+    }
+
+    static long entries(List<NeededManifest> manifests) {
+      return manifests.stream().mapToLong(each -> each.manifest.entries()).sum();
+    }
+
+    Kind content() {
+      return manifest.holdsDeletes() ? Kind.DELETES : Kind.DATA;
+    }
+
+    /** Gives the live files. False if the manifest was passed over. */
+    boolean read(FileIO io, ObjLongConsumer<String> consumer) {
+      try {
+        ManifestIndex.files(io, manifest, consumer);
+        return true;
+      } catch (UncheckedIOException e) {
+        passOver(e, neededBy);
+        return false;
+      }
+    }
+
+    NeededManifest alsoNeededBy(int other) {
+      int merged = NeededBy.merge(neededBy, other);
+      return merged == neededBy ? this : new NeededManifest(manifest, merged);
+    }
+
+    NeededManifest merge(NeededManifest other) {
+      return alsoNeededBy(other.neededBy);
+    }
   }
 }

@@ -17,7 +17,7 @@ public final class ReachableFiles {
   private final Reachability source;
   private final TableMetadata state;
   private final List<String> metadataFiles = new ArrayList<>();
-  private final List<NeededManifest> manifests;
+  private final List<FilesOfSnapshots.NeededManifest> manifests;
 
   ReachableFiles(
       Reachability source, TableMetadata state, FilesOfSnapshots snapshots, Set<String> skipped) {

@@ -20,6 +20,8 @@ import java.util.function.Consumer;
 import java.util.zip.GZIPInputStream;
 import java.util.zip.GZIPOutputStream;
 import org.apache.commons.codec.digest.DigestUtils;
+import org.apache.commons.io.FileUtils;
+import org.apache.commons.io.IOUtils;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -143,16 +145,9 @@ public final class SpooledFileList implements AutoCloseable {
 
   @Override
   public synchronized void close() {
-    try {
-      try {
-        endWriting();
-      } finally {
-        Files.deleteIfExists(spool);
-      }
-    } catch (IOException e) {
-      // What was done with the list stands, and must not fail over a temporary file.
-      spool.toFile().deleteOnExit();
-    }
+    // What was done with the list stands, and must not fail over a temporary file.
+    IOUtils.closeQuietly(writer);
+    FileUtils.deleteQuietly(spool.toFile());
   }
 
   private void endWriting() throws IOException {

@@ -17,7 +17,6 @@ import org.apache.iceberg.TableMetadata;
  * @param sourceLocation the source's folder; empty in the first marks
  */
 public record BackupMark(String uuid, TableName source, String sourceUuid, String sourceLocation) {
-
   /** In the summary of each snapshot of a backup: the source's that it mirrors, or -1 for none. */
   public static final String SOURCE_SNAPSHOT_ID = "calve.source-snapshot-id";
 

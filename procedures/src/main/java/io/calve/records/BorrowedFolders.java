@@ -21,7 +21,6 @@ import org.apache.iceberg.TableMetadata;
  * @param own the table's own folders that lay inside those at the time, and stay its own
  */
 public record BorrowedFolders(List<Location> folders, List<Location> own) implements Serializable {
-
   // The record is a table property. Past this many, the deepest give way to their parents.
   private static final int MOST_FOLDERS = 32;
 

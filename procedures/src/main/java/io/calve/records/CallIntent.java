@@ -3,7 +3,8 @@ package io.calve.records;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.calve.catalog.TableName;
 import io.calve.error.CalveException;
-import io.calve.storage.Entry;
+import io.calve.records.CopyMark.SourcePin;
+import io.calve.storage.Lister.Entry;
 import io.calve.storage.Location;
 import io.calve.storage.TableStorage;
 import io.calve.text.StoredRecord;
@@ -32,7 +33,6 @@ public record CallIntent(
     @Nullable String dataFolder,
     @Nullable String previous,
     List<SourcePin> pins) {
-
   private static final int VERSION = 1;
   private static final String FOLDER = "_calve/copy";
 

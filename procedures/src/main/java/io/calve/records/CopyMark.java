@@ -1,7 +1,9 @@
 package io.calve.records;
 
+import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.calve.catalog.TableHandle;
+import io.calve.catalog.TableName;
 import io.calve.error.ErrorCode;
 import io.calve.rows.RowPredicate;
 import io.calve.text.StoredRecord;
@@ -24,10 +26,9 @@ public record CopyMark(
     String uuid,
     String id,
     List<String> ancestors,
-    List<SourcePin> pins,
+    List<CopyMark.SourcePin> pins,
     @Nullable Instant expiresAt,
     boolean dropping) {
-
   /**
    * The property with the name that the source had. Like the next, it is for people and outlasts a
    * detach.
@@ -106,5 +107,30 @@ public record CopyMark(
         SourcePin.parse(stored),
         stored.optionalTime("expires-at-ms"),
         stored.flag("dropping"));
+  }
+
+  /**
+   * Where a copy's pin is.
+   *
+   * @param source the name that the source had then
+   */
+  public record SourcePin(TableName source, String sourceUuid, String name) {
+    public static List<SourcePin> parse(StoredRecord stored) {
+      return stored.records("pins").stream()
+          .map(
+              pin ->
+                  new SourcePin(
+                      TableName.in(pin, "source"), pin.text("source-uuid"), pin.text("name")))
+          .toList();
+    }
+
+    public static void put(ObjectNode record, List<SourcePin> pins) {
+      ArrayNode array = record.putArray("pins");
+      for (SourcePin pin : pins) {
+        ObjectNode json = array.addObject();
+        StoredRecord.put(json, "source", pin.source.parts());
+        json.put("source-uuid", pin.sourceUuid).put("name", pin.name);
+      }
+    }
   }
 }

@@ -38,7 +38,6 @@ import org.apache.iceberg.io.FileIO;
  */
 public record Journal(
     String digest, String run, String base, List<String> removedRefs, List<String> lostRefs) {
-
   /** Where journals lie, below the table's location. */
   public static final String FOLDER = "_calve/expiry";
 
@@ -186,7 +185,7 @@ public record Journal(
     try {
       return io.newInputFile(file.path()).exists();
     } catch (RuntimeException e) {
-      return true; // The delete will tell.
+      return true; // Deleting it is tried, and a failure is reported then.
     }
   }
 

@@ -5,16 +5,20 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.calve.catalog.TableName;
 import io.calve.error.CalveException;
 import io.calve.error.ErrorCode;
-import io.calve.storage.Summaries;
+import io.calve.storage.Snapshots;
 import io.calve.text.StoredRecord;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
+import java.util.TreeMap;
 import java.util.stream.Stream;
 import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.SnapshotRef;
+import org.apache.iceberg.SnapshotSummary;
 import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.util.SnapshotUtil;
+import org.jspecify.annotations.Nullable;
 
 /**
  * What a source remembers of one copy's publications. It changes in the same commit as the rows, so
@@ -24,7 +28,8 @@ import org.apache.iceberg.util.SnapshotUtil;
  * @param newestFirst the last few
  * @param complete false once older ones were forgotten
  */
-public record Publications(String copyId, List<Publication> newestFirst, boolean complete) {
+public record Publications(
+    String copyId, List<Publications.Publication> newestFirst, boolean complete) {
   /** The key in a published snapshot's summary that holds the copy's id. */
   public static final String SUMMARY_KEY = "calve.published-copy";
 
@@ -42,7 +47,7 @@ public record Publications(String copyId, List<Publication> newestFirst, boolean
                     copyId,
                     List.of(),
                     source.snapshots().stream()
-                        .noneMatch(each -> Summaries.text(each, SUMMARY_KEY).equals(copyId))));
+                        .noneMatch(each -> Snapshots.text(each, SUMMARY_KEY).equals(copyId))));
   }
 
   static Publications parse(String copyId, StoredRecord stored) {
@@ -95,5 +100,96 @@ public record Publications(String copyId, List<Publication> newestFirst, boolean
         "Cannot tell what the copy has changed: %s. Refresh it with snapshot_table and if_exists =>"
             + " 'replace', which discards its changes, or write its rows to the source with SQL.",
         why);
+  }
+
+  /**
+   * One commit that applied a copy's changes to its source.
+   *
+   * @param snapshotId of that commit, with its sequence number and time for when it has expired
+   * @param copySnapshotId the copy's state that was published, and is the base from then on; null
+   *     if the copy had no snapshot
+   * @param fieldIds the source's ids for those of the copy's fields that have another there
+   */
+  public record Publication(
+      String branch,
+      long snapshotId,
+      long sequenceNumber,
+      long timestampMillis,
+      @Nullable Long copySnapshotId,
+      int copySchemaId,
+      Map<Integer, Integer> fieldIds) {
+    /** Whether a state of the source has a publication's changes. */
+    enum Presence {
+      PRESENT,
+      ABSENT,
+      /** The history that would tell has expired. */
+      UNKNOWN
+    }
+
+    /**
+     * Follows the head's ancestry, so that a rollback, a fast-forward and a cherry-pick all count.
+     */
+    Presence in(TableMetadata source, String target, @Nullable Snapshot head) {
+      Presence presence = head == null ? Presence.UNKNOWN : byAncestry(source, head);
+      if (presence != Presence.UNKNOWN) {
+        return presence;
+      } else if (target.equals(branch)) {
+        return Presence.PRESENT;
+      } else if (head == null) {
+        return Presence.ABSENT;
+      }
+      SnapshotRef own = source.ref(branch);
+      if (own != null
+          && SnapshotUtil.isAncestorOf(head.snapshotId(), own.snapshotId(), source::snapshot)) {
+        return Presence.PRESENT;
+      }
+      // Two branches of a table that was empty share no snapshot.
+      boolean unrelated =
+          source.snapshot(snapshotId) != null
+              && SnapshotUtil.oldestAncestorOf(head.snapshotId(), source::snapshot).parentId()
+                  == null;
+      return unrelated ? Presence.ABSENT : Presence.UNKNOWN;
+    }
+
+    private Presence byAncestry(TableMetadata source, Snapshot head) {
+      Snapshot oldest = head;
+      for (Snapshot each : Snapshots.ancestry(source, head)) {
+        if (each.snapshotId() == snapshotId
+            || Objects.equals(Snapshots.parentOf(each), snapshotId)
+            || Snapshots.text(each, SnapshotSummary.SOURCE_SNAPSHOT_ID_PROP)
+                .equals(Long.toString(snapshotId))) {
+          return Presence.PRESENT;
+        }
+        oldest = each;
+      }
+      boolean reachesPast =
+          sequenceNumber > 0
+              ? oldest.sequenceNumber() < sequenceNumber
+              : oldest.timestampMillis() < timestampMillis;
+      return reachesPast ? Presence.ABSENT : Presence.UNKNOWN;
+    }
+
+    static Publication parse(StoredRecord stored) {
+      Map<Integer, Integer> ids = new TreeMap<>();
+      stored
+          .records("field-ids")
+          .forEach(id -> ids.put((int) id.number("copy"), (int) id.number("source")));
+      return new Publication(
+          stored.text("branch"),
+          stored.number("snapshot-id"),
+          stored.number("sequence-number"),
+          stored.number("timestamp-ms"),
+          stored.optionalNumber("copy-snapshot-id"),
+          (int) stored.number("copy-schema-id"),
+          ids);
+    }
+
+    void writeTo(ObjectNode json) {
+      json.put("branch", branch).put("snapshot-id", snapshotId);
+      json.put("sequence-number", sequenceNumber).put("timestamp-ms", timestampMillis);
+      json.put("copy-snapshot-id", copySnapshotId).put("copy-schema-id", copySchemaId);
+      ArrayNode ids = json.putArray("field-ids");
+      fieldIds.forEach((copy, source) -> ids.addObject().put("copy", copy).put("source", source));
+    }
   }
 }

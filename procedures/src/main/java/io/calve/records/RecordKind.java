@@ -34,7 +34,7 @@ public enum RecordKind {
    * whole.
    */
   CONDITION("calve.copy-where", "", RowPredicate::parse, Event.DETACH),
-  PIN("calve.pin.", "source-uuid", PinRecord::parse, Event.DETACH),
+  PIN("calve.pin.", "source-uuid", Pin.PinRecord::parse, Event.DETACH),
   /** It is read only for a copy whose mark names this table, and goes with that copy's pin. */
   PUBLICATIONS("calve.published.", "", stored -> Publications.parse("", stored), Event.DETACH),
   BACKUP("calve.backup", "uuid", BackupMark::parse, Event.DETACH, Event.BACKUP),
@@ -161,7 +161,7 @@ public enum RecordKind {
     return key;
   }
 
-  public boolean covers(String property) {
+  boolean covers(String property) {
     return key.endsWith(".") ? property.startsWith(key) : property.equals(key);
   }
 

@@ -11,7 +11,6 @@ import org.apache.iceberg.TableMetadata;
  * @param originalUuid of the table that the backup was of; empty if it was no backup
  */
 public record RestoreMark(String uuid, String fromUuid, String originalUuid) {
-
   /** The table's mark, if it has one. A mark that is damaged or too new is a coded error. */
   public static Optional<RestoreMark> of(TableMetadata table) {
     return RecordKind.RESTORED.read(table).map(RestoreMark::parse);

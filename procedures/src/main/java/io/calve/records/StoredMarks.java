@@ -21,7 +21,6 @@ import org.apache.iceberg.TableMetadata;
  * A recovery window's {@link Marks} as a table property, which changes in the expiry's own commit.
  */
 public final class StoredMarks {
-
   private StoredMarks() {}
 
   /**
@@ -30,7 +29,6 @@ public final class StoredMarks {
    * @return empty if they are damaged, which can only make a window longer
    */
   public static Optional<Marks> read(TableMetadata table) {
-
     try {
       Marks marks =
           RecordKind.RECOVERY_MARKS.read(table).map(StoredMarks::parse).orElse(Marks.NONE);

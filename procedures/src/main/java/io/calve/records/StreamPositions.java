@@ -3,8 +3,7 @@ package io.calve.records;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.calve.retention.StreamingWriters;
-import io.calve.storage.Ancestry;
-import io.calve.storage.Summaries;
+import io.calve.storage.Snapshots;
 import io.calve.text.StoredRecord;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -35,17 +34,17 @@ public record StreamPositions(List<Map<String, String>> summaries) {
 
   /** Those that the writers would find. */
   public static StreamPositions inForce(TableMetadata table, @Nullable Snapshot state) {
-    return latest(Ancestry.of(table, state).stream().map(Summaries::of));
+    return latest(Snapshots.ancestry(table, state).stream().map(Snapshots::summary));
   }
 
   /** Those that a copy or a backup has stored. */
   public static StreamPositions stored(TableMetadata table, @Nullable Snapshot state) {
     // Each snapshot of a backup stands for itself: its source may have been rolled back.
-    return Ancestry.of(table, state).stream()
+    return Snapshots.ancestry(table, state).stream()
         .filter(
             each ->
-                Summaries.of(each).containsKey(STORED)
-                    || Summaries.of(each).containsKey(BackupMark.SOURCE_SNAPSHOT_ID))
+                Snapshots.summary(each).containsKey(STORED)
+                    || Snapshots.summary(each).containsKey(BackupMark.SOURCE_SNAPSHOT_ID))
         .findFirst()
         .map(StreamPositions::storedIn)
         .orElseGet(() -> new StreamPositions(List.of()));
@@ -60,7 +59,7 @@ public record StreamPositions(List<Map<String, String>> summaries) {
 
   /** Those in one snapshot's summary. A record that is damaged or too new is a coded error. */
   public static StreamPositions storedIn(Snapshot snapshot) {
-    String json = Summaries.text(snapshot, STORED);
+    String json = Snapshots.text(snapshot, STORED);
     List<StoredRecord> writers =
         json.isEmpty()
             ? List.of()

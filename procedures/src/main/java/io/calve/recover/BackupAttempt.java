@@ -14,17 +14,17 @@ import io.calve.ownership.Ownership;
 import io.calve.records.BackupMark;
 import io.calve.records.BackupRecord;
 import io.calve.records.CarriedProperties;
+import io.calve.records.CopyMark.SourcePin;
 import io.calve.records.Pin;
 import io.calve.records.RecordKind;
-import io.calve.records.SourcePin;
 import io.calve.recover.BackupTable.Result;
 import io.calve.storage.Absence;
-import io.calve.storage.Summaries;
+import io.calve.storage.Snapshots;
 import io.calve.transaction.TableTransaction;
 import io.calve.transfer.FileTransfer;
+import io.calve.transfer.FileTransfer.Transferred;
 import io.calve.transfer.StateChoice;
 import io.calve.transfer.TransferCounts;
-import io.calve.transfer.Transferred;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -152,7 +152,7 @@ final class BackupAttempt {
       notes.add("The source has not changed since the last backup, so no snapshot was added.");
       return new Outcome(head.snapshotId(), increment.keptFiles());
     }
-    boolean usual = head == null || Summaries.text(head, USUAL_PATHS).equals("true");
+    boolean usual = head == null || Snapshots.text(head, USUAL_PATHS).equals("true");
     Increment whole = Increment.whole(state.manifests(), held.orElse(List.of()));
     // A position delete finds its data file's new path by rule, unless both are looked at together.
     Increment work = usual || !Increment.hasDeletes(state.manifests()) ? increment : whole;
@@ -175,7 +175,7 @@ final class BackupAttempt {
    */
   private void follow(Snapshot head, boolean hasSameDeletes) {
     Snapshot mirrored =
-        state.metadata().snapshot(Summaries.number(head, BackupMark.SOURCE_SNAPSHOT_ID));
+        state.metadata().snapshot(Snapshots.number(head, BackupMark.SOURCE_SNAPSHOT_ID));
     if (hasSameDeletes
         || (snapshot != null
             && mirrored != null
@@ -222,7 +222,7 @@ final class BackupAttempt {
     } else {
       // Manifests that are not read again are counted as the source's snapshot counts them.
       editor
-          .countingFrom(Summaries.of(snapshot))
+          .countingFrom(Snapshots.summary(snapshot))
           .list(
               files.manifests().stream().map(each -> each.counting(SnapshotTotals.NONE)).toList());
     }
@@ -237,7 +237,7 @@ final class BackupAttempt {
     FileTransfer copying = transfer.files();
     // Someone else's commit may list DELETED entries, whose paths must not come back.
     next.snapshots().stream()
-        .filter(each -> Summaries.text(each, BackupMark.SOURCE_SNAPSHOT_ID).isEmpty())
+        .filter(each -> Snapshots.text(each, BackupMark.SOURCE_SNAPSHOT_ID).isEmpty())
         .reduce((earlier, later) -> later)
         .ifPresent(copying::withPathsSince);
     Transferred files =
@@ -260,7 +260,7 @@ final class BackupAttempt {
   }
 
   private boolean mirrors(Snapshot head) {
-    return Summaries.text(head, BackupMark.SOURCE_SNAPSHOT_ID).equals(sourceSnapshotId())
+    return Snapshots.text(head, BackupMark.SOURCE_SNAPSHOT_ID).equals(sourceSnapshotId())
         && Objects.equals(head.schemaId(), next.currentSchemaId())
         && !transfer.folder().awaitsCommit();
   }

@@ -8,7 +8,7 @@ import io.calve.ownership.Family;
 import io.calve.records.BackupMark;
 import io.calve.storage.Location;
 import io.calve.storage.ManifestIndex.Manifest;
-import io.calve.storage.Summaries;
+import io.calve.storage.Snapshots;
 import io.calve.transfer.FileIdentity;
 import io.calve.work.Jobs;
 import io.calve.work.Threads;
@@ -32,7 +32,6 @@ import org.jspecify.annotations.Nullable;
 
 /** Finds what a backup holds of a table's files. A damaged part of the backup holds nothing. */
 final class BackupContents {
-
   private final TableHandle backup;
   private final List<Snapshot> newestFirst;
   private final Threads threads;
@@ -83,7 +82,9 @@ final class BackupContents {
           .map(some, each -> entries(each, path -> identities.contains(FileIdentity.of(path))))
           .stream()
           .flatMap(List::stream)
-          .filter(file -> seen.add(file.dataSequenceNumber() + " " + ExpectedFile.keyOf(file)))
+          .filter(
+              file ->
+                  seen.add(file.dataSequenceNumber() + " " + FileProbe.ExpectedFile.keyOf(file)))
           .forEach(
               file ->
                   found
@@ -109,7 +110,7 @@ final class BackupContents {
   Optional<List<ManifestFile>> manifestsAt(Snapshot lost) {
     String id = Long.toString(lost.snapshotId());
     for (Snapshot each : newestFirst) {
-      if (Summaries.text(each, BackupMark.SOURCE_SNAPSHOT_ID).equals(id)) {
+      if (Snapshots.text(each, BackupMark.SOURCE_SNAPSHOT_ID).equals(id)) {
         List<ManifestFile> manifests = index.manifestsOf(List.of(each));
         if (!index.hasLostItsList(each)) {
           return Optional.of(manifests);

@@ -1,12 +1,14 @@
 package io.calve.recover;
 
 import io.calve.format.FileInspector;
+import io.calve.format.FileInspector.SourceFile;
 import io.calve.format.Problem;
-import io.calve.format.SourceFile;
 import io.calve.format.content.BadContentException;
 import io.calve.format.content.FileBytes;
 import io.calve.format.content.Footer;
-import io.calve.format.content.StoredRows;
+import io.calve.format.content.Footer.StoredRows;
+import io.calve.recover.DamagedFile.FileState;
+import io.calve.recover.MetricsCheck.ColumnIds;
 import io.calve.storage.Absence;
 import java.io.IOException;
 import java.nio.ByteBuffer;

@@ -2,10 +2,12 @@ package io.calve.recover;
 
 import io.calve.catalog.TableHandle;
 import io.calve.error.Failures;
-import io.calve.reachability.PathHashSet;
-import io.calve.storage.ManifestEntries;
+import io.calve.recover.DamagedFile.FileState;
+import io.calve.recover.FileProbe.ExpectedFile;
 import io.calve.storage.ManifestIndex;
 import io.calve.storage.ManifestIndex.Manifest;
+import io.calve.storage.Manifests;
+import io.calve.storage.PathHashSet;
 import io.calve.work.Threads;
 import java.util.ArrayList;
 import java.util.EnumMap;
@@ -150,7 +152,7 @@ final class ContentFindings {
       index.reading(
           manifest,
           () ->
-              ManifestEntries.forEach(
+              Manifests.forEach(
                   table.io(),
                   manifest,
                   state.specsById(),

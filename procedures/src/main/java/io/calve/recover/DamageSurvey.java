@@ -1,8 +1,10 @@
 package io.calve.recover;
 
-import io.calve.reachability.PathHashSet;
-import io.calve.recover.DamagedFile.Kind;
-import io.calve.storage.Summaries;
+import io.calve.records.Pin;
+import io.calve.recover.DamagedFile.FileState;
+import io.calve.recover.VerifyTable.FileKind;
+import io.calve.storage.PathHashSet;
+import io.calve.storage.Snapshots;
 import io.calve.work.Threads;
 import java.util.Comparator;
 import java.util.HashSet;
@@ -47,7 +49,7 @@ final class DamageSurvey {
     this.limit = limit;
   }
 
-  Damage of(List<Snapshot> snapshots, SideFiles side, Threads threads) {
+  Damage of(List<Snapshot> snapshots, Inspection.SideFiles side, Threads threads) {
     List<ManifestFile> manifests = index.manifestsOf(snapshots);
     Snapshot head = state.currentSnapshot();
     Set<ManifestFile> current = head == null ? Set.of() : new HashSet<>(index.listedBy(head));
@@ -99,11 +101,11 @@ final class DamageSurvey {
   private boolean addList(Snapshot snapshot) {
     String list = MetadataIndex.listOf(snapshot);
     if (index.isLost(list)) {
-      String total = Summaries.text(snapshot, SnapshotSummary.TOTAL_RECORDS_PROP);
+      String total = Snapshots.text(snapshot, SnapshotSummary.TOTAL_RECORDS_PROP);
       add(
           DamagedFile.metadata(
               list,
-              Kind.MANIFEST_LIST,
+              FileKind.MANIFEST_LIST,
               index.stateOf(list),
               total.isEmpty() ? null : NumberUtils.toLong(total),
               snapshot.equals(state.currentSnapshot())));
@@ -121,7 +123,7 @@ final class DamageSurvey {
       Long added = manifest.addedRowsCount();
       Long existing = manifest.existingRowsCount();
       Long rows = added == null || existing == null ? null : added + existing;
-      add(DamagedFile.metadata(manifest.path(), Kind.MANIFEST, found, rows, current));
+      add(DamagedFile.metadata(manifest.path(), FileKind.MANIFEST, found, rows, current));
     }
   }
 
@@ -153,6 +155,41 @@ final class DamageSurvey {
         place, file, (known, other) -> known.entries().isEmpty() ? known : known.merge(other));
     if (first.size() > limit) {
       first.pollLastEntry();
+    }
+  }
+
+  /**
+   * What is wrong in one state of a table.
+   *
+   * @param filesCount all the damaged files, of which {@code files} may be only the first
+   * @param files those that the current snapshot needs come first
+   * @param manifests the paths of those that are damaged, or that name a damaged file
+   * @param snapshots the ids of those that reach a damaged list, manifest, data or delete file
+   * @param lackingContent those of them that reach a damaged data or delete file
+   */
+  record Damage(
+      TableMetadata state,
+      long checkedCount,
+      long filesCount,
+      List<DamagedFile> files,
+      Set<String> manifests,
+      Set<Long> snapshots,
+      Set<Long> lackingContent,
+      List<String> notes) {
+    boolean isNone() {
+      return filesCount == 0;
+    }
+
+    List<DamagedFile> filesOf(VerifyTable.FileKind... kinds) {
+      return files.stream().filter(file -> List.of(kinds).contains(file.kind())).toList();
+    }
+
+    /** The pins of the copies that read a damaged file. A copy has manifests of its own. */
+    List<Pin> sharedWith() {
+      return Pin.all(state).stream()
+          .filter(pin -> pin.taggedSnapshotId() != null)
+          .filter(pin -> lackingContent.contains(pin.taggedSnapshotId()))
+          .toList();
     }
   }
 }

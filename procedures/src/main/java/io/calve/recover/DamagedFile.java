@@ -1,5 +1,7 @@
 package io.calve.recover;
 
+import io.calve.recover.FileProbe.ExpectedFile;
+import io.calve.recover.VerifyTable.FileKind;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
@@ -18,33 +20,23 @@ import org.jspecify.annotations.Nullable;
  *     There are several for a file of deletion vectors, and for a path that was registered again.
  * @param servesAnother whether it does match another entry, and so must not be replaced
  */
-public record DamagedFile(
+record DamagedFile(
     String path,
-    Kind kind,
-    FileState state,
+    FileKind kind,
+    DamagedFile.FileState state,
     @Nullable Long records,
     boolean current,
     List<ContentFile<?>> entries,
     boolean servesAnother) {
 
-  /** What the file is to the table. */
-  public enum Kind {
-    DATA,
-    DELETES,
-    MANIFEST,
-    MANIFEST_LIST,
-    STATISTICS,
-    RECORD
-  }
-
   static DamagedFile metadata(
-      String path, Kind kind, FileState state, @Nullable Long records, boolean current) {
+      String path, FileKind kind, FileState state, @Nullable Long records, boolean current) {
     return new DamagedFile(path, kind, state, records, current, List.of(), false);
   }
 
   /** A data or delete file, as one entry sees it. */
-  public static DamagedFile of(ContentFile<?> entry, FileState state, boolean current) {
-    Kind kind = entry.content() == FileContent.DATA ? Kind.DATA : Kind.DELETES;
+  static DamagedFile of(ContentFile<?> entry, FileState state, boolean current) {
+    FileKind kind = entry.content() == FileContent.DATA ? FileKind.DATA : FileKind.DELETES;
     Long records = entry.recordCount() < 0 ? null : entry.recordCount();
     return new DamagedFile(entry.location(), kind, state, records, current, List.of(entry), false);
   }
@@ -78,5 +70,21 @@ public record DamagedFile(
 
   private static long sequence(ContentFile<?> file) {
     return Objects.requireNonNullElse(file.dataSequenceNumber(), 0L);
+  }
+
+  /** How a file in storage compares with what the table records of it. */
+  enum FileState {
+    SOUND,
+    /** It has its size, but is encrypted or uses something that cannot be decoded here. */
+    UNDECODED,
+    MISSING,
+    WRONG_SIZE,
+    UNREADABLE,
+    /** It decodes, but its rows contradict the manifest's counts or bounds. */
+    WRONG_METRICS;
+
+    boolean isDamage() {
+      return this != SOUND && this != UNDECODED;
+    }
   }
 }

@@ -4,18 +4,25 @@ import io.calve.catalog.TableHandle;
 import io.calve.error.CalveException;
 import io.calve.error.ErrorCode;
 import io.calve.error.Failures;
+import io.calve.recover.DamagedFile.FileState;
+import io.calve.recover.MetricsCheck.ColumnIds;
 import io.calve.storage.Absence;
 import io.calve.text.Sizes;
 import io.calve.work.Threads;
 import io.calve.work.Workload;
+import java.io.Serializable;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.Semaphore;
 import org.apache.iceberg.ContentFile;
+import org.apache.iceberg.DeleteFile;
 import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.io.FileIO;
+import org.jspecify.annotations.Nullable;
 
 /** Asks storage about single files, and decodes those that come with a manifest entry. */
-public final class FileProbe {
+final class FileProbe {
   private static final long MOST_ON_DRIVER = 20_000;
 
   /** Decoding this many bytes counts as one request. */
@@ -34,14 +41,14 @@ public final class FileProbe {
    * @param storage the table whose FileIO reaches the files
    * @param state that of the table whose entries describe them
    */
-  public FileProbe(TableHandle storage, TableMetadata state) {
+  FileProbe(TableHandle storage, TableMetadata state) {
     this.storage = storage;
     this.threads = storage.threads();
     this.columns = ColumnIds.of(state);
   }
 
   /** The state of each file, in order. */
-  public List<FileState> check(List<ExpectedFile> files) {
+  List<FileState> check(List<ExpectedFile> files) {
     int processors = Runtime.getRuntime().availableProcessors();
     return new Workload<>(
             "check " + Sizes.files(files.size()) + " of " + storage.name(),
@@ -102,5 +109,42 @@ public final class FileProbe {
                 + " such as a missing permission, and call again.",
             path,
             Failures.describe(failure));
+  }
+
+  /**
+   * A file to look at, and what it should be.
+   *
+   * @param listed whether a listing has already shown it at this size
+   * @param entry what to compare its rows with; null to check its size alone
+   */
+  record ExpectedFile(String path, long size, boolean listed, @Nullable ContentFile<?> entry)
+      implements Serializable {
+
+    /** What an entry describes, looked for at any path. */
+    static ExpectedFile at(String path, ContentFile<?> entry, boolean decode) {
+      return new ExpectedFile(path, entry.fileSizeInBytes(), false, decode ? entry : null);
+    }
+
+    /** Tells apart two entries of one path, whose file can match only one of them. */
+    static String keyOf(ContentFile<?> entry) {
+      return String.join(
+          " ",
+          entry.recordCount() + "@" + offsetOf(entry),
+          Integer.toString(hash(entry.lowerBounds()) * 31 + hash(entry.upperBounds())),
+          Integer.toString(hash(entry.nullValueCounts())),
+          keyOf(entry.location(), entry.fileSizeInBytes()));
+    }
+
+    static String keyOf(String path, long size) {
+      return size + " " + path;
+    }
+
+    static @Nullable Long offsetOf(ContentFile<?> entry) {
+      return entry instanceof DeleteFile deletes ? deletes.contentOffset() : null;
+    }
+
+    private static int hash(@Nullable Map<Integer, ?> metrics) {
+      return metrics == null ? 0 : new HashMap<>(metrics).hashCode();
+    }
   }
 }

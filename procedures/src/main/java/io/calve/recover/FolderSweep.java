@@ -1,10 +1,10 @@
 package io.calve.recover;
 
 import io.calve.catalog.TableHandle;
-import io.calve.reachability.PathHashSet;
-import io.calve.storage.Entry;
 import io.calve.storage.Lister;
+import io.calve.storage.Lister.Entry;
 import io.calve.storage.Location;
+import io.calve.storage.PathHashSet;
 import io.calve.work.Threads;
 import io.calve.work.Workload;
 import java.io.Serializable;
@@ -43,9 +43,7 @@ final class FolderSweep {
 
   private record Listing(String folder, long wanted) implements Serializable {}
 
-  private static final class GivenUp extends RuntimeException {
-    private static final long serialVersionUID = 1L;
-  }
+  private static final class GivenUp extends RuntimeException {}
 
   private FolderSweep() {}
 
@@ -55,7 +53,8 @@ final class FolderSweep {
   }
 
   /**
-   * Gives the fingerprint of {@link ExpectedFile#keyOf(String, long)} for each file that it sees.
+   * Gives the fingerprint of {@link FileProbe.ExpectedFile#keyOf(String, long)} for each file that
+   * it sees.
    *
    * @param wanted the number of files in each folder
    */
@@ -119,7 +118,7 @@ final class FolderSweep {
             String listed = Location.key(file.path());
             if (!file.isFolder() && listed.startsWith(key)) {
               String path = listing.folder() + listed.substring(key.length());
-              prints.add(PathHashSet.ofKey(ExpectedFile.keyOf(path, file.length())));
+              prints.add(PathHashSet.ofKey(FileProbe.ExpectedFile.keyOf(path, file.length())));
             }
             if (budget.decrementAndGet() < 0) {
               throw new GivenUp();

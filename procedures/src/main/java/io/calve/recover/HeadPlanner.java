@@ -4,10 +4,13 @@ import io.calve.catalog.TableHandle;
 import io.calve.columns.SchemaHistory;
 import io.calve.editor.ChangedEntries;
 import io.calve.error.ErrorCode;
-import io.calve.recover.HeadPlan.Part;
-import io.calve.recover.HeadPlan.Sequenced;
+import io.calve.recover.DamagedFile.FileState;
+import io.calve.recover.FileProbe.ExpectedFile;
+import io.calve.recover.HeadWriter.HeadPlan;
+import io.calve.recover.HeadWriter.HeadPlan.Part;
+import io.calve.recover.HeadWriter.HeadPlan.Sequenced;
 import io.calve.storage.ManifestIndex.Manifest;
-import io.calve.storage.ManifestLists;
+import io.calve.storage.Manifests;
 import io.calve.transfer.DeleteFileRewrite;
 import io.calve.transfer.FileIdentity;
 import io.calve.work.Threads;
@@ -41,7 +44,7 @@ final class HeadPlanner {
   record Sources(
       TableHandle table,
       Inspection inspection,
-      Damage damage,
+      DamageSurvey.Damage damage,
       BackupContents backup,
       Replacements replacements,
       OriginalPaths originals) {}
@@ -82,7 +85,7 @@ final class HeadPlanner {
     Snapshot oldest = head;
     for (Snapshot each : SnapshotUtil.ancestorsOf(head.snapshotId(), state::snapshot)) {
       if (!index.hasLostItsList(each)) {
-        ManifestLists.all(from.table().io(), each).forEach(this::addOwn);
+        Manifests.listedBy(from.table().io(), each).forEach(this::addOwn);
         return each;
       }
       Optional<List<ManifestFile>> backedUp = from.backup().manifestsAt(each);

@@ -7,9 +7,10 @@ import io.calve.editor.ManifestWriters;
 import io.calve.editor.SnapshotEditor;
 import io.calve.editor.SnapshotTotals;
 import io.calve.records.BackupMark;
-import io.calve.recover.HeadPlan.Part;
-import io.calve.recover.HeadPlan.Sequenced;
-import io.calve.storage.ManifestEntries;
+import io.calve.recover.FileProbe.ExpectedFile;
+import io.calve.recover.HeadWriter.HeadPlan.Part;
+import io.calve.recover.HeadWriter.HeadPlan.Sequenced;
+import io.calve.storage.Manifests;
 import io.calve.transaction.TableTransaction;
 import io.calve.transfer.DeleteFileRewrite;
 import io.calve.transfer.FileIdentity;
@@ -22,12 +23,17 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
 import org.apache.iceberg.ContentFile;
 import org.apache.iceberg.DeleteFile;
+import org.apache.iceberg.ManifestContent;
+import org.apache.iceberg.ManifestFile;
+import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.io.FileIO;
 import org.apache.iceberg.util.ContentFileUtil;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Writes the snapshot that a {@link HeadPlan} describes. Entries keep their sequence numbers and
@@ -104,7 +110,7 @@ final class HeadWriter {
   private void forEach(Part part, Consumer<Sequenced> consumer) {
     List<Sequenced> recovered = part.recovered();
     if (recovered == null) {
-      ManifestEntries.forEach(
+      Manifests.forEach(
           table.io(),
           part.manifest(),
           SchemaHistory.specs(transaction.base()),
@@ -151,5 +157,54 @@ final class HeadWriter {
           entries.keySet().forEach(key -> rewritten.put(key, moved.next()));
         });
     return rewritten;
+  }
+
+  /**
+   * What takes the place of a damaged snapshot that branches or tags point at.
+   *
+   * @param base the snapshot whose state it has: the same one, or an ancestor if its list is lost.
+   *     Null if no state is left.
+   * @param omitted the {@link FileProbe.ExpectedFile#keyOf keys} of the entries that it leaves out
+   * @param positions by such a key, the backup's position deletes to write anew
+   * @param dataPaths by identity, the paths of the data files that those name
+   */
+  record HeadPlan(
+      Snapshot head,
+      List<String> refs,
+      @Nullable Snapshot base,
+      List<Part> parts,
+      Set<String> omitted,
+      Map<String, DeleteFile> positions,
+      Map<String, String> dataPaths,
+      Losses losses) {
+    /** A file with the sequence numbers that decide which deletes apply to it. */
+    record Sequenced(ContentFile<?> file, long dataSequence, @Nullable Long fileSequence) {
+      static Sequenced of(ContentFile<?> entry) {
+        return new Sequenced(
+            entry,
+            Objects.requireNonNullElse(entry.dataSequenceNumber(), 0L),
+            entry.fileSequenceNumber());
+      }
+
+      Sequenced with(ContentFile<?> moved) {
+        return new Sequenced(moved, dataSequence, fileSequence);
+      }
+    }
+
+    /**
+     * One manifest of the new snapshot.
+     *
+     * @param recovered its entries if they come from the backup, and null if it can be read
+     * @param changes whether it must be written anew
+     */
+    record Part(ManifestFile manifest, @Nullable List<Sequenced> recovered, boolean changes) {
+      boolean holdsData() {
+        return manifest.content() == ManifestContent.DATA;
+      }
+
+      Part changed() {
+        return new Part(manifest, recovered, true);
+      }
+    }
   }
 }

@@ -22,7 +22,6 @@ import org.apache.iceberg.ManifestFile;
  * @param retired the backup's other manifests. Their files may have moved into the changed ones.
  */
 record Increment(List<ManifestFile> kept, List<ManifestFile> changed, List<ManifestFile> retired) {
-
   /**
    * Pairs the manifests.
    *

@@ -3,20 +3,25 @@ package io.calve.recover;
 import io.calve.catalog.TableFormat;
 import io.calve.catalog.TableHandle;
 import io.calve.error.ErrorCode;
-import io.calve.recover.DamagedFile.Kind;
+import io.calve.recover.DamageSurvey.Damage;
+import io.calve.recover.VerifyTable.FileKind;
 import io.calve.work.Threads;
+import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
+import java.util.Optional;
+import java.util.stream.Stream;
 import org.apache.iceberg.ContentFile;
 import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.TableMetadata;
+import org.apache.iceberg.io.FileIO;
 
 /**
  * One call's look at one table. It reads the manifest lists and manifests, lists the folders that
  * they point into, asks for the files that no listing showed, and with {@code deep} decodes them
  * all. Asked about a later state, it looks only at what is new. Not for several threads.
  */
-public final class Inspection {
+final class Inspection {
   private static final int MOST_LOOKS = 6;
 
   private final TableHandle table;
@@ -26,7 +31,7 @@ public final class Inspection {
   private final ContentFindings findings;
   private SideFiles side = new SideFiles(0, List.of(), List.of());
 
-  public Inspection(TableHandle table, boolean deep) {
+  Inspection(TableHandle table, boolean deep) {
     this.table = table;
     this.deep = deep;
     this.threads = table.threads();
@@ -40,7 +45,7 @@ public final class Inspection {
    *
    * @param limit how many damaged files to name
    */
-  public Damage run(TableMetadata from, int limit) {
+  Damage run(TableMetadata from, int limit) {
     TableMetadata state = from;
     for (int look = 0; look < MOST_LOOKS; look++) {
       TableFormat.requireKnown(
@@ -60,49 +65,104 @@ public final class Inspection {
   }
 
   /** What is left of the last {@link #run}'s damage in some snapshots, after {@link #accept}. */
-  public Damage survey(TableMetadata state, List<Snapshot> snapshots, int limit) {
+  Damage survey(TableMetadata state, List<Snapshot> snapshots, int limit) {
     return new DamageSurvey(state, index, findings, limit).of(snapshots, side, threads);
   }
 
-  public boolean isDeep() {
+  boolean isDeep() {
     return deep;
   }
 
-  public MetadataIndex index() {
+  MetadataIndex index() {
     return index;
   }
 
-  public boolean isDamaged(ContentFile<?> entry) {
+  boolean isDamaged(ContentFile<?> entry) {
     return findings.stateOf(entry).isDamage();
   }
 
   /** Counts an entry as sound from now on, because its file was put back or is to be left alone. */
-  public void accept(ContentFile<?> entry) {
+  void accept(ContentFile<?> entry) {
     findings.accept(entry);
   }
 
   /** Forgets what was accepted, other than these entries. */
-  public void acceptOnly(Collection<ContentFile<?>> entries) {
+  void acceptOnly(Collection<ContentFile<?>> entries) {
     findings.forgetAccepted();
     entries.forEach(findings::accept);
   }
 
   /** Counts as sound a manifest that reads to its end, at another length than its list records. */
-  public void acceptLength(String manifest) {
+  void acceptLength(String manifest) {
     findings.acceptLength(manifest);
   }
 
   /** The files that a deep look found at their size, but could not decode. */
-  public long undecodedCount() {
+  long undecodedCount() {
     return findings.undecodedCount();
   }
 
   private static boolean stillNeeds(TableMetadata now, Damage damage) {
     TableMetadata then = damage.state();
     return damage.snapshots().stream().allMatch(id -> now.snapshot(id) != null)
-        && (damage.filesOf(Kind.RECORD).isEmpty() || now.properties().equals(then.properties()))
-        && (damage.filesOf(Kind.STATISTICS).isEmpty()
+        && (damage.filesOf(FileKind.RECORD).isEmpty() || now.properties().equals(then.properties()))
+        && (damage.filesOf(FileKind.STATISTICS).isEmpty()
             || (now.statisticsFiles().equals(then.statisticsFiles())
                 && now.partitionStatisticsFiles().equals(then.partitionStatisticsFiles())));
+  }
+
+  /**
+   * Checks what no query needs: statistics files, and Calve's own records.
+   *
+   * @param notes for each damaged record, what the procedure that needs it would say
+   */
+  record SideFiles(long checkedCount, List<DamagedFile> damaged, List<String> notes) {
+    private record Statistics(String path, long size, long snapshotId, boolean isPuffin) {}
+
+    static SideFiles check(TableHandle table, TableMetadata state, boolean deep) {
+      List<Statistics> statistics = statistics(state);
+      List<DamagedFile> damaged =
+          new ArrayList<>(
+              table.threads().mapPresent(statistics, file -> check(table.io(), state, file, deep)));
+      RecordCheck records = new RecordCheck(table, state, deep);
+      damaged.addAll(records.damaged());
+      return new SideFiles(statistics.size() + records.filesCount(), damaged, records.notes());
+    }
+
+    private static List<Statistics> statistics(TableMetadata state) {
+      return Stream.concat(
+              state.statisticsFiles().stream()
+                  .map(
+                      file ->
+                          new Statistics(
+                              file.path(), file.fileSizeInBytes(), file.snapshotId(), true)),
+              state.partitionStatisticsFiles().stream()
+                  .map(
+                      file ->
+                          new Statistics(
+                              file.path(), file.fileSizeInBytes(), file.snapshotId(), false)))
+          .filter(file -> state.snapshot(file.snapshotId()) != null)
+          .toList();
+    }
+
+    private static Optional<DamagedFile> check(
+        FileIO io, TableMetadata state, Statistics file, boolean deep) {
+      DamagedFile.FileState found;
+      try {
+        found = FileProbe.bySize(io, file.path(), file.size());
+        if (deep && !found.isDamage()) {
+          found =
+              new ContentCheck(io, MetricsCheck.ColumnIds.of(state))
+                  .checkStatistics(file.path(), file.size(), file.isPuffin());
+        }
+      } catch (RuntimeException e) {
+        throw FileProbe.couldNotLook(file.path(), e);
+      }
+      Snapshot current = state.currentSnapshot();
+      boolean isCurrent = current != null && current.snapshotId() == file.snapshotId();
+      return Optional.of(
+              DamagedFile.metadata(file.path(), FileKind.STATISTICS, found, null, isCurrent))
+          .filter(each -> each.state().isDamage());
+    }
   }
 }

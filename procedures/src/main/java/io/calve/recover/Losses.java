@@ -1,6 +1,7 @@
 package io.calve.recover;
 
-import io.calve.storage.Summaries;
+import io.calve.recover.HeadWriter.HeadPlan;
+import io.calve.storage.Snapshots;
 import io.calve.text.Sizes;
 import java.util.HashSet;
 import java.util.List;
@@ -57,10 +58,10 @@ final class Losses {
   void undo(Snapshot commit) {
     String operation = Objects.toString(commit.operation(), "");
     rowsByFile.put(String.valueOf(commit.manifestListLocation()), 0L);
-    uncounted |= !Summaries.of(commit).containsKey(SnapshotSummary.TOTAL_RECORDS_PROP);
+    uncounted |= !Snapshots.summary(commit).containsKey(SnapshotSummary.TOTAL_RECORDS_PROP);
     if (!operation.equals(DataOperations.REPLACE)) {
       rowsByCommit.put(
-          commit.snapshotId(), Summaries.number(commit, SnapshotSummary.ADDED_RECORDS_PROP));
+          commit.snapshotId(), Snapshots.number(commit, SnapshotSummary.ADDED_RECORDS_PROP));
     }
     boolean removedRows =
         !operation.equals(DataOperations.APPEND) && !operation.equals(DataOperations.REPLACE);
@@ -73,7 +74,7 @@ final class Losses {
   void empty(Snapshot head) {
     rowsByCommit.clear();
     returning.clear();
-    rowsByCommit.put(head.snapshotId(), Summaries.number(head, SnapshotSummary.TOTAL_RECORDS_PROP));
+    rowsByCommit.put(head.snapshotId(), Snapshots.number(head, SnapshotSummary.TOTAL_RECORDS_PROP));
   }
 
   /** A manifest, a list or position deletes that are written anew from the backup. */

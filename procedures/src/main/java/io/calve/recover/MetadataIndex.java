@@ -1,11 +1,11 @@
 package io.calve.recover;
 
 import io.calve.error.CalveException;
+import io.calve.recover.DamagedFile.FileState;
 import io.calve.storage.Absence;
-import io.calve.storage.ManifestEntries;
 import io.calve.storage.ManifestIndex;
 import io.calve.storage.ManifestIndex.Manifest;
-import io.calve.storage.ManifestLists;
+import io.calve.storage.Manifests;
 import io.calve.work.Threads;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -25,20 +25,20 @@ import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.io.FileIO;
 
 /** The manifests of each snapshot, and the lists and manifests that have proved to be damaged. */
-public final class MetadataIndex {
+final class MetadataIndex {
   private final FileIO io;
   private final Threads threads;
   private final Map<String, ManifestFile> manifests = new ConcurrentHashMap<>();
   private final Map<Long, List<ManifestFile>> bySnapshot = new ConcurrentHashMap<>();
   private final Map<String, FileState> lost = new ConcurrentHashMap<>();
 
-  public MetadataIndex(FileIO io, Threads threads) {
+  MetadataIndex(FileIO io, Threads threads) {
     this.io = io;
     this.threads = threads;
   }
 
   /** The snapshots' manifests, each once. It reads the lists that it has not read before. */
-  public List<ManifestFile> manifestsOf(Collection<Snapshot> snapshots) {
+  List<ManifestFile> manifestsOf(Collection<Snapshot> snapshots) {
     threads.forEach(
         snapshots.stream().filter(each -> !bySnapshot.containsKey(each.snapshotId())).toList(),
         this::readList);
@@ -48,28 +48,28 @@ public final class MetadataIndex {
   }
 
   /** Whether a list or a manifest is missing or cannot be read, as far as anyone has tried. */
-  public boolean isLost(String path) {
+  boolean isLost(String path) {
     return lost.containsKey(path);
   }
 
-  public boolean hasLostItsList(Snapshot snapshot) {
+  boolean hasLostItsList(Snapshot snapshot) {
     return isLost(listOf(snapshot));
   }
 
   /** Runs what reads a manifest, unless it is lost or proves to be. False if so. */
-  public boolean reading(ManifestFile manifest, Runnable read) {
+  boolean reading(ManifestFile manifest, Runnable read) {
     return !isLost(manifest.path()) && attempt(manifest.path(), manifest.length(), read);
   }
 
   /** The paths and sizes of a manifest's live files. False, perhaps after some, if it is lost. */
-  public boolean files(ManifestFile manifest, ObjLongConsumer<String> consumer) {
+  boolean files(ManifestFile manifest, ObjLongConsumer<String> consumer) {
     return reading(manifest, () -> ManifestIndex.files(io, Manifest.of(manifest), consumer));
   }
 
   /**
    * The entries of the files whose paths pass a test. Iceberg's reader runs only if there is one.
    */
-  public List<ContentFile<?>> entries(
+  List<ContentFile<?>> entries(
       ManifestFile manifest, Map<Integer, PartitionSpec> specs, Predicate<String> wanted) {
     AtomicBoolean any = new AtomicBoolean();
     List<ContentFile<?>> found = new ArrayList<>();
@@ -82,7 +82,7 @@ public final class MetadataIndex {
     boolean whole =
         files(manifest, (path, size) -> any.set(any.get() || wanted.test(path)))
             && any.get()
-            && reading(manifest, () -> ManifestEntries.forEach(io, manifest, specs, add));
+            && reading(manifest, () -> Manifests.forEach(io, manifest, specs, add));
     return whole ? found : List.of();
   }
 
@@ -107,7 +107,7 @@ public final class MetadataIndex {
         () ->
             bySnapshot.put(
                 snapshot.snapshotId(),
-                ManifestLists.all(io, snapshot).stream()
+                Manifests.listedBy(io, snapshot).stream()
                     .map(each -> manifests.computeIfAbsent(each.path(), path -> each))
                     .toList()));
     bySnapshot.putIfAbsent(snapshot.snapshotId(), List.of());

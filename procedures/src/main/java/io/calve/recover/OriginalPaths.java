@@ -4,6 +4,7 @@ import io.calve.catalog.TableHandle;
 import io.calve.ownership.Ownership;
 import io.calve.storage.Lister;
 import io.calve.storage.Location;
+import io.calve.transaction.NewFilePaths;
 import io.calve.transfer.FileIdentity;
 import io.calve.work.Threads;
 import java.util.HashMap;
@@ -15,7 +16,6 @@ import java.util.function.ObjLongConsumer;
 import java.util.stream.Collectors;
 import org.apache.iceberg.ContentFile;
 import org.apache.iceberg.TableMetadata;
-import org.apache.iceberg.TableProperties;
 
 /**
  * Finds where the files of a lost manifest lie. The backup knows only a hash of each path, so the
@@ -59,9 +59,7 @@ final class OriginalPaths {
     }
     Map<String, String> named = new HashMap<>();
     namedByDeletes.forEach(path -> named.put(FileIdentity.of(path), path));
-    String data =
-        state.property(
-            TableProperties.WRITE_DATA_LOCATION, Location.join(state.location(), "data"));
+    String data = NewFilePaths.dataFolderOf(state);
     return files.stream()
         .map(
             file ->

@@ -8,7 +8,6 @@ import io.calve.error.ErrorCode;
 import io.calve.error.Failures;
 import io.calve.format.names.NamesInFiles;
 import io.calve.ledger.Ledger;
-import io.calve.ledger.LedgerCheck;
 import io.calve.ownership.Family;
 import io.calve.records.CallIntent;
 import io.calve.records.Journal;
@@ -16,7 +15,8 @@ import io.calve.records.Pin;
 import io.calve.records.RecordKind;
 import io.calve.records.SparedFiles;
 import io.calve.records.StreamPositions;
-import io.calve.recover.DamagedFile.Kind;
+import io.calve.recover.DamagedFile.FileState;
+import io.calve.recover.VerifyTable.FileKind;
 import io.calve.storage.Absence;
 import io.calve.storage.TableStorage;
 import io.calve.work.Threads;
@@ -55,7 +55,7 @@ final class RecordCheck {
     holds(
         Ledger.PROPERTY,
         () ->
-            LedgerCheck.of(table.io(), state, deep)
+            Ledger.checks(table.io(), state, deep)
                 .forEach((path, read) -> checkFile(table, path, read)));
     holds(
         RecordKind.JOURNAL.key() + "*",
@@ -75,7 +75,7 @@ final class RecordCheck {
                 checkTag(table.io(), state, name, state.snapshot(ref.snapshotId()));
               }
             });
-    TableStorage storage = TableStorage.of(table.spark(), table.io());
+    TableStorage storage = table.storage();
     CallIntent.filesIn(storage, state.location())
         .forEach(
             file ->
@@ -200,7 +200,7 @@ final class RecordCheck {
   }
 
   private void add(String name, FileState state, String note) {
-    damaged.add(DamagedFile.metadata(name, Kind.RECORD, state, null, true));
+    damaged.add(DamagedFile.metadata(name, FileKind.RECORD, state, null, true));
     notes.add(note);
   }
 }

@@ -66,7 +66,8 @@ public final class RecoverProcedures {
               "snapshot_id",
               BIGINT,
               "newest state",
-              "The `snapshot_id` or `source_snapshot_id` of a backup. At most one of `snapshot_id`, `ref` and `as_of`.",
+              "The `snapshot_id` or `source_snapshot_id` of a backup. At most one of"
+                  + " `snapshot_id`, `ref` and `as_of`.",
               RestoreTable::snapshotId)
           .optional(
               "ref", TEXT, "newest state", "A tag or branch of `source_table`.", RestoreTable::ref)
@@ -102,7 +103,8 @@ public final class RecoverProcedures {
           .subject("table", "A table, or `ns.*`.")
           .flag(
               "deep",
-              "Also decode every file, check its page checksums, and compare its rows with the counts and bounds in the manifests.",
+              "Also decode every file, check its page checksums, and compare its rows with the"
+                  + " counts and bounds in the manifests.",
               VerifyTable::deep)
           .needingAttentionIf("damaged")
           .text("table", "The table's full name.", VerifyTable.Result::table)
@@ -162,7 +164,8 @@ public final class RecoverProcedures {
               "deep",
               BOOLEAN,
               "true",
-              "Decode every file. With `false` it mends only what a plain `verify_table` finds, much faster.",
+              "Decode every file. With `false` it mends only what a plain `verify_table` finds,"
+                  + " much faster.",
               RepairTable::deep)
           .text("table", "The table's full name.", RepairTable.Result::table)
           .keyword("status", "`repaired` or `unchanged`.", RepairTable.Result::status)

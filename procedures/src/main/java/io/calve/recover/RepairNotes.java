@@ -3,22 +3,19 @@ package io.calve.recover;
 import io.calve.ledger.Ledger;
 import io.calve.records.CopyMark;
 import io.calve.records.Pin;
-import io.calve.recover.DamagedFile.Kind;
+import io.calve.recover.DamageSurvey.Damage;
+import io.calve.recover.VerifyTable.FileKind;
 import io.calve.retention.Hold;
 import io.calve.text.Sizes;
 import io.calve.transfer.CopyJob;
 import java.util.ArrayList;
-import java.util.Collection;
 import java.util.List;
 import java.util.Optional;
 import java.util.TreeSet;
-import java.util.stream.Collectors;
 import org.apache.iceberg.Snapshot;
 
 /** Says what a repair gives up, what it leaves, and whom else that touches. */
 final class RepairNotes {
-  private static final int MOST_NAMED = 10;
-
   private RepairNotes() {}
 
   /**
@@ -31,25 +28,27 @@ final class RepairNotes {
     if (removes) {
       notes.add(
           "These snapshots cannot be read, and are removed: %s. No file is deleted, so %s still describes the table as it was. Later, expire_by_policy with remove_orphans frees what only they needed."
-              .formatted(some(new TreeSet<>(plan.removed())), plan.state().metadataFileLocation()));
+              .formatted(
+                  Sizes.some(new TreeSet<>(plan.removed())), plan.state().metadataFileLocation()));
     } else if (hold.isPresent() && !plan.removed().isEmpty()) {
       notes.add(
           "The table is under %s, so %s that cannot be read stay."
               .formatted(hold.get().describe(), Sizes.count(plan.removed().size(), "snapshot")));
     }
-    if (hold.isEmpty() && !plan.left().filesOf(Kind.STATISTICS).isEmpty()) {
+    if (hold.isEmpty() && !plan.left().filesOf(FileKind.STATISTICS).isEmpty()) {
       notes.add(
-          "Lost statistics are dropped. compute_table_stats and compute_partition_stats make new ones.");
+          "Lost statistics are dropped. compute_table_stats and compute_partition_stats make new"
+              + " ones.");
     }
     if (!plan.doubtful().isEmpty()) {
       notes.add(
           "Left alone, because they can be read though they differ from what the table records: %s. Check their rows; rewrite_data_files, rewrite_position_delete_files and rewrite_manifests record them anew."
-              .formatted(some(plan.doubtful())));
+              .formatted(Sizes.some(plan.doubtful())));
     }
     if (!plan.replacements().unusable().isEmpty()) {
       notes.add(
           "Not used, because they are damaged too or hold other rows: the backup's files "
-              + some(plan.replacements().unusable())
+              + Sizes.some(plan.replacements().unusable())
               + ".");
     }
     notes.addAll(ofPins(plan, after));
@@ -58,16 +57,7 @@ final class RepairNotes {
     return notes;
   }
 
-  /** The first few, and how many more. */
-  static String some(Collection<?> items) {
-    String named =
-        items.stream().limit(MOST_NAMED).map(String::valueOf).collect(Collectors.joining(", "));
-    return items.size() > MOST_NAMED
-        ? named + " and " + (items.size() - MOST_NAMED) + " more"
-        : named;
-  }
-
-  private static List<String> ofHead(HeadPlan head) {
+  private static List<String> ofHead(HeadWriter.HeadPlan head) {
     List<String> notes = new ArrayList<>();
     String refs = String.join(", ", head.refs());
     Losses losses = head.losses();
@@ -87,12 +77,13 @@ final class RepairNotes {
                               ? ""
                               : " (" + Sizes.count(file.getValue(), "row") + ")"))
               .toList();
-      notes.add("%s gives up %s, with %s.".formatted(refs, losses.describeRows(), some(files)));
+      notes.add(
+          "%s gives up %s, with %s.".formatted(refs, losses.describeRows(), Sizes.some(files)));
     }
     if (!losses.returning().isEmpty()) {
       notes.add(
           "Deleted rows come back in %s, which loses %s."
-              .formatted(refs, some(losses.returning())));
+              .formatted(refs, Sizes.some(losses.returning())));
     }
     return notes;
   }
@@ -130,11 +121,12 @@ final class RepairNotes {
             .filter(path -> !plan.ownership().owns(path))
             .toList();
     if (!outside.isEmpty()) {
-      notes.add("Put back outside the table's own folders: " + some(outside) + ".");
+      notes.add("Put back outside the table's own folders: " + Sizes.some(outside) + ".");
     }
     if (plan.losses().rows() > 0 && plan.state().properties().containsKey(Ledger.PROPERTY)) {
       notes.add(
-          "register_files still counts what is given up as loaded. Call unregister_files to load it again.");
+          "register_files still counts what is given up as loaded. Call unregister_files to load"
+              + " it again.");
     }
     if (plan.losses().rows() > 0 && CopyMark.of(plan.state()).isPresent()) {
       notes.add(

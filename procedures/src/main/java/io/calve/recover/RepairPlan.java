@@ -4,8 +4,12 @@ import io.calve.catalog.TableHandle;
 import io.calve.ledger.Ledger;
 import io.calve.ownership.Ownership;
 import io.calve.records.Pin;
-import io.calve.records.PinRecord;
-import io.calve.recover.DamagedFile.Kind;
+import io.calve.records.Pin.PinRecord;
+import io.calve.recover.DamageSurvey.Damage;
+import io.calve.recover.DamagedFile.FileState;
+import io.calve.recover.FileProbe.ExpectedFile;
+import io.calve.recover.HeadWriter.HeadPlan;
+import io.calve.recover.VerifyTable.FileKind;
 import io.calve.storage.Absence;
 import io.calve.storage.ManifestIndex;
 import java.io.UncheckedIOException;
@@ -43,13 +47,12 @@ record RepairPlan(
     Losses losses,
     Set<Long> removed,
     Ownership ownership) {
-
   static RepairPlan of(
       TableHandle table, Inspection inspection, Damage found, BackupContents backup) {
     TableMetadata state = found.state();
     Ownership ownership = ownership(table, state);
     Replacements replacements = new Replacements(table, state, backup, ownership);
-    replacements.choose(found.filesOf(Kind.DATA, Kind.DELETES)).forEach(inspection::accept);
+    replacements.choose(found.filesOf(FileKind.DATA, FileKind.DELETES)).forEach(inspection::accept);
     List<String> doubtful = acceptDoubtful(table, inspection, found, replacements);
 
     Map<Long, List<String>> refs = new TreeMap<>();
@@ -96,7 +99,7 @@ record RepairPlan(
   Set<String> lostFiles() {
     Set<String> lost = new TreeSet<>();
     left.files().stream()
-        .filter(file -> file.kind() != Kind.RECORD)
+        .filter(file -> file.kind() != FileKind.RECORD)
         .forEach(file -> lost.add(file.path()));
     lost.removeAll(losses.recovered());
     lost.addAll(losses.files().keySet());
@@ -130,7 +133,7 @@ record RepairPlan(
       TableHandle table, Inspection inspection, Damage found, Replacements replacements) {
     List<DamagedFile> doubtful = new ArrayList<>();
     List<DamagedFile> resized = new ArrayList<>();
-    for (DamagedFile file : found.filesOf(Kind.DATA, Kind.DELETES)) {
+    for (DamagedFile file : found.filesOf(FileKind.DATA, FileKind.DELETES)) {
       ContentFile<?> entry = file.entries().get(0);
       if (inspection.isDamaged(entry)
           && !file.servesAnother()
@@ -162,7 +165,7 @@ record RepairPlan(
       file.entries().forEach(inspection::accept);
       paths.add(file.path());
     }
-    for (DamagedFile manifest : found.filesOf(Kind.MANIFEST)) {
+    for (DamagedFile manifest : found.filesOf(FileKind.MANIFEST)) {
       if (!inspection.index().isLost(manifest.path())) {
         inspection.acceptLength(manifest.path());
         paths.add(manifest.path());
@@ -180,7 +183,7 @@ record RepairPlan(
   }
 
   Set<String> lostStatistics() {
-    return left.filesOf(Kind.STATISTICS).stream()
+    return left.filesOf(FileKind.STATISTICS).stream()
         .map(DamagedFile::path)
         .collect(Collectors.toSet());
   }

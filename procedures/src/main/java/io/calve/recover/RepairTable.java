@@ -93,17 +93,9 @@ public final class RepairTable {
   private Result repair() {
     TableHandle found = load(catalogs.resolve(table));
     TableName from = backup == null ? null : catalogs.resolve(backup);
-    TableRepair.Repaired done =
-        new TableRepair(found, new RepairArguments(from, dropLost, force, dryRun, deep)).run();
-    return new Result(
-        found.name().toString(),
-        done.changed() ? Status.REPAIRED : Status.UNCHANGED,
-        done.restoredFiles(),
-        done.droppedFiles(),
-        done.lostRecords(),
-        done.removedSnapshots(),
-        dryRun,
-        done.notes());
+    return new TableRepair(
+            found, new TableRepair.RepairArguments(from, dropLost, force, dryRun, deep))
+        .run();
   }
 
   private TableHandle load(TableName name) {
@@ -112,7 +104,8 @@ public final class RepairTable {
     } catch (NotFoundException e) {
       throw ErrorCode.CANNOT_REPAIR.exception(
           e,
-          "Cannot repair %s: its metadata file cannot be opened (%s). If it is lost, call restore_table.",
+          "Cannot repair %s: its metadata file cannot be opened (%s). If it is lost, call"
+              + " restore_table.",
           name,
           Failures.describe(e));
     }

@@ -3,6 +3,8 @@ package io.calve.recover;
 import io.calve.catalog.TableHandle;
 import io.calve.error.ErrorCode;
 import io.calve.ownership.Ownership;
+import io.calve.recover.DamagedFile.FileState;
+import io.calve.recover.FileProbe.ExpectedFile;
 import io.calve.transfer.CopyJob;
 import io.calve.transfer.FileIdentity;
 import java.io.IOException;
@@ -31,7 +33,6 @@ import org.apache.iceberg.util.ContentFileUtil;
  * found to be what the table's manifest describes.
  */
 final class Replacements {
-
   private record Offer(ContentFile<?> wanted, ContentFile<?> held) {}
 
   private final TableHandle table;

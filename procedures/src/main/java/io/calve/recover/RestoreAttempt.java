@@ -20,21 +20,22 @@ import io.calve.records.RestoreMark;
 import io.calve.records.StreamPositions;
 import io.calve.recover.RestoreTable.Result;
 import io.calve.storage.ManifestIndex;
-import io.calve.storage.Summaries;
+import io.calve.storage.Snapshots;
 import io.calve.transaction.AuditSession;
 import io.calve.transaction.TableTransaction;
 import io.calve.transfer.FileTransfer;
+import io.calve.transfer.FileTransfer.Transferred;
 import io.calve.transfer.StateChoice;
 import io.calve.transfer.TransferCounts;
-import io.calve.transfer.Transferred;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
-import java.util.concurrent.ConcurrentHashMap;
+import org.apache.commons.collections4.ListUtils;
 import org.apache.commons.lang3.math.NumberUtils;
 import org.apache.iceberg.ManifestFile;
 import org.apache.iceberg.Snapshot;
@@ -125,7 +126,7 @@ final class RestoreAttempt {
             .filter(
                 each ->
                     each.snapshotId() == original
-                        || Summaries.text(each, RESTORED_SNAPSHOT_ID).equals(idOf(state)))
+                        || Snapshots.text(each, RESTORED_SNAPSHOT_ID).equals(idOf(state)))
             .reduce((earlier, later) -> earlier.equals(table.currentSnapshot()) ? earlier : later)
             .orElse(table.currentSnapshot());
     Optional<List<ManifestFile>> held = SourceState.liveManifests(transaction.io(), likeliest);
@@ -171,7 +172,7 @@ final class RestoreAttempt {
         .puttingInForce(positions)
         .set(RESTORED_SNAPSHOT_ID, snapshot == null ? null : idOf(state))
         .set(
-            Summaries.RESTORED_STATE_MS,
+            Snapshots.RESTORED_STATE_MS,
             Long.toString(snapshot == null ? 0 : snapshot.timestampMillis()))
         .numberedFrom(state.metadata().lastSequenceNumber() + 1, state.metadata().nextRowId())
         .list(moved.manifests());
@@ -189,7 +190,7 @@ final class RestoreAttempt {
     String backedUp =
         state.snapshot() == null
             ? ""
-            : Summaries.text(state.snapshot(), BackupMark.SOURCE_SNAPSHOT_ID);
+            : Snapshots.text(state.snapshot(), BackupMark.SOURCE_SNAPSHOT_ID);
     return NumberUtils.toLong(
         backedUp.isEmpty() ? state.metadata().property(CopyMark.SOURCE_SNAPSHOT_ID, "") : backedUp,
         -1);
@@ -214,21 +215,11 @@ final class RestoreAttempt {
   /** The manifests of the table's other snapshots, each once. */
   private static List<ManifestFile> otherManifests(
       TableTransaction transaction, @Nullable Snapshot known, List<ManifestFile> its) {
-    Set<String> seen = ConcurrentHashMap.newKeySet();
-    its.forEach(manifest -> seen.add(manifest.path()));
-    return transaction
-        .paths()
-        .storage()
-        .threads()
-        .map(
-            transaction.base().snapshots().stream().filter(each -> !each.equals(known)).toList(),
-            each ->
-                SourceState.liveManifests(transaction.io(), each).orElse(List.of()).stream()
-                    .filter(manifest -> seen.add(manifest.path()))
-                    .toList())
-        .stream()
-        .flatMap(List::stream)
-        .toList();
+    List<Snapshot> others =
+        ListUtils.removeAll(transaction.base().snapshots(), Collections.singleton(known));
+    MetadataIndex index =
+        new MetadataIndex(transaction.io(), transaction.paths().storage().threads());
+    return ListUtils.removeAll(index.manifestsOf(others), Set.copyOf(its));
   }
 
   /**
@@ -258,7 +249,7 @@ final class RestoreAttempt {
   private StateChoice choice(TableMetadata source) {
     if (wanted instanceof StateChoice.Id id && source.snapshot(id.snapshotId()) == null) {
       return source.snapshots().stream()
-          .filter(each -> Summaries.number(each, BackupMark.SOURCE_SNAPSHOT_ID) == id.snapshotId())
+          .filter(each -> Snapshots.number(each, BackupMark.SOURCE_SNAPSHOT_ID) == id.snapshotId())
           .findFirst()
           .map(each -> new StateChoice.Id(each.snapshotId()))
           .orElse(id);
@@ -272,10 +263,7 @@ final class RestoreAttempt {
     PinsAndHolds.hold(table, table.metadata())
         .ifPresent(
             hold -> {
-              throw ErrorCode.TABLE_HELD.exception(
-                  "Cannot %s: that would replace its rows, and it is under %s. Restore to a new"
-                      + " name, or unset that once the hold has ended.",
-                  what, hold.describe());
+              throw PinsAndHolds.held(what, hold, " Or restore to a new name.");
             });
     if (CopyMark.of(table.metadata()).filter(CopyMark::dropping).isPresent()) {
       throw ErrorCode.COMMIT_CONFLICT.exception(

@@ -7,7 +7,7 @@ import io.calve.error.ErrorCode;
 import io.calve.records.StreamPositions;
 import io.calve.storage.Absence;
 import io.calve.storage.ManifestIndex;
-import io.calve.storage.ManifestLists;
+import io.calve.storage.Manifests;
 import io.calve.transfer.StateChoice;
 import java.util.List;
 import java.util.Objects;
@@ -55,7 +55,7 @@ record SourceState(
   /** Empty if the snapshot's list is missing or damaged. */
   static Optional<List<ManifestFile>> liveManifests(FileIO io, @Nullable Snapshot snapshot) {
     try {
-      return Optional.of(snapshot == null ? List.of() : ManifestLists.live(io, snapshot));
+      return Optional.of(snapshot == null ? List.of() : Manifests.liveIn(io, snapshot));
     } catch (RuntimeException failure) {
       if (Absence.caused(failure) || ManifestIndex.isDamaged(failure)) {
         return Optional.empty();

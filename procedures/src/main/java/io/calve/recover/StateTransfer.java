@@ -8,17 +8,17 @@ import io.calve.ledger.Ledger;
 import io.calve.ledger.LedgerTransfer;
 import io.calve.ownership.Ownership;
 import io.calve.records.CallIntent;
+import io.calve.records.CopyMark.SourcePin;
 import io.calve.records.Journal;
 import io.calve.records.RecordKind;
-import io.calve.records.SourcePin;
 import io.calve.storage.Location;
 import io.calve.storage.TableStorage;
 import io.calve.transaction.SharedFolder;
 import io.calve.transaction.TableTransaction;
 import io.calve.transfer.FileTransfer;
+import io.calve.transfer.FileTransfer.Transferred;
 import io.calve.transfer.FolderSeparation;
 import io.calve.transfer.TransferCounts;
-import io.calve.transfer.Transferred;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.UnaryOperator;
@@ -84,7 +84,7 @@ final class StateTransfer {
         new FolderSeparation(transaction.name(), source.table().name(), next);
     folders.checkApart(sourceFolders);
     if (transaction.existing().isEmpty()) {
-      TableStorage ofSource = TableStorage.of(source.table().spark(), source.table().io());
+      TableStorage ofSource = source.table().storage();
       folders.checkHoldNoSharedFile(
           transaction.paths().storage(), matches -> ofSource.findFile(source.manifests(), matches));
     }

@@ -2,6 +2,7 @@ package io.calve.recover;
 
 import io.calve.call.TableRunner;
 import io.calve.catalog.TableHandle;
+import io.calve.catalog.TableName;
 import io.calve.cleanup.Cleanup;
 import io.calve.cleanup.SnapshotRemoval;
 import io.calve.editor.SnapshotEditor;
@@ -11,7 +12,10 @@ import io.calve.ownership.PinsAndHolds;
 import io.calve.reachability.Reachability;
 import io.calve.reachability.TableFile;
 import io.calve.records.Pin;
-import io.calve.recover.DamagedFile.Kind;
+import io.calve.recover.FileProbe.ExpectedFile;
+import io.calve.recover.RepairTable.Result;
+import io.calve.recover.RepairTable.Status;
+import io.calve.recover.VerifyTable.FileKind;
 import io.calve.retention.Hold;
 import io.calve.storage.Absence;
 import io.calve.text.Sizes;
@@ -28,20 +32,12 @@ import java.util.Set;
 import org.apache.iceberg.ContentFile;
 import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.exceptions.CommitFailedException;
+import org.jspecify.annotations.Nullable;
 
 /** One repair: inspect, plan, refuse what was not allowed, put files back, and commit the rest. */
-public final class TableRepair {
+final class TableRepair {
   /** Each damaged file is held with its manifest entry. */
   static final int MOST_FILES = 50_000;
-
-  /** What was done, or in a dry run would have been. */
-  public record Repaired(
-      boolean changed,
-      long restoredFiles,
-      long droppedFiles,
-      long lostRecords,
-      long removedSnapshots,
-      List<String> notes) {}
 
   private final TableHandle table;
   private final RepairArguments arguments;
@@ -51,15 +47,15 @@ public final class TableRepair {
   private final Set<Long> expectedSnapshots = new HashSet<>();
   private Inspection inspection;
 
-  public TableRepair(TableHandle table, RepairArguments arguments) {
+  TableRepair(TableHandle table, RepairArguments arguments) {
     this.table = table;
     this.arguments = arguments;
     this.backup = BackupContents.open(table, arguments.backup());
     this.inspection = new Inspection(table, arguments.deep());
   }
 
-  public Repaired run() {
-    Repaired done = table.retrying("repair " + table.name(), this::attempt);
+  Result run() {
+    Result done = table.retrying("repair " + table.name(), this::attempt);
     if (!arguments.dryRun() && !putBack.isEmpty()) {
       removeNeedless();
     }
@@ -75,14 +71,14 @@ public final class TableRepair {
     }
   }
 
-  private Repaired attempt(TableMetadata from) {
+  private Result attempt(TableMetadata from) {
     inspection.acceptOnly(mended);
-    Damage found = inspection.run(from, MOST_FILES);
+    DamageSurvey.Damage found = inspection.run(from, MOST_FILES);
     checkSize(table, found.filesCount());
     TableMetadata state = found.state();
-    if (found.filesOf(Kind.RECORD).size() == found.filesCount()) {
+    if (found.filesOf(FileKind.RECORD).size() == found.filesCount()) {
       List<String> notes = found.notes().stream().map(note -> "Not mended: " + note).toList();
-      return new Repaired(!putBack.isEmpty(), putBack.size(), 0, 0, 0, notes);
+      return result(false, new Losses(), 0, 0, notes);
     }
     RepairPlan plan = RepairPlan.of(table, inspection, found, backup);
     Optional<Hold> hold = PinsAndHolds.hold(table, state);
@@ -112,13 +108,16 @@ public final class TableRepair {
         expectedSnapshots.removeAll(plan.removed());
       }
     }
-    return new Repaired(
-        commits || !putBack.isEmpty(),
-        putBack.size() + plan.losses().recovered().size(),
-        dropped.size(),
-        plan.losses().rows(),
-        removed,
-        notes);
+    return result(commits, plan.losses(), dropped.size(), removed, notes);
+  }
+
+  private Result result(
+      boolean commits, Losses losses, long dropped, long removed, List<String> notes) {
+    Status status = commits || !putBack.isEmpty() ? Status.REPAIRED : Status.UNCHANGED;
+    long restored = putBack.size() + losses.recovered().size();
+    String name = table.name().toString();
+    return new Result(
+        name, status, restored, dropped, losses.rows(), removed, arguments.dryRun(), notes);
   }
 
   /**
@@ -166,7 +165,7 @@ public final class TableRepair {
             .formatted(
                 Sizes.files(lost.size()),
                 arguments.backup() == null ? " without a backup" : " from " + arguments.backup(),
-                RepairNotes.some(lost));
+                Sizes.some(lost));
     String cost =
         "gives up %s and %s"
             .formatted(losses.describeRows(), Sizes.count(plan.removed().size(), "snapshot"));
@@ -184,7 +183,7 @@ public final class TableRepair {
         losses.returning().isEmpty()
             ? ""
             : " Deleted rows would come back, as it loses "
-                + RepairNotes.some(losses.returning())
+                + Sizes.some(losses.returning())
                 + ". Pass force => true too, to accept that.";
     if (!arguments.dropLost()) {
       List<Pin> sharing = plan.found().sharedWith();
@@ -210,9 +209,9 @@ public final class TableRepair {
         plan.left().files().stream()
             .filter(
                 file ->
-                    file.kind() != Kind.RECORD
+                    file.kind() != FileKind.RECORD
                         && file.entries().isEmpty()
-                        && file.state() == FileState.MISSING)
+                        && file.state() == DamagedFile.FileState.MISSING)
             .toList();
     List<ExpectedFile> content = new ArrayList<>();
     plan.left()
@@ -250,4 +249,8 @@ public final class TableRepair {
       new Cleanup(table, "repair", false).delete(Reachability.of(table).from(now).unreached(files));
     }
   }
+
+  /** What the caller of one repair asked for. */
+  record RepairArguments(
+      @Nullable TableName backup, boolean dropLost, boolean force, boolean dryRun, boolean deep) {}
 }

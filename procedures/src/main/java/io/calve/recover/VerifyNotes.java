@@ -7,7 +7,8 @@ import io.calve.ownership.Dependents;
 import io.calve.ownership.Ownership;
 import io.calve.records.BackupRecord;
 import io.calve.records.Pin;
-import io.calve.recover.DamagedFile.Kind;
+import io.calve.recover.DamageSurvey.Damage;
+import io.calve.recover.VerifyTable.FileKind;
 import io.calve.text.Sizes;
 import java.util.ArrayList;
 import java.util.List;
@@ -16,17 +17,17 @@ import java.util.stream.Collectors;
 import org.apache.iceberg.TableMetadata;
 
 /** What a verification tells besides its findings: whom else they touch, and what to do next. */
-public final class VerifyNotes {
+final class VerifyNotes {
   private VerifyNotes() {}
 
-  public static List<String> of(TableHandle table, Inspection inspection, Damage damage) {
+  static List<String> of(TableHandle table, Inspection inspection, Damage damage) {
     TableMetadata state = damage.state();
     List<String> notes = new ArrayList<>(damage.notes());
     if (damage.filesCount() > damage.files().size()) {
       notes.add(
           "Only the first %s are named.".formatted(Sizes.count(damage.files().size(), "problem")));
     }
-    if (!damage.filesOf(Kind.MANIFEST, Kind.MANIFEST_LIST).isEmpty()) {
+    if (!damage.filesOf(FileKind.MANIFEST, FileKind.MANIFEST_LIST).isEmpty()) {
       notes.add("Files that only a lost manifest or manifest list names could not be checked.");
     }
     if (inspection.undecodedCount() > 0) {
@@ -40,7 +41,7 @@ public final class VerifyNotes {
               + Pin.copyLabels(damage.sharedWith())
               + ".");
     }
-    if (damage.filesOf(Kind.RECORD).isEmpty()) {
+    if (damage.filesOf(FileKind.RECORD).isEmpty()) {
       notes.addAll(Dependents.warnings(state));
       inherited(damage).ifPresent(notes::add);
       if (damage.isNone()) {
@@ -53,7 +54,7 @@ public final class VerifyNotes {
   }
 
   /** A sentence on the backups that the table has a record of, after a space; or nothing. */
-  public static String backups(TableMetadata state) {
+  static String backups(TableMetadata state) {
     try {
       String names =
           BackupRecord.all(state).stream()
@@ -68,7 +69,7 @@ public final class VerifyNotes {
   private static Optional<String> inherited(Damage damage) {
     Ownership ownership = Ownership.of(damage.state());
     long count =
-        damage.filesOf(Kind.DATA, Kind.DELETES).stream()
+        damage.filesOf(FileKind.DATA, FileKind.DELETES).stream()
             .filter(file -> ownership.isInherited(file.path()))
             .count();
     return Optional.of(

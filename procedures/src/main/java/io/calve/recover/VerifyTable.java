@@ -116,7 +116,7 @@ public final class VerifyTable {
 
   private Result verify(TableHandle found) {
     Inspection inspection = new Inspection(found, deep);
-    Damage damage = inspection.run(found.metadata(), MOST_PROBLEMS);
+    DamageSurvey.Damage damage = inspection.run(found.metadata(), MOST_PROBLEMS);
     return new Result(
         found.name().toString(),
         damage.isNone() ? Status.OK : Status.DAMAGED,
@@ -147,7 +147,7 @@ public final class VerifyTable {
   private static Finding finding(DamagedFile file) {
     return new Finding(
         file.path(),
-        FileKind.valueOf(file.kind().name()),
+        file.kind(),
         Fault.valueOf(file.state().name()),
         file.records(),
         file.current());

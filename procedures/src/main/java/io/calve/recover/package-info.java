@@ -1,6 +1,7 @@
 /**
- * The actions that verify, back up, restore and repair a table. Each has its work in the subpackage
- * of its name; {@code state} is what backup and restore share.
+ * Backs up, restores, verifies and repairs a table. Start at {@link
+ * io.calve.recover.BackupAttempt}, {@link io.calve.recover.RestoreAttempt}, {@link
+ * io.calve.recover.Inspection} or {@link io.calve.recover.TableRepair}.
  */
 @NullMarked
 package io.calve.recover;

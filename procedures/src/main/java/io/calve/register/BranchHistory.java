@@ -1,12 +1,11 @@
 package io.calve.register;
 
 import io.calve.ledger.Ledger;
-import io.calve.ledger.Placement;
 import io.calve.ledger.Registration;
-import io.calve.storage.Ancestry;
+import io.calve.ledger.Registration.Placement;
 import io.calve.storage.ManifestIndex;
-import io.calve.storage.ManifestLists;
-import io.calve.storage.Summaries;
+import io.calve.storage.Manifests;
+import io.calve.storage.Snapshots;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
@@ -24,7 +23,7 @@ import org.apache.iceberg.SnapshotSummary;
 import org.jspecify.annotations.Nullable;
 
 /** What the commits of a branch have done to loaded files, as far as expiry lets it be known. */
-public final class BranchHistory {
+final class BranchHistory {
   /** What has happened since a load. */
   enum Fate {
     /** The load was rolled back, or went to another branch. */
@@ -40,7 +39,7 @@ public final class BranchHistory {
   /** The newest so many commits came after a load; or all there are, if it is not among them. */
   private record Span(int commits, boolean loaded) {}
 
-  private final LoadedTable table;
+  private final TargetTable.LoadedTable table;
   private final List<Snapshot> commits;
   private final Map<String, Integer> positions = new HashMap<>();
   private final Map<Long, Optional<Span>> spans = new HashMap<>();
@@ -48,16 +47,15 @@ public final class BranchHistory {
   private final int newestUpdate;
 
   /** It reads the manifests of the commits that removed files after the first of these loads. */
-  public BranchHistory(
-      RowHolders holders, @Nullable Snapshot head, Collection<Registration> entries) {
+  BranchHistory(RowHolders holders, @Nullable Snapshot head, Collection<Registration> entries) {
     this.table = holders.table();
-    this.commits = Ancestry.of(table.metadata(), head);
+    this.commits = Snapshots.ancestry(table.metadata(), head);
     for (int at = 0; at < commits.size(); at++) {
       Snapshot commit = commits.get(at);
       positions.put(String.valueOf(commit.snapshotId()), at);
-      positions.put(String.valueOf(Ancestry.parentOf(commit)), at + 1);
+      positions.put(String.valueOf(Snapshots.parentOf(commit)), at + 1);
       // A cherry-pick brings the files of the snapshot that it names.
-      positions.put(Summaries.text(commit, SnapshotSummary.SOURCE_SNAPSHOT_ID_PROP), at);
+      positions.put(Snapshots.text(commit, SnapshotSummary.SOURCE_SNAPSHOT_ID_PROP), at);
     }
     this.newestUpdate =
         IntStream.range(0, commits.size())
@@ -83,7 +81,7 @@ public final class BranchHistory {
   /**
    * For a file that the branch does not hold: whether it is certain that none of its rows is left.
    */
-  public boolean isGone(Registration entry) {
+  boolean isGone(Registration entry) {
     Fate fate = fate(entry);
     boolean hadNoRows = entry.placement() == Placement.IN_PLACE && entry.parts() == 0;
     return hadNoRows || fate == Fate.NOT_IN_BRANCH || fate == Fate.DELETED;
@@ -122,12 +120,11 @@ public final class BranchHistory {
       return Optional.of(new Span(Objects.requireNonNullElse(position, 0), position != null));
     }
     for (Snapshot commit : load == Registration.INHERITED ? List.<Snapshot>of() : commits) {
-
-      // What led to a restored state is no ancestor of it.
-      String restored = Summaries.text(commit, Summaries.RESTORED_STATE_MS);
+      // A restore begins a new ancestry, so only the time of its state tells which loads it has.
+      String restored = Snapshots.text(commit, Snapshots.RESTORED_STATE_MS);
       if (NumberUtils.toLong(restored, commit.timestampMillis()) < loadedMillis
           || (restored.isEmpty()
-              && Ancestry.parentOf(commit) == null
+              && Snapshots.parentOf(commit) == null
               && table.metadata().snapshot(load) != null)) {
         return Optional.of(new Span(commits.size(), false));
       }
@@ -136,7 +133,7 @@ public final class BranchHistory {
   }
 
   private void readRemovals(RowHolders holders, int position) {
-    for (ManifestFile manifest : ManifestLists.removing(table.io(), commits.get(position))) {
+    for (ManifestFile manifest : Manifests.removingIn(table.io(), commits.get(position))) {
       ManifestIndex.entries(
           table.io(),
           ManifestIndex.Manifest.of(manifest),
@@ -152,14 +149,14 @@ public final class BranchHistory {
   }
 
   private static boolean addsRows(Snapshot commit) {
-    return Summaries.number(commit, SnapshotSummary.ADDED_FILES_PROP) > 0
+    return Snapshots.number(commit, SnapshotSummary.ADDED_FILES_PROP) > 0
         || !(DataOperations.DELETE.equals(commit.operation())
-            || Summaries.of(commit).containsKey(SnapshotSummary.TOTAL_DATA_FILES_PROP));
+            || Snapshots.summary(commit).containsKey(SnapshotSummary.TOTAL_DATA_FILES_PROP));
   }
 
   /** A merge-on-read UPDATE or MERGE hides rows in one file, and writes them into another. */
   private static boolean updatesRows(Snapshot commit) {
     return addsRows(commit)
-        && Summaries.number(commit, SnapshotSummary.ADDED_DELETE_FILES_PROP) > 0;
+        && Snapshots.number(commit, SnapshotSummary.ADDED_DELETE_FILES_PROP) > 0;
   }
 }

@@ -2,10 +2,11 @@ package io.calve.register;
 
 import io.calve.format.FileCheck;
 import io.calve.format.FileInspector;
-import io.calve.format.SourceFile;
-import io.calve.ingest.KnownFile;
+import io.calve.format.FileInspector.SourceFile;
+import io.calve.ingest.FilteredFiles.KnownFile;
 import io.calve.ingest.ReadSettings;
 import io.calve.ledger.Registration;
+import io.calve.register.TargetTable.LoadedTable;
 import io.calve.storage.Absence;
 import io.calve.text.Sizes;
 import io.calve.work.Jobs;
@@ -28,13 +29,13 @@ import org.apache.spark.sql.SparkSession;
  * @param touched the entries of the rest, with the time of change that spares the next call the
  *     look
  */
-public record ChangedFiles(List<KnownFile> changed, List<Registration> touched) {
+record ChangedFiles(List<KnownFile> changed, List<Registration> touched) {
   private static final long MOST_OPENED = 1_000;
   private static final long BYTES_PER_FOOTER = 4L << 20;
   private static final int METRICS_IN_MEMORY = 5_000;
   private static final long VANISHED = 0;
 
-  public static ChangedFiles among(
+  static ChangedFiles among(
       List<KnownFile> doubtful,
       LoadedTable table,
       String branch,

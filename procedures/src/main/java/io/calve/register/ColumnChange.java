@@ -4,9 +4,9 @@ import io.calve.catalog.TableHandle;
 import io.calve.error.CalveException;
 import io.calve.error.ErrorCode;
 import io.calve.format.names.NameMappings;
+import io.calve.format.names.NameMappings.ScopedName;
 import io.calve.format.names.NameSearch;
 import io.calve.format.names.NamesInFiles;
-import io.calve.format.names.ScopedName;
 import io.calve.records.CarriedProperties;
 import io.calve.transaction.TableTransaction;
 import java.util.HashMap;
@@ -30,21 +30,10 @@ import org.apache.iceberg.types.Types;
  * <p>Where only earlier snapshots, tags or other branches have files with that name, the change is
  * made and the name stays with its old field. Current rows are never left to rest on that, because
  * any other engine moves the name as soon as it touches the new column.
+ *
+ * @param override the last sentence of a refusal
  */
-public final class ColumnChange {
-  private final TableHandle table;
-  private final UnaryOperator<UpdateSchema> change;
-  private final String override;
-
-  /**
-   * @param override the last sentence of a refusal
-   */
-  public ColumnChange(TableHandle table, UnaryOperator<UpdateSchema> change, String override) {
-    this.table = table;
-    this.change = change;
-    this.override = override;
-  }
-
+public record ColumnChange(TableHandle table, UnaryOperator<UpdateSchema> change, String override) {
   /** Refuses or commits the change. Returns false, and does neither, if it is harmless. */
   public boolean commitIfItMovesNames() {
     return NamesInFiles.concern(table.metadata())

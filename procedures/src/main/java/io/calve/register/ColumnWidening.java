@@ -5,7 +5,7 @@ import io.calve.error.ErrorCode;
 import io.calve.format.CandidateFile;
 import io.calve.format.FileCheck;
 import io.calve.format.FileInspector;
-import io.calve.format.SourceFile;
+import io.calve.format.FileInspector.SourceFile;
 import io.calve.format.content.Footer;
 import io.calve.format.content.ValueType;
 import io.calve.ingest.ReadSettings;
@@ -36,7 +36,7 @@ import org.apache.iceberg.types.Types;
 import org.apache.spark.sql.SparkSession;
 
 /** Widens a table's columns, and makes sure that the files it has still read. */
-public final class ColumnWidening {
+final class ColumnWidening {
   private static final long MOST_OPENED = 1_000;
 
   /** A file that stores a column as a small or annotated integer, which Iceberg fails to widen. */
@@ -46,8 +46,7 @@ public final class ColumnWidening {
   private ColumnWidening() {}
 
   /** Passes over a widening whose column the table lacks, or has wide enough. */
-  public static TableMetadata apply(
-      TableMetadata table, FileIO io, Collection<Widening> widenings) {
+  static TableMetadata apply(TableMetadata table, FileIO io, Collection<Widening> widenings) {
     TableMetadata wider = table;
     for (Widening widening : widenings) {
       Types.NestedField field = wider.schema().findField(widening.column());
@@ -69,7 +68,7 @@ public final class ColumnWidening {
   }
 
   /** Each column that is wider in the second schema, with what it has become. */
-  public static List<String> widened(Schema before, Schema after) {
+  static List<String> widened(Schema before, Schema after) {
     List<String> changes = new ArrayList<>();
     for (int id : new TreeSet<>(before.idToName().keySet())) {
       Types.NestedField old = before.findField(id);
@@ -90,7 +89,7 @@ public final class ColumnWidening {
    *
    * @return why the table must stop using the vectorized Parquet reader, if it must
    */
-  public static Optional<String> checkFiles(
+  static Optional<String> checkFiles(
       TableName name, TableMetadata table, Schema wider, SparkSession spark, ReadSettings reading) {
     List<Integer> ids =
         table.schema().idToName().keySet().stream()

@@ -3,14 +3,16 @@ package io.calve.register;
 import io.calve.error.CalveException;
 import io.calve.error.ErrorCode;
 import io.calve.ingest.FilteredFiles;
+import io.calve.ingest.FilteredFiles.KnownFile;
 import io.calve.ingest.IncomingFiles;
 import io.calve.ingest.IngestCounts;
-import io.calve.ingest.KnownFile;
 import io.calve.ingest.ReadSettings;
 import io.calve.ingest.RejectedFiles;
 import io.calve.ingest.RejectedFiles.Reason;
 import io.calve.ledger.PathKeys;
 import io.calve.ledger.Registration;
+import io.calve.register.RegisterCall.RegisterArguments;
+import io.calve.register.RegisterProcedures.OnChanged;
 import io.calve.text.Sizes;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -21,7 +23,6 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.function.BiConsumer;
-import java.util.stream.Collectors;
 
 /** Applies {@code on_changed} to the registered paths that now hold other content. */
 final class Corrections {
@@ -178,10 +179,7 @@ final class Corrections {
   }
 
   private static String examples(Set<String> paths) {
-    return Sizes.files(paths.size())
-        + ": "
-        + paths.stream().sorted().limit(EXAMPLES).collect(Collectors.joining(", "))
-        + (paths.size() > EXAMPLES ? " and more" : "");
+    return Sizes.files(paths.size()) + ": " + Sizes.some(new TreeSet<>(paths), EXAMPLES);
   }
 
   private static Reason overwritten(KnownFile file) {

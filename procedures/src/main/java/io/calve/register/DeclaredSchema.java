@@ -3,6 +3,7 @@ package io.calve.register;
 import io.calve.error.ErrorCode;
 import io.calve.ingest.Widening;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Locale;
@@ -17,13 +18,13 @@ import org.apache.spark.sql.types.StructType;
 import org.jspecify.annotations.Nullable;
 
 /** The {@code schema} argument: reads it, and compares it with a table's. */
-public final class DeclaredSchema {
+final class DeclaredSchema {
   private static final int MAX_DEPTH = 200;
 
   private DeclaredSchema() {}
 
   /** Reads Spark's DDL, or Iceberg's JSON. */
-  public static Schema parse(String text) {
+  static Schema parse(String text) {
     requireShallow(text);
     Schema schema;
     try {
@@ -37,7 +38,7 @@ public final class DeclaredSchema {
     return validated(schema);
   }
 
-  public static Schema validated(Schema schema) {
+  static Schema validated(Schema schema) {
     if (schema.columns().isEmpty()) {
       throw invalid("it has no columns");
     }
@@ -103,14 +104,10 @@ public final class DeclaredSchema {
   }
 
   private static @Nullable NestedField named(List<NestedField> fields, String name) {
-    NestedField similar = null;
-    for (NestedField field : fields) {
-      if (field.name().equals(name)) {
-        return field;
-      }
-      similar = field.name().equalsIgnoreCase(name) ? field : similar;
-    }
-    return similar;
+    return fields.stream()
+        .filter(field -> field.name().equalsIgnoreCase(name))
+        .min(Comparator.comparing(field -> !field.name().equals(name)))
+        .orElse(null);
   }
 
   // Both parsers recurse.

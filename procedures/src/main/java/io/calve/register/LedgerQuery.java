@@ -4,9 +4,10 @@ import io.calve.error.ErrorCode;
 import io.calve.ingest.list.Glob;
 import io.calve.ledger.Ledger;
 import io.calve.ledger.PathKeys;
-import io.calve.ledger.Placement;
 import io.calve.ledger.Registration;
+import io.calve.ledger.Registration.Placement;
 import io.calve.ownership.Ownership;
+import io.calve.register.TargetTable.LoadedTable;
 import io.calve.storage.Location;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -25,12 +26,11 @@ import org.jspecify.annotations.Nullable;
  *
  * @param sources files, folders and globs; none for all
  */
-public record LedgerQuery(
-    List<String> sources, @Nullable Long snapshotId, @Nullable Instant since) {
+record LedgerQuery(List<String> sources, @Nullable Long snapshotId, @Nullable Instant since) {
   /** The setting for the most files that one call lists or unregisters. */
-  public static final String LIMIT_SETTING = "spark.calve.max-listed-files";
+  static final String LIMIT_SETTING = "spark.calve.max-listed-files";
 
-  public static final long LIMIT = 100_000;
+  static final long LIMIT = 100_000;
 
   // A detached or restored table no longer knows the folders of the table that wrote such files.
   private static final Pattern ICEBERGS_NAME =
@@ -41,7 +41,7 @@ public record LedgerQuery(
    *
    * @param what completes "Cannot ..."
    */
-  public List<Registration> select(LoadedTable table, long limit, String what) {
+  List<Registration> select(LoadedTable table, long limit, String what) {
     Predicate<String> named = names(table);
     Predicate<Registration> isLoad = loadsOf(table);
     List<Registration> chosen = new ArrayList<>();
@@ -66,7 +66,7 @@ public record LedgerQuery(
   /** The ledger also knows the files that Calve, INSERT and compaction wrote for the table. */
   private static Predicate<Registration> loadsOf(LoadedTable table) {
     Ownership ownership = Ownership.of(table.metadata());
-    List<Location> own = Ownership.folders(table.metadata()).stream().map(Location::of).toList();
+    List<Location> own = Ownership.places(table.metadata());
     return entry -> {
       if (entry.placement() != Placement.FOUND && entry.placement() != Placement.UNKNOWN) {
         return entry.placement() != Placement.WRITTEN;

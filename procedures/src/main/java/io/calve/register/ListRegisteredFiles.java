@@ -2,8 +2,8 @@ package io.calve.register;
 
 import io.calve.catalog.Catalogs;
 import io.calve.error.Failures;
-import io.calve.ledger.Placement;
 import io.calve.ledger.Registration;
+import io.calve.ledger.Registration.Placement;
 import io.calve.work.Jobs;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -92,7 +92,7 @@ public final class ListRegisteredFiles {
                 target -> list(target.loaded(), what)));
   }
 
-  private List<Result> list(LoadedTable loaded, String what) {
+  private List<Result> list(TargetTable.LoadedTable loaded, String what) {
     long limit = Jobs.of(catalogs.spark()).setting(LedgerQuery.LIMIT_SETTING, LedgerQuery.LIMIT);
     List<Registration> entries =
         new LedgerQuery(sources, snapshotId, since).select(loaded, limit, what);

@@ -1,13 +1,14 @@
 package io.calve.register;
 
 import io.calve.catalog.TableHandle;
+import io.calve.editor.ListedManifest;
 import io.calve.editor.SnapshotEditor;
 import io.calve.editor.StagedSnapshot;
 import io.calve.ledger.LedgerRevision;
 import io.calve.ledger.RestLedgerAssertion;
-import io.calve.storage.Ancestry;
-import io.calve.storage.ManifestLists;
-import io.calve.storage.Summaries;
+import io.calve.ledger.Segment;
+import io.calve.storage.Manifests;
+import io.calve.storage.Snapshots;
 import io.calve.storage.TableStorage;
 import io.calve.transaction.TableTransaction;
 import io.calve.transaction.UncommittedFiles;
@@ -22,6 +23,7 @@ import java.util.stream.Collectors;
 import org.apache.iceberg.ContentFile;
 import org.apache.iceberg.DataFile;
 import org.apache.iceberg.DeleteFile;
+import org.apache.iceberg.Schema;
 import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.util.ContentFileUtil;
@@ -103,8 +105,8 @@ final class LoadCommit {
             .withId(change.snapshotId())
             .afterAGap()
             .withPositionsOf(head)
-            .set(Ancestry.BUILT_ON, Long.toString(head.snapshotId()))
-            .countingFrom(Summaries.of(head));
+            .set(Snapshots.BUILT_ON, Long.toString(head.snapshotId()))
+            .countingFrom(Snapshots.summary(head));
     summary.forEach(editor::set);
     Set<String> gone =
         change.removedFiles().stream().map(DataFile::location).collect(Collectors.toSet());
@@ -120,7 +122,7 @@ final class LoadCommit {
     storage
         .threads()
         .map(
-            ManifestLists.live(target.io(), head),
+            Manifests.liveIn(target.io(), head),
             manifest ->
                 gone.isEmpty() || storage.findFile(List.of(manifest), concerned::contains).isEmpty()
                     ? SnapshotEditor.Edit.none(manifest)
@@ -144,5 +146,30 @@ final class LoadCommit {
 
   private boolean swapsWholeMetadata() {
     return transaction.existing().filter(TableHandle::swapsWholeMetadata).isPresent();
+  }
+
+  /**
+   * All that one commit changes.
+   *
+   * @param manifests of the files to add, written with {@code snapshotId}
+   * @param removed the earlier loads whose files leave the branch
+   * @param entries for the ledger
+   * @param returnsPath whether it adds a path that it, or an earlier commit of the branch, removes
+   */
+  record LoadChange(
+      Schema schema,
+      Map<String, String> properties,
+      long snapshotId,
+      List<ListedManifest> manifests,
+      List<LoadedRows> removed,
+      List<Segment> entries,
+      boolean returnsPath) {
+    List<DataFile> removedFiles() {
+      return removed.stream().flatMap(rows -> rows.files().stream()).toList();
+    }
+
+    List<DeleteFile> removedVectors() {
+      return removed.stream().flatMap(rows -> rows.vectors().stream()).toList();
+    }
   }
 }

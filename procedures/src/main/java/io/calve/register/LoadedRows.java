@@ -21,10 +21,9 @@ import org.apache.iceberg.io.FileIO;
  * @param vectors the deletion vectors of those files
  * @param records the rows in them that no position delete hides
  */
-public record LoadedRows(
-    State state, List<DataFile> files, List<DeleteFile> vectors, long records) {
+record LoadedRows(State state, List<DataFile> files, List<DeleteFile> vectors, long records) {
   /** Whether removing the files takes the load back. */
-  public enum State {
+  enum State {
     /** They hold all its rows. */
     INTACT,
     /** They hold what DELETE has left of its rows. */
@@ -36,8 +35,8 @@ public record LoadedRows(
   }
 
   /** For each of the holders' files, by its key. It reads all the branch's manifests. */
-  public static Map<String, LoadedRows> on(RowHolders holders, String branch) {
-    LoadedTable table = holders.table();
+  static Map<String, LoadedRows> on(RowHolders holders, String branch) {
+    TargetTable.LoadedTable table = holders.table();
     Map<String, List<FileScanTask>> files = holders.filesOf(table.head(branch), false);
     Map<String, LoadedRows> rows = new HashMap<>();
     List<Registration> touched = new ArrayList<>();

@@ -15,7 +15,7 @@ import org.apache.iceberg.types.Types.NestedField;
 import org.jspecify.annotations.Nullable;
 
 /** A partition spec by column names, before there is a schema to bind it to. */
-public record Partitioning(List<Term> terms) {
+record Partitioning(List<Term> terms) {
   /** The transforms that can be asked for. */
   enum Kind {
     IDENTITY,
@@ -66,7 +66,7 @@ public record Partitioning(List<Term> terms) {
   }
 
   /** Leaves out the void fields that format 1 keeps in place of dropped ones. */
-  public static Partitioning of(PartitionSpec spec) {
+  static Partitioning of(PartitionSpec spec) {
     return new Partitioning(
         spec.fields().stream()
             .filter(field -> !field.transform().isVoid())

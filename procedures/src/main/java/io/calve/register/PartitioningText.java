@@ -20,7 +20,7 @@ import org.apache.spark.sql.connector.expressions.Transform;
  * letter in a bare name, {@code bucket(id, 16)}, and {@code days(ts) AS day}. So every word is
  * quoted first, functions get a prefix that Spark has no rules for, and an alias becomes a call.
  */
-public final class PartitioningText {
+final class PartitioningText {
   private static final String LETTER = "\\p{javaUnicodeIdentifierPart}";
   private static final String NAME = "(?:`[^`]*+`)++|" + LETTER + "++";
   private static final Pattern TOKEN =
@@ -37,7 +37,7 @@ public final class PartitioningText {
   private PartitioningText() {}
 
   /** Empty text, or {@code ()}, means no partitioning. */
-  public static Partitioning parse(String text) {
+  static Partitioning parse(String text) {
     String list = text.strip().replaceFirst("(?s)^\\((.*)\\)$", "$1");
     if (list.isBlank()) {
       return new Partitioning(List.of());

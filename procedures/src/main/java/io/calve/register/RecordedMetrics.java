@@ -2,12 +2,12 @@ package io.calve.register;
 
 import io.calve.format.CandidateFile;
 import io.calve.format.FileCheck;
-import io.calve.format.SourceFile;
-import io.calve.format.content.Column;
-import io.calve.format.content.ColumnStats;
+import io.calve.format.FileInspector.SourceFile;
+import io.calve.format.content.FileLayout.Column;
 import io.calve.format.content.Footer;
+import io.calve.format.content.Footer.ColumnStats;
 import io.calve.format.schema.FieldMatch;
-import io.calve.format.schema.SchemaBinding;
+import io.calve.format.schema.SchemaBinder.SchemaBinding;
 import java.nio.ByteBuffer;
 import java.util.Comparator;
 import java.util.List;

@@ -2,14 +2,18 @@ package io.calve.register;
 
 import io.calve.catalog.Attempts;
 import io.calve.catalog.Catalogs;
+import io.calve.catalog.TableName;
 import io.calve.error.CalveException;
 import io.calve.error.ErrorCode;
 import io.calve.error.Failures;
 import io.calve.error.Secrets;
 import io.calve.ingest.IngestCounts;
 import io.calve.ingest.RejectedFiles;
+import io.calve.ingest.list.FileSource;
+import io.calve.ledger.KnownFiles;
 import io.calve.register.RegisterFiles.Rejected;
 import io.calve.register.RegisterFiles.Result;
+import io.calve.register.RegisterProcedures.OnIncompatible;
 import io.calve.text.Sizes;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -18,8 +22,10 @@ import java.util.List;
 import java.util.Map;
 import java.util.function.IntFunction;
 import org.apache.commons.lang3.exception.ExceptionUtils;
+import org.apache.iceberg.TableProperties;
 import org.apache.iceberg.exceptions.AlreadyExistsException;
 import org.apache.iceberg.exceptions.CommitFailedException;
+import org.apache.iceberg.util.PropertyUtil;
 import org.apache.spark.SparkException;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.LoggerFactory;
@@ -37,7 +43,6 @@ final class RegisterCall {
   }
 
   Result run() {
-
     try {
       TargetTable first = retrying(Map.of(), number -> table());
       return retrying(
@@ -178,7 +183,6 @@ final class RegisterCall {
   }
 
   private boolean isPassing(Exception failure) {
-
     if (isCancellation(failure)) {
       throw ErrorCode.CANCELLED.exception(
           failure,
@@ -223,5 +227,52 @@ final class RegisterCall {
                 cause instanceof IOException
                     || cause instanceof UncheckedIOException
                     || cause.getClass().getName().contains(".awssdk."));
+  }
+
+  /**
+   * The arguments of one call, parsed.
+   *
+   * @param retryCount null if the table's properties decide
+   * @param skipRejected whether no single file may fail the call
+   */
+  record RegisterArguments(
+      TableName table,
+      List<FileSource> sources,
+      TableShape shape,
+      Map<String, String> properties,
+      @Nullable String location,
+      Map<String, String> partitionFilter,
+      OnIncompatible onIncompatible,
+      RegisterProcedures.ExtraColumns extraColumns,
+      @Nullable String branch,
+      @Nullable Integer retryCount,
+      boolean dryRun,
+      boolean force,
+      boolean copyFiles,
+      RegisterProcedures.OnChanged onChanged,
+      boolean skipRejected) {
+    private static final int RETRIES = 3;
+
+    /** Further attempts after a lost race or a storage error, on a table with these properties. */
+    int retries(Map<String, String> table) {
+      return retryCount == null
+          ? PropertyUtil.propertyAsInt(table, TableProperties.COMMIT_NUM_RETRIES, RETRIES)
+          : retryCount;
+    }
+
+    /** Whether the call goes on without a file that is incompatible. */
+    boolean skips() {
+      return skipRejected || onIncompatible == OnIncompatible.SKIP;
+    }
+
+    /** The files that the call must not add to a table. */
+    KnownFiles knownTo(TargetTable target) {
+      if (!target.exists()) {
+        return KnownFiles.NONE;
+      }
+      return force
+          ? target.ledger().liveOn(target.branch())
+          : target.ledger().everHeld(target.branch());
+    }
   }
 }

@@ -2,6 +2,7 @@ package io.calve.register;
 
 import io.calve.call.TableRunner;
 import io.calve.ledger.Ledger;
+import io.calve.register.RegisterCall.RegisterArguments;
 import io.calve.storage.Location;
 import io.calve.text.Sizes;
 import java.util.ArrayList;
@@ -13,7 +14,6 @@ import org.apache.iceberg.TableProperties;
 
 /** What the user should know about a call, besides its counts. */
 final class RegisterNotes {
-
   private RegisterNotes() {}
 
   static String creation(

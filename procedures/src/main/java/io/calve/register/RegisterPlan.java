@@ -3,6 +3,8 @@ package io.calve.register;
 import io.calve.ingest.IngestCounts;
 import io.calve.ledger.Segment;
 import io.calve.ownership.Borrowing;
+import io.calve.register.LoadCommit.LoadChange;
+import io.calve.register.RegisterCall.RegisterArguments;
 import io.calve.storage.Location;
 import io.calve.text.StoredRecord;
 import java.util.ArrayList;
@@ -31,7 +33,6 @@ record RegisterPlan(
     Corrections corrections,
     boolean creates,
     List<String> notes) {
-
   boolean needsSnapshot() {
     return !counts.manifests().isEmpty() || !removedPaths().isEmpty();
   }

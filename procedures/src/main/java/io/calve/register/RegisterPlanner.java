@@ -6,18 +6,19 @@ import io.calve.error.ErrorCode;
 import io.calve.format.FileCheck;
 import io.calve.ingest.ColumnsOfFiles;
 import io.calve.ingest.FileAdmitter;
+import io.calve.ingest.FileAdmitter.IngestOptions;
 import io.calve.ingest.IncomingFiles;
 import io.calve.ingest.IngestCounts;
-import io.calve.ingest.IngestOptions;
-import io.calve.ingest.ManifestDestination;
-import io.calve.ingest.OnIncompatible;
 import io.calve.ingest.ReadSettings;
+import io.calve.ingest.TaskOutput.ManifestDestination;
 import io.calve.ingest.Widening;
 import io.calve.ingest.list.FileSource;
 import io.calve.ingest.list.PartitionFilter;
 import io.calve.ledger.PathKeys;
 import io.calve.ownership.Borrowing;
 import io.calve.records.RecordKind;
+import io.calve.register.RegisterCall.RegisterArguments;
+import io.calve.register.RegisterProcedures.OnIncompatible;
 import io.calve.storage.Location;
 import io.calve.work.Jobs;
 import io.calve.work.Settings;
@@ -114,7 +115,8 @@ final class RegisterPlanner {
             target.locations(),
             target.operations().newSnapshotId(),
             arguments.dryRun() || target.isStandIn());
-    boolean ignoreExtra = arguments.extraColumns() == ExtraColumns.IGNORE && !target.isStandIn();
+    boolean ignoreExtra =
+        arguments.extraColumns() == RegisterProcedures.ExtraColumns.IGNORE && !target.isStandIn();
     boolean rewrites = arguments.onIncompatible() == OnIncompatible.REWRITE;
     IngestOptions options =
         new IngestOptions(

@@ -12,7 +12,6 @@ import io.calve.call.ParameterType;
 import io.calve.call.Procedure;
 import io.calve.call.ResultColumn;
 import io.calve.error.Secrets;
-import io.calve.ingest.OnIncompatible;
 import io.calve.ingest.list.PartitionFilter;
 import java.util.List;
 
@@ -31,10 +30,10 @@ public final class RegisterProcedures {
               RegisterFiles::source)
           .optional(
               "format",
-              ParameterType.keyword(SourceFormat.class),
+              ParameterType.word(SourceFormat.class),
               "by content",
               "The format that every data file must have.",
-              (action, format) -> action.format(format.name()))
+              RegisterFiles::format)
           .optional(
               "schema",
               TEXT,
@@ -64,22 +63,23 @@ public final class RegisterProcedures {
               "partition_filter",
               ParameterType.textMap(PartitionFilter.NULL_VALUE),
               "none",
-              "Takes only files below these `key=value` folders. Other partition folders are not listed.",
+              "Takes only files below these `key=value` folders. Other partition folders are not"
+                  + " listed.",
               RegisterFiles::partitionFilter)
           .optional(
               "on_incompatible",
-              ParameterType.keyword(OnIncompatible.class),
+              ParameterType.word(OnIncompatible.class),
               "'fail'",
               "For a file that Iceberg would not read back exactly in place: skip it, or rewrite its"
                   + " rows into new files of the table. A rewrite never loses a value.",
-              (action, mode) -> action.onIncompatible(mode.name()))
+              RegisterFiles::onIncompatible)
           .optional(
               "extra_columns",
-              ParameterType.keyword(ExtraColumns.class),
+              ParameterType.word(RegisterProcedures.ExtraColumns.class),
               "'fail'",
               "For columns that the table lacks: ignore them, or add them to it. A pandas index column"
                   + " is always ignored.",
-              (action, mode) -> action.extraColumns(mode.name()))
+              RegisterFiles::extraColumns)
           .optional(
               "branch",
               TEXT,
@@ -103,15 +103,16 @@ public final class RegisterProcedures {
               RegisterFiles::force)
           .flag(
               "copy_files",
-              "Copies each file into the table's folder, so that the source may be emptied. A path still loads at most once.",
+              "Copies each file into the table's folder, so that the source may be emptied. A path"
+                  + " still loads at most once.",
               RegisterFiles::copyFiles)
           .optional(
               "on_changed",
-              ParameterType.keyword(OnChanged.class),
+              ParameterType.word(RegisterProcedures.OnChanged.class),
               "'fail'",
               "For a registered path that now holds other content: skip it, or replace its old rows in"
                   + " the same commit. With `on_incompatible => 'skip'` the default is `'skip'`.",
-              (action, mode) -> action.onChanged(mode.name()))
+              RegisterFiles::onChanged)
           .flag(
               "widen_columns",
               "Widens the table's columns for files that need it: int to bigint, float to double, a"
@@ -166,7 +167,8 @@ public final class RegisterProcedures {
               "source",
               TEXTS,
               "all",
-              "Only this file, or those below this folder or glob; or an array of them. They need not exist.",
+              "Only this file, or those below this folder or glob; or an array of them. They need"
+                  + " not exist.",
               ListRegisteredFiles::source)
           .optional(
               "snapshot_id",
@@ -192,7 +194,8 @@ public final class RegisterProcedures {
               ListRegisteredFiles.Result::registeredAt)
           .keyword(
               "status",
-              "`in_place`, `copied`, `rewritten`, or `removed` once its rows have left the table. NULL if it was not recorded.",
+              "`in_place`, `copied`, `rewritten`, or `removed` once its rows have left the table."
+                  + " NULL if it was not recorded.",
               ListRegisteredFiles.Result::status)
           .andNotes(ListRegisteredFiles.Result::notes);
 
@@ -233,4 +236,25 @@ public final class RegisterProcedures {
           .andNotes(UnregisterFiles.Result::notes);
 
   private RegisterProcedures() {}
+
+  /** What becomes of a file that Iceberg would not read back exactly in place. */
+  public enum OnIncompatible {
+    FAIL,
+    SKIP,
+    REWRITE
+  }
+
+  /** What becomes of a column that a file has and the table lacks. */
+  public enum ExtraColumns {
+    FAIL,
+    IGNORE,
+    ADD
+  }
+
+  /** What becomes of a registered path that now holds other content. */
+  public enum OnChanged {
+    FAIL,
+    SKIP,
+    REPLACE
+  }
 }

@@ -1,12 +1,12 @@
 package io.calve.register;
 
 import io.calve.ledger.PathKeys;
-import io.calve.ledger.Placement;
 import io.calve.ledger.Registration;
+import io.calve.ledger.Registration.Placement;
+import io.calve.register.TargetTable.LoadedTable;
 import io.calve.storage.ManifestIndex;
+import io.calve.storage.Manifests;
 import io.calve.transfer.FileIdentity;
-import java.io.IOException;
-import java.io.UncheckedIOException;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
@@ -18,14 +18,13 @@ import org.apache.iceberg.FileScanTask;
 import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.StaticTableOperations;
 import org.apache.iceberg.TableScan;
-import org.apache.iceberg.io.CloseableIterable;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Ties a table's data files to the loaded files whose rows they got. Such a file is the loaded one
  * itself, has its digest in its name, or was made of either by a detach, a restore or a publish.
  */
-public final class RowHolders {
+final class RowHolders {
   private final LoadedTable table;
   private final PathKeys keys;
   private final Map<String, Registration> byKey = new HashMap<>();
@@ -33,7 +32,7 @@ public final class RowHolders {
   private final Map<String, Registration> byIdentity = new HashMap<>();
   private final Map<String, Integer> rewrittenTo = new HashMap<>();
 
-  public RowHolders(LoadedTable table, Collection<Registration> entries) {
+  RowHolders(LoadedTable table, Collection<Registration> entries) {
     this.table = table;
     this.keys = PathKeys.of(table.io());
     for (Registration entry : entries) {
@@ -81,7 +80,7 @@ public final class RowHolders {
   }
 
   /** How the snapshots hold each file that they hold, by its key. It reads only paths. */
-  public Map<String, Placement> heldBy(Collection<Snapshot> snapshots) {
+  Map<String, Placement> heldBy(Collection<Snapshot> snapshots) {
     Map<String, ManifestIndex.Manifest> manifests = new ConcurrentHashMap<>();
     Map<String, Placement> held = new ConcurrentHashMap<>();
     if (!byKey.isEmpty()) {
@@ -129,17 +128,14 @@ public final class RowHolders {
         new BaseTable(new StaticTableOperations(table.metadata(), table.io()), "loaded")
             .newScan()
             .useSnapshot(snapshot.snapshotId());
-    try (CloseableIterable<FileScanTask> tasks =
-        (withMetrics ? scan.includeColumnStats() : scan).planFiles()) {
-      for (FileScanTask task : tasks) {
-        Registration source = sourceOf(task.file().location());
-        if (source != null) {
-          files.computeIfAbsent(source.key(), key -> new ArrayList<>()).add(task);
-        }
-      }
-    } catch (IOException e) {
-      throw new UncheckedIOException(e);
-    }
+    Manifests.forEach(
+        withMetrics ? scan.includeColumnStats() : scan,
+        task -> {
+          Registration source = sourceOf(task.file().location());
+          if (source != null) {
+            files.computeIfAbsent(source.key(), key -> new ArrayList<>()).add(task);
+          }
+        });
     return files;
   }
 }

@@ -11,7 +11,7 @@ import org.apache.iceberg.FileFormat;
 import org.jspecify.annotations.Nullable;
 
 /** The formats of files that can be registered. */
-public enum SourceFormat {
+enum SourceFormat {
   PARQUET,
   ORC,
   AVRO;

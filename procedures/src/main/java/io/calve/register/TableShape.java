@@ -22,11 +22,10 @@ import org.jspecify.annotations.Nullable;
  * @param grows whether columns that only the files have are added
  * @param widens whether columns are widened for the files
  */
-public record TableShape(
+record TableShape(
     @Nullable Schema declared, @Nullable Partitioning partitioning, boolean grows, boolean widens) {
-
   /** Whether the table's columns or partitioning depend on the files. */
-  public boolean dependsOnFiles(boolean tableExists) {
+  boolean dependsOnFiles(boolean tableExists) {
     if (tableExists || grows) {
       return grows;
     }
@@ -37,7 +36,7 @@ public record TableShape(
   }
 
   /** The spec of a new table, bound to its schema; null if no file has shown a column. */
-  public @Nullable PartitionSpec forNewTable(ColumnsOfFiles files) {
+  @Nullable PartitionSpec forNewTable(ColumnsOfFiles files) {
     Schema schema = declared == null ? files.schema().toIceberg() : declared;
     if (schema.columns().isEmpty()) {
       return null;
@@ -63,7 +62,7 @@ public record TableShape(
   }
 
   /** The table with the columns that only its new files, or their folders, have. */
-  public static TableMetadata withExtraColumns(
+  static TableMetadata withExtraColumns(
       TableMetadata table, FileCheck check, ColumnsOfFiles files) {
     Schema schema =
         files.schema().addTo(table.schema(), check.nameMapping(List.of()), table.lastColumnId());
@@ -80,7 +79,7 @@ public record TableShape(
     return withSchema(table, schema);
   }
 
-  public static TableMetadata withSchema(TableMetadata table, Schema schema) {
+  static TableMetadata withSchema(TableMetadata table, Schema schema) {
     return schema.sameSchema(table.schema())
         ? table
         : TableMetadata.buildFrom(table)
@@ -89,7 +88,7 @@ public record TableShape(
   }
 
   /** Refuses a {@code schema} or {@code partitioned_by} that is not the existing table's. */
-  public void requireAgreement(TableName name, TableMetadata table) {
+  void requireAgreement(TableName name, TableMetadata table) {
     if (declared != null) {
       // The very call that created the table, or added to it, must still work when it is repeated.
       Set<Integer> fromFolders = table.spec().identitySourceIds();

@@ -1,19 +1,23 @@
 package io.calve.register;
 
 import io.calve.catalog.Catalogs;
+import io.calve.catalog.Catalogs.TableKind;
 import io.calve.catalog.TableHandle;
-import io.calve.catalog.TableKind;
 import io.calve.catalog.TableName;
 import io.calve.error.CalveException;
 import io.calve.error.ErrorCode;
 import io.calve.error.Failures;
 import io.calve.ledger.Ledger;
 import io.calve.ownership.PinsAndHolds;
+import io.calve.register.RegisterCall.RegisterArguments;
 import io.calve.transaction.AuditSession;
 import io.calve.transaction.StagedTable;
 import io.calve.transaction.TableTransaction;
 import io.calve.transaction.UncommittedFiles;
 import io.calve.work.Threads;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
@@ -149,7 +153,7 @@ final class TargetTable {
       next.ledger = isSameVersion(next) ? ledger : null;
       return next;
     } catch (NoSuchTableException | IllegalStateException e) {
-      return null; // The latter is Iceberg's word for another table under the same name.
+      return null; // Iceberg throws the latter if another table has taken the name.
     }
   }
 
@@ -215,7 +219,7 @@ final class TargetTable {
    */
   Optional<CalveException> heldAgainst(String what) {
     return PinsAndHolds.hold(Objects.requireNonNull(handle), metadata)
-        .map(hold -> PinsAndHolds.held(what, hold));
+        .map(hold -> PinsAndHolds.held(what, hold, ""));
   }
 
   String branch() {
@@ -272,5 +276,24 @@ final class TargetTable {
   String metadataFolder() {
     return StringUtils.substringBeforeLast(
         operations().temp(metadata).metadataFileLocation("any"), "/");
+  }
+
+  /** One version of a table, with its ledger. */
+  record LoadedTable(FileIO io, TableMetadata metadata, Ledger ledger, Threads threads) {
+    /** Null if the branch is empty. One that does not exist starts from main. */
+    @Nullable Snapshot head(String branch) {
+      return SnapshotUtil.latestSnapshot(metadata, branch);
+    }
+
+    /** The names of the branches, main first. */
+    List<String> branches() {
+      return metadata.refs().entrySet().stream()
+          .filter(ref -> ref.getValue().isBranch())
+          .map(Map.Entry::getKey)
+          .sorted(
+              Comparator.comparing((String name) -> !name.equals(SnapshotRef.MAIN_BRANCH))
+                  .thenComparing(name -> name))
+          .toList();
+    }
   }
 }

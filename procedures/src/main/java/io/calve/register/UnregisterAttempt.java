@@ -2,7 +2,6 @@ package io.calve.register;
 
 import io.calve.call.TableRunner;
 import io.calve.catalog.TableFormat;
-import io.calve.error.CalveException;
 import io.calve.error.ErrorCode;
 import io.calve.ingest.RejectedFiles;
 import io.calve.ingest.RejectedFiles.Reason;
@@ -20,6 +19,7 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import org.apache.commons.lang3.StringUtils;
+import org.apache.commons.lang3.exception.ExceptionUtils;
 import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.SnapshotRef;
 import org.apache.iceberg.exceptions.CommitFailedException;
@@ -69,9 +69,8 @@ final class UnregisterAttempt {
       throw ErrorCode.ROWS_MIXED.exception(
           "Cannot %s, so nothing was changed.%s", what, mixed.describe());
     }
-    Optional<CalveException> hold = removed.isEmpty() ? Optional.empty() : target.heldAgainst(what);
-    if (hold.isPresent()) {
-      throw hold.get();
+    if (!removed.isEmpty()) {
+      target.heldAgainst(what).ifPresent(ExceptionUtils::rethrow);
     }
     List<String> notes = notes(forgotten, removed.keySet(), dryRun);
     notes.addAll(otherBranches(holders, forgotten, removed.keySet()));
@@ -98,7 +97,7 @@ final class UnregisterAttempt {
     List<Segment> entries = List.of(Segment.of(forgotten, null));
     long id = now.operations().newSnapshotId();
     return new LoadCommit(
-            new LoadChange(
+            new LoadCommit.LoadChange(
                 now.metadata().schema(), Map.of(), id, List.of(), removed, entries, false),
             now)
         .run();
@@ -141,7 +140,7 @@ final class UnregisterAttempt {
   private List<String> otherBranches(
       RowHolders holders, List<Registration> forgotten, Set<String> removed) {
     List<String> notes = new ArrayList<>();
-    LoadedTable table = target.loaded();
+    TargetTable.LoadedTable table = target.loaded();
     for (String branch : table.branches()) {
       Set<String> held =
           branch.equals(target.branch())

@@ -73,7 +73,8 @@ public final class UnregisterFiles {
   public Result execute() {
     if (sources.isEmpty() && snapshotId == null) {
       throw ErrorCode.INVALID_ARGUMENT.exception(
-          "unregister_files needs source or snapshot_id. list_registered_files shows both for each file.");
+          "unregister_files needs source or snapshot_id. list_registered_files shows both for each"
+              + " file.");
     }
     LedgerQuery query = new LedgerQuery(List.copyOf(sources), snapshotId, null);
     String what = "unregister files of " + table;

@@ -1,6 +1,6 @@
 package io.calve.retention;
 
-import io.calve.storage.Summaries;
+import io.calve.storage.Snapshots;
 import io.calve.text.StoredRecord;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -36,7 +36,6 @@ public record History(
     Map<String, String> pins,
     List<Reader> readers,
     Marks marks) {
-
   /** A snapshot, without its files. */
   public record Commit(long id, @Nullable Long parentId, Instant at, Map<String, String> summary) {}
 
@@ -61,7 +60,7 @@ public record History(
               snapshot.snapshotId(),
               snapshot.parentId(),
               Instant.ofEpochMilli(snapshot.timestampMillis()),
-              Summaries.of(snapshot)));
+              Snapshots.summary(snapshot)));
     }
     List<LogEntry> log =
         table.snapshotLog().stream()

@@ -1,5 +1,6 @@
 package io.calve.retention;
 
+import io.calve.retention.RetentionPolicy.Scope;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;

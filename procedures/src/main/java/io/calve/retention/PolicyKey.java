@@ -27,7 +27,7 @@ public enum PolicyKey {
   ROW_TIME_COLUMN("unset");
 
   /** What a key starts with when it is a property of a table or a namespace. */
-  public static final String PREFIX = "retention.";
+  static final String PREFIX = "retention.";
 
   private final String defaultText;
 

@@ -1,222 +1,104 @@
 package io.calve.retention;
 
-import io.calve.text.Durations;
+import static io.calve.text.Durations.format;
+
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
-import java.util.Optional;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
-/** Why a snapshot stays or goes. */
-public sealed interface Reason {
-  /** The reason as users read it: the policy key or kind of ref, a colon, and the particulars. */
-  String describe();
-
-  /**
-   * What keeps the snapshot beyond the main branch's ordinary window, such as {@code tag audit}.
-   * Empty for the reasons that make up that window.
-   */
-  default Optional<String> holder() {
-    return Optional.empty();
+/**
+ * Why a snapshot stays or goes.
+ *
+ * @param text the policy key or kind of ref, a colon, and the particulars
+ * @param holder what keeps the snapshot beyond main's ordinary window, such as {@code tag audit};
+ *     null for the reasons that make up that window
+ */
+public record Reason(String text, @Nullable String holder) {
+  static Reason head(String branch) {
+    return onBranch(branch, "branch: the head of " + branch);
   }
 
-  private static Optional<String> branchHolder(String branch) {
-    return branch.equals("main") ? Optional.empty() : Optional.of("branch " + branch);
+  static Reason newest(String branch, int count) {
+    return onBranch(branch, "min-snapshots: among the newest " + count + " of branch " + branch);
   }
 
-  /** The latest state of a branch. */
-  record Head(String branch) implements Reason {
-    @Override
-    public String describe() {
-      return "branch: the head of " + branch;
-    }
-
-    @Override
-    public Optional<String> holder() {
-      return branchHolder(branch);
-    }
+  static Reason recent(String branch, Duration maxAge) {
+    return onBranch(branch, "max-age: on branch " + branch + " within the last " + format(maxAge));
   }
 
-  /** One of the newest snapshots of a branch. */
-  record Newest(String branch, int count) implements Reason {
-    @Override
-    public String describe() {
-      return "min-snapshots: among the newest " + count + " of branch " + branch;
-    }
-
-    @Override
-    public Optional<String> holder() {
-      return branchHolder(branch);
-    }
+  static Reason atCutoff(String branch, Duration maxAge) {
+    String text = "max-age: current on branch %s at the cutoff, %s ago";
+    return onBranch(branch, text.formatted(branch, format(maxAge)));
   }
 
-  /** A state that a branch had after the cutoff. */
-  record Recent(String branch, Duration maxAge) implements Reason {
-    @Override
-    public String describe() {
-      return "max-age: on branch " + branch + " within the last " + Durations.format(maxAge);
-    }
-
-    @Override
-    public Optional<String> holder() {
-      return branchHolder(branch);
-    }
+  static Reason young(Duration maxAge) {
+    return plain("max-age: on no branch, but committed within the last " + format(maxAge));
   }
 
-  /** The state that a branch had at the cutoff. */
-  record AtCutoff(String branch, Duration maxAge) implements Reason {
-    @Override
-    public String describe() {
-      return "max-age: current on branch %s at the cutoff, %s ago"
-          .formatted(branch, Durations.format(maxAge));
-    }
-
-    @Override
-    public Optional<String> holder() {
-      return branchHolder(branch);
-    }
+  static Reason tagged(String tag) {
+    return new Reason("tag: " + tag, "tag " + tag);
   }
 
-  /** On no branch, but too young to expire. */
-  record Young(Duration maxAge) implements Reason {
-    @Override
-    public String describe() {
-      return "max-age: on no branch, but committed within the last " + Durations.format(maxAge);
-    }
+  static Reason periodEnd(PolicyKey key, String tag) {
+    return new Reason(key.key() + ": tag " + tag, "the tags of " + key.key());
   }
 
-  /** A user's tag. */
-  record Tagged(String tag) implements Reason {
-    @Override
-    public String describe() {
-      return "tag: " + tag;
-    }
-
-    @Override
-    public Optional<String> holder() {
-      return Optional.of("tag " + tag);
-    }
+  static Reason pinned(String tag, String copy) {
+    return new Reason(
+        "pin: " + tag + ", for the copy " + copy, "pin " + tag + " of the copy " + copy);
   }
 
-  /** The state at the end of a calendar period. */
-  record PeriodEnd(PolicyKey key, String tag) implements Reason {
-    @Override
-    public String describe() {
-      return key.key() + ": tag " + tag;
-    }
-
-    @Override
-    public Optional<String> holder() {
-      return Optional.of("the tags of " + key.key());
-    }
-  }
-
-  /** A copy shares the snapshot's files. */
-  record Pinned(String tag, String copy) implements Reason {
-    @Override
-    public String describe() {
-      return "pin: " + tag + ", for the copy " + copy;
-    }
-
-    @Override
-    public Optional<String> holder() {
-      return Optional.of("pin " + tag + " of the copy " + copy);
-    }
-  }
-
-  /** The table is under a hold. */
-  record Held(Hold hold) implements Reason {
-    @Override
-    public String describe() {
-      return "hold: " + hold.describe();
-    }
+  static Reason held(Hold hold) {
+    return plain("hold: " + hold.describe());
   }
 
   /** A write that awaits publishing, or a snapshot that publishing it needs. */
-  record Staged(String wapId, boolean itself) implements Reason {
-    @Override
-    public String describe() {
-      return itself
-          ? "staged-max-age: staged write " + wapId + " is not published"
-          : "staged-max-age: needed to publish staged write " + wapId;
-    }
-
-    @Override
-    public Optional<String> holder() {
-      return Optional.of("staged write " + wapId);
-    }
+  static Reason staged(String wapId, boolean itself) {
+    String write = "staged write " + wapId;
+    String why = itself ? write + " is not published" : "needed to publish " + write;
+    return new Reason("staged-max-age: " + why, write);
   }
 
   /** On the way from a branch's head to a streaming writer's last commit. */
-  record Writer(String writer, String branch) implements Reason {
-    @Override
-    public String describe() {
-      return "writer-grace: " + writer + " must find its last commit on branch " + branch;
-    }
-
-    @Override
-    public Optional<String> holder() {
-      return Optional.of(writer + " (writer-grace)");
-    }
+  static Reason writer(String writer, String branch) {
+    String text = "writer-grace: " + writer + " must find its last commit on branch " + branch;
+    return new Reason(text, writer + " (writer-grace)");
   }
 
-  /** A stream needs it to resume. */
-  record Unread(String checkpoint) implements Reason {
-    @Override
-    public String describe() {
-      return "reader-checkpoints: the stream at " + checkpoint + " needs it to resume";
-    }
-
-    @Override
-    public Optional<String> holder() {
-      return Optional.of("the stream at " + checkpoint + " (reader-checkpoints)");
-    }
+  static Reason unread(String checkpoint) {
+    String stream = "the stream at " + checkpoint;
+    return new Reason(
+        "reader-checkpoints: " + stream + " needs it to resume", stream + " (reader-checkpoints)");
   }
 
-  /**
-   * The policy lets the snapshot go, and the recovery window keeps it for now.
-   *
-   * @param since null if no run has marked it yet
-   */
-  record Marked(@Nullable Instant since, Instant until, List<Reason> why) implements Reason {
-    @Override
-    public String describe() {
-      return "recovery-window: %s, and goes from %s on if it is still unwanted (%s)"
-          .formatted(
-              since == null ? "to be marked by the next run" : "marked at " + since,
-              until,
-              why.stream().map(Reason::describe).collect(Collectors.joining("; ")));
-    }
-
-    @Override
-    public Optional<String> holder() {
-      return Optional.of("recovery-window");
-    }
+  /** The policy lets the snapshot go, and the recovery window keeps it for now. */
+  static Reason marked(@Nullable Instant since, Instant until, List<Reason> why) {
+    String mark = since == null ? "to be marked by the next run" : "marked at " + since;
+    String causes = why.stream().map(Reason::text).collect(Collectors.joining("; "));
+    String text = "recovery-window: %s, and goes from %s on if it is still unwanted (%s)";
+    return new Reason(text.formatted(mark, until, causes), "recovery-window");
   }
 
-  /** The snapshot has been marked for the whole recovery window. */
-  record WindowOver(Instant since, Duration window) implements Reason {
-    @Override
-    public String describe() {
-      return "recovery-window: marked at %s, and its %s are over"
-          .formatted(since, Durations.format(window));
-    }
+  static Reason windowOver(Instant since, Duration window) {
+    return plain(
+        "recovery-window: marked at " + since + ", and its " + format(window) + " are over");
   }
 
-  /** Nothing keeps the snapshot. */
-  record TooOld(Duration maxAge) implements Reason {
-    @Override
-    public String describe() {
-      return "older than max-age " + Durations.format(maxAge) + ", and nothing else keeps it";
-    }
+  static Reason tooOld(Duration maxAge) {
+    return plain("older than max-age " + format(maxAge) + ", and nothing else keeps it");
   }
 
-  /** A ref that pointed at the snapshot has come to its end. */
-  record RefEnded(String ref, String why) implements Reason {
-    @Override
-    public String describe() {
-      return ref + " is removed: " + why;
-    }
+  static Reason refEnded(String ref, String why) {
+    return plain(ref + " is removed: " + why);
+  }
+
+  private static Reason onBranch(String branch, String text) {
+    return new Reason(text, branch.equals("main") ? null : "branch " + branch);
+  }
+
+  private static Reason plain(String text) {
+    return new Reason(text, null);
   }
 }

@@ -1,5 +1,6 @@
 package io.calve.retention;
 
+import io.calve.retention.Retention.Decision;
 import io.calve.text.Durations;
 import io.calve.text.Sizes;
 import java.time.Duration;
@@ -23,17 +24,7 @@ import java.util.stream.Stream;
  *
  * <p>Refs wait too, because a period's tag cannot be made again once the history around it is gone.
  */
-final class RecoveryWindow {
-  private final History history;
-  private final Duration window;
-  private final Instant now;
-
-  RecoveryWindow(History history, Duration window, Instant now) {
-    this.history = history;
-    this.window = window;
-    this.now = now;
-  }
-
+record RecoveryWindow(History history, Duration window, Instant now) {
   /**
    * Holds back what has not waited long enough.
    *
@@ -66,14 +57,14 @@ final class RecoveryWindow {
               Instant since = marked == null ? now : marked;
               snapshots.put(id, since);
               if (!isOver(since)) {
-                kept.put(id, List.of(new Reason.Marked(marked, since.plus(window), why)));
+                kept.put(id, List.of(Reason.marked(marked, since.plus(window), why)));
                 waiting.add(since);
               } else if (withRefs.kept().containsKey(id)) {
                 kept.put(id, withRefs.kept().get(id));
               } else {
                 expired.put(
                     id,
-                    Stream.concat(why.stream(), Stream.of(new Reason.WindowOver(since, window)))
+                    Stream.concat(why.stream(), Stream.of(Reason.windowOver(since, window)))
                         .toList());
               }
             });

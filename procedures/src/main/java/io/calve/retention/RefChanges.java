@@ -1,5 +1,6 @@
 package io.calve.retention;
 
+import io.calve.storage.Snapshots;
 import io.calve.text.Durations;
 import java.time.Duration;
 import java.time.Instant;
@@ -98,12 +99,7 @@ final class RefChanges {
     Instant last = period.end(number, policy.zone()).minusNanos(1);
     int index = history.logIndexAt(last);
     if (index >= 0 && history.commits().containsKey(history.log().get(index).snapshotId())) {
-      // A ref's age counts from its snapshot's time and would inherit the table's limit.
-      added.put(
-          period.tag(number),
-          SnapshotRef.tagBuilder(history.log().get(index).snapshotId())
-              .maxRefAgeMs(Long.MAX_VALUE)
-              .build());
+      added.put(period.tag(number), Snapshots.lastingTag(history.log().get(index).snapshotId()));
       return true;
     }
     if (historyWasCut()) {

@@ -14,6 +14,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.Function;
+import org.apache.commons.collections4.ListUtils;
 import org.apache.iceberg.SnapshotRef;
 import org.apache.iceberg.SnapshotSummary;
 
@@ -51,7 +52,7 @@ public final class Retention {
     RefChanges refs = RefChanges.of(history, policy, now);
     refs.removed().keySet().removeAll(sparedRefs);
     notes.addAll(refs.notes());
-    policy.hold().ifPresent(hold -> keep(history.all(), new Reason.Held(hold)));
+    policy.hold().ifPresent(hold -> keep(history.all(), Reason.held(hold)));
     refs.result()
         .forEach(
             (name, ref) -> {
@@ -73,7 +74,7 @@ public final class Retention {
       if (found != null) {
         kept.put(id, List.copyOf(found));
       } else {
-        Reason old = new Reason.TooOld(windows.getOrDefault(id, policy.maxAge()));
+        Reason old = Reason.tooOld(windows.getOrDefault(id, policy.maxAge()));
         expired.put(id, new ArrayList<>(List.of(old)));
       }
     }
@@ -86,21 +87,21 @@ public final class Retention {
     String why = refs.removed().get(name);
     List<Reason> found = expired.get(ref.snapshotId());
     if (why != null && found != null) {
-      found.add(new Reason.RefEnded((ref.isTag() ? "tag " : "branch ") + name, why));
+      found.add(Reason.refEnded((ref.isTag() ? "tag " : "branch ") + name, why));
     }
   }
 
   private Reason tagReason(String tag) {
     String copy = history.pins().get(tag);
     if (copy != null) {
-      return new Reason.Pinned(tag, copy);
+      return Reason.pinned(tag, copy);
     }
     for (Period period : Period.values()) {
       if (period.numberOfTag(tag).isPresent()) {
-        return new Reason.PeriodEnd(period.key(), tag);
+        return Reason.periodEnd(period.key(), tag);
       }
     }
-    return new Reason.Tagged(tag);
+    return Reason.tagged(tag);
   }
 
   private void keepBranch(String name, SnapshotRef ref) {
@@ -110,11 +111,11 @@ public final class Retention {
     notes.addAll(window.notes());
     chain.forEach(commit -> windows.putIfAbsent(commit.id(), window.maxAge()));
 
-    keep(ref.snapshotId(), new Reason.Head(name));
+    keep(ref.snapshotId(), Reason.head(name));
     List<Commit> states = name.equals(MAIN) ? history.statesOfMain(chain) : chain;
     keep(
         states.subList(0, Math.min(window.minSnapshots(), states.size())),
-        new Reason.Newest(name, window.minSnapshots()));
+        Reason.newest(name, window.minSnapshots()));
 
     // Counted from the old end, so that a writer with a slow clock cannot break the chain.
     Instant cutoff = cutoff(window.maxAge());
@@ -122,10 +123,10 @@ public final class Retention {
     while (recent > 0 && !chain.get(recent - 1).at().isAfter(cutoff)) {
       recent--;
     }
-    keep(chain.subList(0, recent), new Reason.Recent(name, window.maxAge()));
+    keep(chain.subList(0, recent), Reason.recent(name, window.maxAge()));
     boolean cutoffKnown = name.equals(MAIN) && keepLogSince(cutoff, window.maxAge());
     if (!cutoffKnown && recent < chain.size()) {
-      keep(chain.get(recent).id(), new Reason.AtCutoff(name, window.maxAge()));
+      keep(chain.get(recent).id(), Reason.atCutoff(name, window.maxAge()));
     }
   }
 
@@ -133,9 +134,9 @@ public final class Retention {
   private boolean keepLogSince(Instant cutoff, Duration maxAge) {
     int atCutoff = history.logIndexAt(cutoff);
     if (atCutoff >= 0) {
-      keep(history.log().get(atCutoff).snapshotId(), new Reason.AtCutoff(MAIN, maxAge));
+      keep(history.log().get(atCutoff).snapshotId(), Reason.atCutoff(MAIN, maxAge));
     }
-    Reason recent = new Reason.Recent(MAIN, maxAge);
+    Reason recent = Reason.recent(MAIN, maxAge);
     for (History.LogEntry entry : history.log().subList(atCutoff + 1, history.log().size())) {
       keep(entry.snapshotId(), recent);
     }
@@ -146,7 +147,7 @@ public final class Retention {
     Instant cutoff = cutoff(policy.maxAge());
     for (Commit commit : history.all()) {
       if (!windows.containsKey(commit.id()) && commit.at().isAfter(cutoff)) {
-        keep(commit.id(), new Reason.Young(policy.maxAge()));
+        keep(commit.id(), Reason.young(policy.maxAge()));
       }
     }
   }
@@ -159,7 +160,7 @@ public final class Retention {
       if (commit.at().isAfter(cutoff)) {
         for (String writer : StreamingWriters.of(commit.summary())) {
           if (seen.add(writer)) {
-            keep(chain.subList(0, index + 1), new Reason.Writer(writer, branch));
+            keep(chain.subList(0, index + 1), Reason.writer(writer, branch));
           }
         }
       }
@@ -189,17 +190,17 @@ public final class Retention {
       if (wapId.isEmpty() || done || !commit.at().isAfter(cutoff)) {
         continue;
       }
-      keep(commit.id(), new Reason.Staged(wapId, true));
+      keep(commit.id(), Reason.staged(wapId, true));
       // Publishing an overwrite checks every commit since its parent for a conflict.
       if (Boolean.parseBoolean(commit.summary().get(SnapshotSummary.REPLACE_PARTITIONS_PROP))) {
         Long parent = commit.parentId();
-        keep(parent == null ? main : backTo(main, parent), new Reason.Staged(wapId, false));
+        keep(parent == null ? main : backTo(main, parent), Reason.staged(wapId, false));
       }
     }
   }
 
   private void keepForReader(History.Reader reader) {
-    Reason reason = new Reason.Unread(reader.checkpoint());
+    Reason reason = Reason.unread(reader.checkpoint());
     List<Commit> main = branches.getOrDefault(MAIN, List.of());
     if (reader.snapshotId().isEmpty()) {
       keep(main, reason);
@@ -216,12 +217,7 @@ public final class Retention {
 
   /** The chain from its head to a snapshot, inclusive. Empty if the snapshot is not on it. */
   private static List<Commit> backTo(List<Commit> chain, long id) {
-    for (int index = 0; index < chain.size(); index++) {
-      if (chain.get(index).id() == id) {
-        return chain.subList(0, index + 1);
-      }
-    }
-    return List.of();
+    return chain.subList(0, ListUtils.indexOf(chain, commit -> commit.id() == id) + 1);
   }
 
   private Instant cutoff(Duration age) {
@@ -235,5 +231,27 @@ public final class Retention {
 
   private void keep(long id, Reason reason) {
     reasons.computeIfAbsent(id, unused -> new LinkedHashSet<>()).add(reason);
+  }
+
+  /**
+   * What a policy does to a table.
+   *
+   * @param kept every reason to keep each snapshot that stays
+   * @param expired why each of the others goes
+   * @param newTags the period tags to create
+   * @param removedRefs why each ref that has come to its end is removed
+   * @param marks all that a recovery window has marked by now, the snapshots that go included
+   */
+  public record Decision(
+      Map<Long, List<Reason>> kept,
+      Map<Long, List<Reason>> expired,
+      Map<String, SnapshotRef> newTags,
+      Map<String, String> removedRefs,
+      Marks marks,
+      List<String> notes) {
+    /** Whether it changes the table's snapshots or refs. */
+    public boolean changesTable() {
+      return !expired.isEmpty() || !newTags.isEmpty() || !removedRefs.isEmpty();
+    }
   }
 }

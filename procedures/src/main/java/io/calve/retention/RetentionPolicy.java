@@ -1,6 +1,7 @@
 package io.calve.retention;
 
 import io.calve.error.ErrorCode;
+import io.calve.retention.PolicySettings.Limit;
 import io.calve.text.Durations;
 import java.time.Duration;
 import java.time.ZoneId;
@@ -241,5 +242,22 @@ public final class RetentionPolicy {
           "The table is a copy, and its outside files are its source's. Unset it");
     }
     return wanted;
+  }
+
+  /**
+   * A table or a namespace, as a place where a policy can be stored.
+   *
+   * @param description how a message names it, such as {@code namespace lake.prod}
+   */
+  public record Scope(String description, Map<String, String> properties) {
+    /** The scope of a table with these properties. */
+    public static Scope table(String name, Map<String, String> properties) {
+      return new Scope("table " + name, properties);
+    }
+
+    /** The scope of a namespace with these properties. */
+    public static Scope namespace(String name, Map<String, String> properties) {
+      return new Scope("namespace " + name, properties);
+    }
   }
 }

@@ -19,12 +19,7 @@ import org.apache.iceberg.types.Types;
 import org.apache.iceberg.util.DateTimeUtil;
 
 /** {@code row-max-age} and {@code row-time-column}: which rows of a table are too old. */
-public final class RowAge {
-  private final Setting age;
-  private final Setting column;
-  private final ZoneId zone;
-  private final boolean force;
-
+public record RowAge(Setting age, Setting column, ZoneId zone, boolean force) {
   /**
    * The rows whose time is before a limit. A row with no time is not among them.
    *
@@ -45,14 +40,10 @@ public final class RowAge {
     }
   }
 
-  private RowAge(Setting age, Setting column, ZoneId zone, boolean force) {
-    this.age = age;
-    this.column = column;
-    this.zone = zone;
-    this.force = force;
-  }
-
-  /** Deleting rows is too grave for one line to do it to a whole namespace, or in passing. */
+  /**
+   * Only the table's own properties count, since rows must not go by a slip in a namespace or a
+   * call.
+   */
   static Optional<RowAge> of(PolicySettings settings, ZoneId zone, List<String> notes) {
     Optional<Setting> age = ofTable(settings, PolicyKey.ROW_MAX_AGE, notes);
     Optional<Setting> column = ofTable(settings, PolicyKey.ROW_TIME_COLUMN, notes);
@@ -73,7 +64,8 @@ public final class RowAge {
   public void requireLongEnough() {
     if (!force && age.duration().compareTo(RetentionPolicy.SHORTEST_UNFORCED) < 0) {
       throw ErrorCode.MAX_AGE_TOO_SHORT.exception(
-          "%s, set %s, cannot be '%s': under one day, a slip of the unit would delete nearly every row. Give at least 1d, or pass force => true.",
+          "%s, set %s, cannot be '%s': under one day, a slip of the unit would delete nearly every"
+              + " row. Give at least 1d, or pass force => true.",
           age.key(), age.place(), age.text());
     }
   }

@@ -1,8 +1,6 @@
 package io.calve.rows;
 
-import io.calve.storage.ManifestLists;
-import java.io.IOException;
-import java.io.UncheckedIOException;
+import io.calve.storage.Manifests;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -27,7 +25,6 @@ import org.apache.iceberg.TableOperations;
 import org.apache.iceberg.TableProperties;
 import org.apache.iceberg.TableScan;
 import org.apache.iceberg.expressions.Expression;
-import org.apache.iceberg.io.CloseableIterable;
 import org.apache.iceberg.io.FileIO;
 import org.apache.iceberg.types.Types;
 import org.jspecify.annotations.Nullable;
@@ -37,21 +34,9 @@ import org.jspecify.annotations.Nullable;
  * the caller's choice. Files are read by field id, so that schema may name and order the columns
  * freely, widen them, and have fields with unused ids, which read as their default.
  */
-public final class FrozenTable {
+public record FrozenTable(
+    TableOperations operations, TableMetadata state, @Nullable Snapshot snapshot, Schema schema) {
   private static final String HIDDEN = "_calve_hidden_";
-
-  private final TableOperations operations;
-  private final TableMetadata state;
-  private final @Nullable Snapshot snapshot;
-  private final Schema schema;
-
-  private FrozenTable(
-      TableOperations operations, TableMetadata state, @Nullable Snapshot snapshot, Schema schema) {
-    this.operations = operations;
-    this.state = state;
-    this.snapshot = snapshot;
-    this.schema = schema;
-  }
 
   /** At the state's current snapshot and schema. The state need not be committed. */
   public static FrozenTable of(TableOperations operations, TableMetadata state) {
@@ -75,14 +60,6 @@ public final class FrozenTable {
             .setProperties(Map.of(TableProperties.WRITE_DATA_LOCATION, folder))
             .build();
     return new FrozenTable(operations, moved, snapshot, schema);
-  }
-
-  public Schema schema() {
-    return schema;
-  }
-
-  public @Nullable Snapshot snapshot() {
-    return snapshot;
   }
 
   public FileIO io() {
@@ -116,14 +93,9 @@ public final class FrozenTable {
     Table table =
         new View(
             withHiddenColumns(),
-            skipped.isEmpty() ? snapshot : ManifestLists.without(io(), snapshot, skipped),
+            skipped.isEmpty() ? snapshot : Manifests.without(io(), snapshot, skipped),
             false);
-    try (CloseableIterable<FileScanTask> tasks =
-        refine.apply(table.newScan()).ignoreResiduals().planFiles()) {
-      tasks.forEach(each);
-    } catch (IOException e) {
-      throw new UncheckedIOException(e);
-    }
+    Manifests.forEach(refine.apply(table.newScan()).ignoreResiduals(), each);
   }
 
   Table forReading() {
@@ -159,7 +131,6 @@ public final class FrozenTable {
 
   /** Its name is unique, because executors cache deletes by the name of their table. */
   private final class View extends BaseTable {
-    private static final long serialVersionUID = 1L;
 
     private final Schema columns;
     private final @Nullable Snapshot head;

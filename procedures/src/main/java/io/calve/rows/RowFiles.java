@@ -58,7 +58,7 @@ public interface RowFiles extends Serializable {
   Column bind(RowPredicate predicate, Dataset<Row> rows);
 
   /** See {@link RowPredicate#filters}. */
-  FileFilters filters(RowPredicate predicate, Dataset<Row> noRows, Schema schema);
+  RowPredicate.FileFilters filters(RowPredicate predicate, Dataset<Row> noRows, Schema schema);
 
   /**
    * Refuses what {@link RowPredicate#on} refuses.

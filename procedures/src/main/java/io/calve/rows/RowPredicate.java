@@ -9,6 +9,8 @@ import java.time.Instant;
 import java.time.ZoneId;
 import java.time.temporal.ChronoUnit;
 import org.apache.iceberg.Schema;
+import org.apache.iceberg.expressions.Expression;
+import org.apache.iceberg.expressions.Expressions;
 import org.apache.iceberg.spark.SparkSchemaUtil;
 import org.apache.spark.SparkThrowable;
 import org.apache.spark.api.java.JavaSparkContext;
@@ -22,7 +24,6 @@ import org.apache.spark.sql.SparkSession;
  * It carries its time and zone, so that {@code current_date()} chooses the same rows at every use.
  */
 public record RowPredicate(String text, Instant now, ZoneId zone) {
-
   private static final int VERSION = 1;
   private static final int MOST_CHARACTERS = 1_000_000;
 
@@ -84,6 +85,33 @@ public record RowPredicate(String text, Instant now, ZoneId zone) {
           ZoneId.of(stored.text("time-zone")));
     } catch (DateTimeException e) {
       throw stored.damaged("its time zone is unknown");
+    }
+  }
+
+  /**
+   * What Iceberg's partitions and bounds can tell about a condition. Both filters are unbound, and
+   * spell columns exactly as the schema does.
+   *
+   * @param possible holds for every matching row, so a file that it rules out has none
+   * @param certain holds for matching rows only, so a file that it covers whole matches whole
+   */
+  public record FileFilters(Expression possible, Expression certain) {
+    /** For a condition that only the rows themselves can answer. */
+    public static final FileFilters UNKNOWN =
+        new FileFilters(Expressions.alwaysTrue(), Expressions.alwaysFalse());
+
+    public static FileFilters exactly(Expression filter) {
+      return new FileFilters(filter, filter);
+    }
+
+    public FileFilters and(FileFilters other) {
+      return new FileFilters(
+          Expressions.and(possible, other.possible), Expressions.and(certain, other.certain));
+    }
+
+    public FileFilters or(FileFilters other) {
+      return new FileFilters(
+          Expressions.or(possible, other.possible), Expressions.or(certain, other.certain));
     }
   }
 }

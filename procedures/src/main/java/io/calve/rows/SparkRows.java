@@ -1,5 +1,6 @@
 package io.calve.rows;
 
+import io.calve.catalog.NamespaceName;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Supplier;
@@ -51,7 +52,7 @@ public final class SparkRows implements AutoCloseable {
 
   /** A column by its exact name, whatever characters that has. */
   public static Column column(String name) {
-    return functions.col("`" + name.replace("`", "``") + "`");
+    return functions.col(NamespaceName.backticked(name));
   }
 
   /**

@@ -12,9 +12,13 @@ import io.calve.register.RegisterFiles.Result;
 import java.util.ArrayDeque;
 import java.util.Collection;
 import java.util.Deque;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
+import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 import org.apache.iceberg.PartitionSpec;
 import org.apache.spark.sql.SparkSession;
@@ -35,7 +39,6 @@ record BatchCommit(
     Consumer<RegisterFiles> options,
     boolean skipsChanged,
     int retryCount) {
-
   /** The codes that one unreadable file can cause. All others concern the table. */
   private static final Set<String> MAY_BE_ONE_FILE =
       Set.of(ErrorCode.STORAGE_FAILURE.code(), ErrorCode.CALL_FAILED.code());
@@ -95,8 +98,7 @@ record BatchCommit(
   }
 
   private Result execute(List<String> paths) {
-    // After a commit in doubt, the next attempt finds out whether it landed, and adds no file
-    // twice.
+    // After a commit in doubt, the next attempt finds out whether it landed.
     return Attempts.of(Map.of())
         .withRetries(retryCount)
         .run(
@@ -144,5 +146,40 @@ record BatchCommit(
       action.partitionedBy(PartitionSpec.unpartitioned());
     }
     return action;
+  }
+
+  /** What has become of the files of one batch so far. */
+  static final class BatchOutcome {
+    private final Map<String, Result> registered = new HashMap<>();
+    private final Map<String, CalveException> failed = new LinkedHashMap<>();
+
+    void succeed(Collection<String> paths, Result result) {
+      paths.forEach(path -> registered.put(path, result));
+    }
+
+    void fail(Collection<String> paths, CalveException error) {
+      paths.forEach(path -> failed.put(path, error));
+    }
+
+    /** Those of the paths that have neither succeeded nor failed. */
+    List<String> open(Collection<String> paths) {
+      return paths.stream()
+          .filter(path -> !registered.containsKey(path) && !failed.containsKey(path))
+          .toList();
+    }
+
+    /** Each error once, however many files it concerns. */
+    List<CalveException> errors() {
+      return failed.values().stream().distinct().toList();
+    }
+
+    void complete(String path, CompletableFuture<Result> future) {
+      Result result = registered.get(path);
+      if (result != null) {
+        future.complete(result);
+      } else {
+        future.completeExceptionally(Objects.requireNonNull(failed.get(path)));
+      }
+    }
   }
 }

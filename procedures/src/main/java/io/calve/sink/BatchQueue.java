@@ -4,6 +4,7 @@ import io.calve.error.CalveException;
 import io.calve.error.ErrorCode;
 import io.calve.error.Failures;
 import io.calve.register.RegisterFiles.Result;
+import io.calve.sink.BatchCommit.BatchOutcome;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;

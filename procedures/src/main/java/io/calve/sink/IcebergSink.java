@@ -6,8 +6,6 @@ import io.calve.catalog.NamespaceName;
 import io.calve.catalog.TableName;
 import io.calve.error.CalveException;
 import io.calve.error.ErrorCode;
-import io.calve.ingest.OnIncompatible;
-import io.calve.register.OnChanged;
 import io.calve.register.RegisterFiles;
 import io.calve.text.Keywords;
 import java.util.Collection;
@@ -124,10 +122,8 @@ public final class IcebergSink implements AutoCloseable {
     private @Nullable Function<@Nullable String, TableName> table;
     private Consumer<RegisterFiles> schema = action -> {};
     private @Nullable Consumer<RegisterFiles> partitioning;
-    private boolean copyFiles;
-    private boolean widenColumns;
-    private OnChanged onChanged = OnChanged.FAIL;
-    private OnIncompatible onIncompatible = OnIncompatible.FAIL;
+    private Consumer<RegisterFiles> options = action -> action.onChanged("fail");
+    private boolean skipsChanged;
     private int capacity = 10_000;
     private Consumer<? super CalveException> handler =
         error -> LoggerFactory.getLogger(IcebergSink.class).error("{}", error.getMessage());
@@ -192,8 +188,7 @@ public final class IcebergSink implements AutoCloseable {
      * Copies each file into the table's folder, so that it may be removed once its future is done.
      */
     public Builder withCopyFiles(boolean enabled) {
-      this.copyFiles = enabled;
-      return this;
+      return with(action -> action.copyFiles(enabled));
     }
 
     /**
@@ -201,14 +196,14 @@ public final class IcebergSink implements AutoCloseable {
      * with a warning, or {@code replace} its old rows. Unset, it fails.
      */
     public Builder withOnChanged(String mode) {
-      this.onChanged = Keywords.parse(OnChanged.class, "onChanged", mode);
+      with(action -> action.onChanged(mode));
+      this.skipsChanged = Keywords.normalize(mode).equals("skip");
       return this;
     }
 
     /** Widens the table's columns for files that need it, as far as Iceberg allows. */
     public Builder withWidenColumns(boolean enabled) {
-      this.widenColumns = enabled;
-      return this;
+      return with(action -> action.widenColumns(enabled));
     }
 
     /**
@@ -216,8 +211,7 @@ public final class IcebergSink implements AutoCloseable {
      * {@code fail} or {@code skip}, and unset, that file fails and the rest go in.
      */
     public Builder withOnIncompatible(String mode) {
-      this.onIncompatible = Keywords.parse(OnIncompatible.class, "onIncompatible", mode);
-      return this;
+      return with(action -> action.onIncompatible(mode));
     }
 
     /** Such as {@code withRetry(r -> r.withRetryCount(5))}. */
@@ -254,29 +248,13 @@ public final class IcebergSink implements AutoCloseable {
       TableName name = table.apply(catalog);
       Catalogs.of(spark, null).iceberg(name.catalog());
       BatchCommit batches =
-          new BatchCommit(
-              spark,
-              name,
-              schema,
-              partitioning,
-              options(),
-              onChanged == OnChanged.SKIP,
-              retry.count);
+          new BatchCommit(spark, name, schema, partitioning, options, skipsChanged, retry.count);
       return new IcebergSink(name, new BatchQueue(name.toString(), capacity, batches, handler));
     }
 
-    /** As they are now: a builder may be changed after it has built a sink. */
-    private Consumer<RegisterFiles> options() {
-      boolean copies = copyFiles;
-      boolean widens = widenColumns;
-      String changed = onChanged.name();
-      String incompatible = onIncompatible.name();
-      return action ->
-          action
-              .copyFiles(copies)
-              .widenColumns(widens)
-              .onChanged(changed)
-              .onIncompatible(incompatible);
+    private Builder with(Consumer<RegisterFiles> option) {
+      options = options.andThen(checked(option));
+      return this;
     }
 
     // A namespace that is called like another catalog must not lead out of the named one.

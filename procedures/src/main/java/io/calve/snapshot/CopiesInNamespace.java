@@ -8,7 +8,7 @@ import io.calve.catalog.TableName;
 import io.calve.error.CalveException;
 import io.calve.error.Failures;
 import io.calve.records.Pin;
-import io.calve.records.PinRecord;
+import io.calve.records.Pin.PinRecord;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -20,7 +20,7 @@ import org.jspecify.annotations.Nullable;
  * Ends every copy of a namespace. A pinned copy can be neither dropped nor detached, so a copy of
  * it in the same namespace goes first.
  */
-public final class CopiesInNamespace<R> {
+final class CopiesInNamespace<R> {
   private final Catalogs catalogs;
   private final String verb;
   private final Function<TableHandle, Optional<R>> action;
@@ -38,7 +38,7 @@ public final class CopiesInNamespace<R> {
    *
    * @param action gives empty for a table that is no copy
    */
-  public static <R> List<R> end(
+  static <R> List<R> end(
       Catalogs catalogs,
       NamespaceName namespace,
       String verb,

@@ -2,10 +2,11 @@ package io.calve.snapshot;
 
 import io.calve.catalog.Attempts;
 import io.calve.catalog.Catalogs;
+import io.calve.catalog.Catalogs.TableKind;
 import io.calve.catalog.FolderTable;
+import io.calve.catalog.NamespaceName;
 import io.calve.catalog.SparkInternals;
 import io.calve.catalog.TableHandle;
-import io.calve.catalog.TableKind;
 import io.calve.catalog.TableName;
 import io.calve.cleanup.CopyDrop;
 import io.calve.columns.SchemasAndSpecs;
@@ -14,25 +15,31 @@ import io.calve.error.Failures;
 import io.calve.ownership.Dependents;
 import io.calve.ownership.PinsAndHolds;
 import io.calve.records.CopyMark;
+import io.calve.records.CopyMark.SourcePin;
 import io.calve.records.Pin;
-import io.calve.records.SourcePin;
+import io.calve.rows.RowPredicate;
 import io.calve.snapshot.SnapshotTableAction.IfExists;
 import io.calve.snapshot.SnapshotTableAction.Result;
 import io.calve.storage.TableStorage;
 import io.calve.transaction.CallLeftovers;
+import io.calve.transfer.StateChoice;
+import java.time.Duration;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.ExecutorService;
 import java.util.function.Supplier;
+import org.apache.iceberg.Schema;
 import org.apache.iceberg.exceptions.AlreadyExistsException;
 import org.apache.iceberg.exceptions.CommitFailedException;
+import org.apache.spark.sql.SparkSession;
+import org.jspecify.annotations.Nullable;
 
 /** Decides what one {@code snapshot_table} call is to do: create, refresh, skip or refuse. */
 final class CopyCall {
-
   private final SnapshotArguments request;
   private final Catalogs catalogs;
   private final TableName name;
@@ -179,10 +186,71 @@ final class CopyCall {
 
   /** The call that made the copy may have died before it had cleaned up. */
   private void finishItsCall(TableHandle table, CopyMark mark) {
-    TableStorage storage = TableStorage.of(catalogs.spark(), table.io());
+    TableStorage storage = table.storage();
     CallLeftovers leftovers =
         new CallLeftovers(catalogs, storage, notes).lookIn(table.metadata().location());
     leftovers.intents().removeIf(intent -> !intent.id().equals(mark.id()));
     leftovers.settle(table, Optional.empty());
+  }
+
+  /** The checked arguments for one copy. */
+  record SnapshotArguments(
+      Catalogs catalogs,
+      TableName source,
+      TableName table,
+      @Nullable String location,
+      Map<String, String> properties,
+      StateChoice state,
+      boolean pin,
+      @Nullable Duration expiresIn,
+      SnapshotTableAction.IfExists ifExists,
+      @Nullable ExecutorService executor,
+      RowChoice rows) {}
+
+  /**
+   * Settles which condition, if any, chooses the rows of one copy.
+   *
+   * @param given the argument {@code where}
+   * @param isForNamespace whether it is meant only for the tables that have its columns
+   */
+  record RowChoice(@Nullable RowPredicate given, boolean isForNamespace) {
+    /** A misspelt column must not give whole copies of all tables. */
+    static void requireATableThatFits(
+        Catalogs catalogs, NamespaceName namespace, RowPredicate where) {
+      if (catalogs.list(namespace).stream()
+          .flatMap(name -> catalogs.find(name).stream())
+          .noneMatch(table -> where.fits(catalogs.spark(), table.metadata().schema()))) {
+        throw ErrorCode.INVALID_ARGUMENT.exception(
+            "Cannot use '%s' as the argument where: no Iceberg table of %s has all of its columns."
+                + " Check their names.",
+            where.text(), namespace);
+      }
+    }
+
+    /** The given condition, or else that of the copy being replaced, asked again as of now. */
+    Optional<RowPredicate> settle(
+        SparkSession spark,
+        Schema schema,
+        Optional<TableHandle> replaced,
+        Instant now,
+        List<String> notes) {
+      if (given != null) {
+        if (!isForNamespace || given.fits(spark, schema)) {
+          return Optional.of(given);
+        }
+        notes.add("The argument where was not applied, because the table lacks a column of it.");
+      }
+      Optional<RowPredicate> kept =
+          replaced
+              .flatMap(copy -> CopyMark.conditionOf(copy.metadata()))
+              .map(earlier -> new RowPredicate(earlier.text(), now, earlier.zone()));
+      kept.ifPresent(
+          where ->
+              notes.add(
+                  "The copy keeps its condition, "
+                      + where.text()
+                      + ". For all rows, pass where => 'true'."));
+      return kept;
+    }
   }
 }

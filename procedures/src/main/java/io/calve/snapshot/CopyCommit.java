@@ -12,11 +12,14 @@ import io.calve.ownership.Borrowing;
 import io.calve.ownership.ManagedCatalogs;
 import io.calve.records.BorrowedFolders;
 import io.calve.records.CopyMark;
-import io.calve.records.PinRecord;
+import io.calve.records.CopyMark.SourcePin;
+import io.calve.records.Pin;
+import io.calve.records.Pin.PinRecord;
 import io.calve.records.RecordKind;
-import io.calve.records.SourcePin;
+import io.calve.snapshot.CopyCall.SnapshotArguments;
 import io.calve.snapshot.SnapshotTableAction.Result;
 import io.calve.transaction.NewFilePaths;
+import io.calve.transaction.Pins;
 import io.calve.transaction.TableTransaction;
 import io.calve.transfer.FolderSeparation;
 import io.calve.work.Threads;
@@ -240,5 +243,61 @@ final class CopyCommit {
             Objects.requireNonNull(source.snapshotId()),
             createdAt,
             expiresAt));
+  }
+
+  /** The pin of one call. */
+  static final class PinOfCall {
+    private final TableHandle source;
+    private final SourcePin pin;
+    private final PinRecord record;
+    private @Nullable RuntimeException unreadable;
+
+    PinOfCall(TableHandle source, String id, PinRecord record) {
+      this.source = source;
+      this.pin = new SourcePin(source.name(), source.uuid(), Pin.nameFor(id));
+      this.record = record;
+    }
+
+    SourcePin pin() {
+      return pin;
+    }
+
+    void set() {
+      Pins.set(source, pin.name(), record);
+    }
+
+    /**
+     * Asks for the source's present state, for {@link #check}. It changes nothing and never fails.
+     */
+    void look() {
+      try {
+        source.refresh();
+        unreadable = null;
+      } catch (RuntimeException e) {
+        unreadable = e;
+      }
+    }
+
+    /**
+     * Checks that the pin stood at the last look, and sets it again if it can. A REST catalog lets
+     * an expiry that was planned before the pin remove its snapshot all the same.
+     */
+    void check() {
+      Pins.set(unreadable == null ? source : reload(unreadable), pin.name(), record);
+    }
+
+    private TableHandle reload(RuntimeException cause) {
+      return source
+          .catalogs()
+          .find(source.name())
+          .filter(table -> pin.sourceUuid().equals(table.metadata().uuid()))
+          .orElseThrow(
+              () ->
+                  ErrorCode.CANNOT_PIN.exception(
+                      cause,
+                      "Cannot pin %s: it was dropped or renamed during the call. Name a table that"
+                          + " exists.",
+                      source.name()));
+    }
   }
 }

@@ -6,6 +6,7 @@ import io.calve.cleanup.SnapshotRemoval;
 import io.calve.columns.SchemasAndSpecs;
 import io.calve.columns.SchemasAndSpecsReplay;
 import io.calve.records.RecordKind;
+import io.calve.snapshot.CopyCall.SnapshotArguments;
 import io.calve.transaction.StagedTable;
 import io.calve.transaction.TableTransaction;
 import java.util.HashMap;

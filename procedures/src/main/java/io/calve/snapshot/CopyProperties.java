@@ -4,6 +4,7 @@ import io.calve.catalog.TableFormat;
 import io.calve.error.ErrorCode;
 import io.calve.records.CarriedProperties;
 import io.calve.records.CopyMark;
+import io.calve.snapshot.CopyCall.SnapshotArguments;
 import io.calve.text.Keywords;
 import io.calve.text.StoredRecord;
 import java.time.Instant;
@@ -13,12 +14,11 @@ import org.apache.iceberg.Schema;
 import org.apache.iceberg.TableProperties;
 
 /** Which properties a copy inherits, and which a user may give it. */
-public final class CopyProperties {
-
+final class CopyProperties {
   private CopyProperties() {}
 
   /** Refuses a property that would let the copy harm its source, or that is not a user's to set. */
-  public static void check(Map<String, String> given) {
+  static void check(Map<String, String> given) {
     given.forEach(
         (key, value) -> {
           String reason = refusal(Keywords.normalize(key), Keywords.normalize(value));
@@ -30,7 +30,7 @@ public final class CopyProperties {
   }
 
   /** The format version that was asked for, which cannot be older than the source's. */
-  public static int formatVersion(SnapshotArguments request, int ofSource, int otherwise) {
+  static int formatVersion(SnapshotArguments request, int ofSource, int otherwise) {
     String given = request.properties().get(TableProperties.FORMAT_VERSION);
     int version = given == null ? otherwise : NumberUtils.toInt(given.strip());
 

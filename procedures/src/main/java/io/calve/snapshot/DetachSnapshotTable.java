@@ -5,7 +5,6 @@ import io.calve.catalog.Catalogs;
 import io.calve.catalog.NamespaceName;
 import io.calve.catalog.TableHandle;
 import io.calve.records.CopyMark;
-import io.calve.storage.TableStorage;
 import io.calve.transaction.CallLeftovers;
 import io.calve.transfer.TransferCounts;
 import java.util.ArrayList;
@@ -61,8 +60,7 @@ public final class DetachSnapshotTable {
     }
     List<String> notes = new ArrayList<>();
     CallLeftovers leftovers =
-        new CallLeftovers(catalogs, TableStorage.of(catalogs.spark(), detached.io()), notes)
-            .lookIn(metadata.location());
+        new CallLeftovers(catalogs, detached.storage(), notes).lookIn(metadata.location());
     leftovers.intents().removeIf(intent -> !intent.uuid().equals(metadata.uuid()));
     if (leftovers.intents().isEmpty()) {
       return Optional.empty();
@@ -73,7 +71,6 @@ public final class DetachSnapshotTable {
   }
 
   private Result detach(TableHandle copy) {
-
     List<String> notes = new ArrayList<>();
     TransferCounts counts = new Detachment(copy, CopyMark.require(copy, "detach"), notes).run();
     // What a lost attempt or a repeated task had copied is found by the next.

@@ -11,13 +11,13 @@ import io.calve.ownership.Ownership;
 import io.calve.ownership.PinsAndHolds;
 import io.calve.records.CopyMark;
 import io.calve.records.RecordKind;
-import io.calve.storage.ManifestLists;
-import io.calve.storage.Summaries;
+import io.calve.storage.Manifests;
+import io.calve.storage.Snapshots;
 import io.calve.text.Sizes;
 import io.calve.transaction.TableTransaction;
 import io.calve.transfer.FileTransfer;
+import io.calve.transfer.FileTransfer.Transferred;
 import io.calve.transfer.TransferCounts;
-import io.calve.transfer.Transferred;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
@@ -91,7 +91,7 @@ final class Detachment {
             .keeping(ownership::owns)
             .run(
                 "copy the files of " + table.name(),
-                current == null ? List.of() : ManifestLists.live(table.io(), current));
+                current == null ? List.of() : Manifests.liveIn(table.io(), current));
     root.list(files.manifests()).write();
 
     Set<String> ended = new HashSet<>(base.properties().keySet());
@@ -149,12 +149,12 @@ final class Detachment {
   private static Set<String> unpublished(TableMetadata base) {
     Set<String> staged = new HashSet<>();
     base.snapshots()
-        .forEach(each -> staged.add(Summaries.text(each, SnapshotSummary.STAGED_WAP_ID_PROP)));
+        .forEach(each -> staged.add(Snapshots.text(each, SnapshotSummary.STAGED_WAP_ID_PROP)));
     if (base.currentSnapshot() != null) {
       for (Snapshot each :
           SnapshotUtil.ancestorsOf(base.currentSnapshot().snapshotId(), base::snapshot)) {
-        staged.remove(Summaries.text(each, SnapshotSummary.STAGED_WAP_ID_PROP));
-        staged.remove(Summaries.text(each, SnapshotSummary.PUBLISHED_WAP_ID_PROP));
+        staged.remove(Snapshots.text(each, SnapshotSummary.STAGED_WAP_ID_PROP));
+        staged.remove(Snapshots.text(each, SnapshotSummary.PUBLISHED_WAP_ID_PROP));
       }
     }
     staged.remove("");

@@ -3,7 +3,7 @@ package io.calve.snapshot;
 import io.calve.catalog.FolderTable;
 import io.calve.catalog.TableName;
 import io.calve.error.ErrorCode;
-import io.calve.storage.Entry;
+import io.calve.storage.Lister.Entry;
 import io.calve.text.Keywords;
 import java.util.List;
 import java.util.Map;
@@ -14,7 +14,7 @@ import org.apache.iceberg.FileFormat;
 import org.apache.spark.sql.types.StructField;
 
 /** Tells the format of a Hive or Spark table, and refuses one whose files are not its rows. */
-final class FolderKinds {
+record FolderKinds(TableName name, FolderTable table) {
   private static final List<FileFormat> FORMATS =
       List.of(FileFormat.PARQUET, FileFormat.ORC, FileFormat.AVRO);
   private static final Map<String, String> BY_WORD =
@@ -34,14 +34,6 @@ final class FolderKinds {
       List.of("recursivefilelookup", "pathglobfilter", "modifiedbefore", "modifiedafter");
   private static final Pattern COLLATED = Pattern.compile("string collate (?!UTF8_BINARY\\b)");
   private static final String EXISTS_DEFAULT = "EXISTS_DEFAULT";
-
-  private final TableName name;
-  private final FolderTable table;
-
-  FolderKinds(TableName name, FolderTable table) {
-    this.name = name;
-    this.table = table;
-  }
 
   /** Refuses by what the catalog says. */
   void check() {

@@ -9,8 +9,9 @@ import io.calve.error.ErrorCode;
 import io.calve.ingest.FolderImport;
 import io.calve.ingest.FolderImport.Folder;
 import io.calve.rows.RowPredicate;
-import io.calve.storage.Entry;
+import io.calve.snapshot.CopyCall.SnapshotArguments;
 import io.calve.storage.Lister;
+import io.calve.storage.Lister.Entry;
 import io.calve.transaction.NewFilePaths;
 import io.calve.transfer.StateChoice;
 import java.util.ArrayList;
@@ -184,7 +185,8 @@ final class FolderSource implements CopySource {
       notes.add(
           "Iceberg has no CHAR type, so the copy has a string for "
               + String.join(", ", padded)
-              + ". It keeps the spaces that pad a value in the files, and no longer ignores them in a comparison: compare with rtrim(...).");
+              + ". It keeps the spaces that pad a value in the files, and no longer ignores them"
+              + " in a comparison: compare with rtrim(...).");
     }
     if (table.bucketed()) {
       notes.add("The copy is not bucketed: Iceberg's buckets use another hash.");

@@ -17,14 +17,14 @@ import io.calve.records.RecordKind;
 import io.calve.records.StreamPositions;
 import io.calve.rows.FrozenTable;
 import io.calve.rows.RowPredicate;
+import io.calve.snapshot.CopyCall.SnapshotArguments;
 import io.calve.storage.Absence;
 import io.calve.storage.FileSystems;
 import io.calve.storage.InputFiles;
 import io.calve.storage.ManifestIndex;
-import io.calve.storage.ManifestLists;
+import io.calve.storage.Manifests;
 import io.calve.storage.OutputFiles;
-import io.calve.storage.Summaries;
-import io.calve.storage.TableStorage;
+import io.calve.storage.Snapshots;
 import io.calve.text.Sizes;
 import io.calve.transaction.NewFilePaths;
 import io.calve.transfer.ByteCopy;
@@ -103,7 +103,7 @@ final class IcebergSource implements CopySource {
 
   @Override
   public Optional<String> findFile(Predicate<String> matches) {
-    return TableStorage.of(table.spark(), table.io()).findFile(manifests(), matches);
+    return table.storage().findFile(manifests(), matches);
   }
 
   @Override
@@ -234,14 +234,14 @@ final class IcebergSource implements CopySource {
     if (snapshot == null) {
       return SnapshotTotals.NONE.summary();
     }
-    Map<String, String> totals = new HashMap<>(Summaries.of(snapshot));
+    Map<String, String> totals = new HashMap<>(Snapshots.summary(snapshot));
     // Appending whole manifests, as add_files does, counts their files but not their bytes.
     boolean undercounted =
         !manifests().isEmpty() && "0".equals(totals.get(SnapshotSummary.TOTAL_FILE_SIZE_PROP));
     for (Snapshot ancestor : SnapshotUtil.ancestorsOf(snapshot.snapshotId(), metadata::snapshot)) {
       undercounted |=
-          Summaries.number(ancestor, SnapshotSummary.ADDED_FILES_PROP) > 0
-              && !Summaries.of(ancestor).containsKey(SnapshotSummary.ADDED_FILE_SIZE_PROP);
+          Snapshots.number(ancestor, SnapshotSummary.ADDED_FILES_PROP) > 0
+              && !Snapshots.summary(ancestor).containsKey(SnapshotSummary.ADDED_FILE_SIZE_PROP);
     }
     if (undercounted) {
       totals.remove(SnapshotSummary.TOTAL_FILE_SIZE_PROP);
@@ -282,7 +282,7 @@ final class IcebergSource implements CopySource {
   }
 
   private static List<ManifestFile> liveManifests(TableHandle table, Snapshot snapshot) {
-    return Absence.ifPresent(() -> ManifestLists.live(table.io(), snapshot))
+    return Absence.ifPresent(() -> Manifests.liveIn(table.io(), snapshot))
         .orElseThrow(
             () ->
                 ErrorCode.SNAPSHOT_NOT_FOUND.exception(

@@ -5,9 +5,9 @@ import static org.apache.spark.sql.functions.count_if;
 
 import io.calve.editor.ManifestWriters;
 import io.calve.editor.SnapshotTotals;
-import io.calve.rows.FileFilters;
 import io.calve.rows.FrozenTable;
 import io.calve.rows.RowPredicate;
+import io.calve.rows.RowPredicate.FileFilters;
 import io.calve.rows.SparkRows;
 import io.calve.work.Jobs;
 import java.util.ArrayList;

@@ -7,7 +7,8 @@ import io.calve.error.ErrorCode;
 import io.calve.error.Failures;
 import io.calve.records.CopyMark;
 import io.calve.records.Pin;
-import io.calve.records.PinRecord;
+import io.calve.records.Pin.PinRecord;
+import io.calve.snapshot.ListSnapshotTables.CopyStatus;
 import io.calve.storage.TableStorage;
 import io.calve.transaction.Pins;
 import java.util.ArrayList;
@@ -90,7 +91,7 @@ public final class ReleaseSnapshotPin {
           return Optional.of("that table uses the pin, whatever the pin's record says");
         }
       }
-      TableStorage storage = TableStorage.of(catalogs.spark(), source.io());
+      TableStorage storage = source.storage();
       Set<String> owners = storage.metadataFiles(record.metadataFolder(), file -> true).keySet();
       if (!owners.contains(record.copyUuid()) && !owners.contains("")) {
         return Optional.empty();

@@ -2,12 +2,13 @@ package io.calve.snapshot;
 
 import io.calve.call.TableRunner;
 import io.calve.catalog.Catalogs;
+import io.calve.catalog.Catalogs.TableKind;
 import io.calve.catalog.NamespaceName;
-import io.calve.catalog.TableKind;
 import io.calve.catalog.TableName;
 import io.calve.error.ErrorCode;
 import io.calve.error.Failures;
 import io.calve.rows.RowPredicate;
+import io.calve.snapshot.CopyCall.RowChoice;
 import io.calve.transfer.StateChoice;
 import java.time.Duration;
 import java.time.Instant;
@@ -200,7 +201,7 @@ public final class SnapshotTableAction implements SnapshotTable {
     Function<TableRunner.Pair, Result> copy =
         pair ->
             CopyCall.run(
-                new SnapshotArguments(
+                new CopyCall.SnapshotArguments(
                     catalogs,
                     pair.source(),
                     pair.table(),

@@ -1,9 +1,9 @@
 package io.calve.snapshot;
 
 import io.calve.catalog.Catalogs;
+import io.calve.catalog.Catalogs.TableKind;
 import io.calve.catalog.NamespaceName;
 import io.calve.catalog.SparkInternals;
-import io.calve.catalog.TableKind;
 import io.calve.catalog.TableName;
 import io.calve.error.ErrorCode;
 import io.calve.error.Failures;
@@ -30,25 +30,15 @@ import org.apache.iceberg.view.ViewProperties;
 import org.apache.iceberg.view.ViewVersion;
 
 /** Copies the Iceberg views of a namespace, so that they read the copies of its tables. */
-public final class ViewCopies {
+record ViewCopies(Catalogs catalogs, NamespaceName from, NamespaceName to) {
   /** On a view that is a copy. Only such a view is ever replaced or dropped. */
   private static final String MARK = "calve.copy-of-view";
 
   private static final int VERSION = 1;
   private static final String DIALECT = "spark";
 
-  private final Catalogs catalogs;
-  private final NamespaceName from;
-  private final NamespaceName to;
-
-  public ViewCopies(Catalogs catalogs, NamespaceName from, NamespaceName to) {
-    this.catalogs = catalogs;
-    this.from = from;
-    this.to = to;
-  }
-
   /** Refuses, before any table is copied, a catalog that cannot take the views. */
-  public void check() {
+  void check() {
     if (list(catalogs, to).isEmpty() && !list(catalogs, from).orElse(List.of()).isEmpty()) {
       throw ErrorCode.VIEW_NOT_COPIED.exception(
           "Cannot copy the views of %s: the catalog %s holds no Iceberg views. Copy into a catalog"
@@ -62,14 +52,14 @@ public final class ViewCopies {
    *
    * @param listedAsTables the views that the catalog lists among its tables, as Spark's own does
    */
-  public List<String> leftOut(Collection<String> listedAsTables) {
+  List<String> leftOut(Collection<String> listedAsTables) {
     Set<String> names = new TreeSet<>(listedAsTables);
     names.addAll(list(catalogs, from).orElse(List.of()));
     return note("Left out the views %s of " + from + ". Pass views => true to copy them.", names);
   }
 
   /** Copies each view, and gives the notes. One view's failure does not stop the others. */
-  public List<String> copy(IfExists ifExists, Collection<String> listedAsTables) {
+  List<String> copy(IfExists ifExists, Collection<String> listedAsTables) {
     List<String> names = list(catalogs, from).orElse(List.of());
     List<String> copied = new ArrayList<>();
     List<String> skipped = new ArrayList<>();
@@ -97,7 +87,7 @@ public final class ViewCopies {
   }
 
   /** Drops the views that {@link #copy} made, and gives a note that names them. */
-  public static List<String> drop(Catalogs catalogs, NamespaceName namespace) {
+  static List<String> drop(Catalogs catalogs, NamespaceName namespace) {
     return note(
         "Dropped the copied views %s.",
         forEachCopy(
@@ -105,7 +95,7 @@ public final class ViewCopies {
   }
 
   /** Makes them ordinary views. */
-  public static void detach(Catalogs catalogs, NamespaceName namespace) {
+  static void detach(Catalogs catalogs, NamespaceName namespace) {
     forEachCopy(catalogs, namespace, (name, view) -> view.updateProperties().remove(MARK).commit());
   }
 

@@ -1,7 +1,6 @@
 /**
- * Copies: tables that share another table's data files. This folder has the public actions; start
- * at {@link io.calve.snapshot.SnapshotTableAction}. Making a copy ({@code create}) reads a {@code
- * source} and commits to a {@code destination}; {@code detach} ends the sharing.
+ * Makes, lists, detaches and drops copies: tables that share another table's data files. Start at
+ * {@link io.calve.snapshot.CopyCall}.
  */
 @NullMarked
 package io.calve.snapshot;

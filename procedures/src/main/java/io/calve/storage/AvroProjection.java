@@ -1,5 +1,6 @@
 package io.calve.storage;
 
+import io.calve.storage.AvroBlocks.AvroCursor;
 import java.io.EOFException;
 import java.io.IOException;
 import java.io.InputStream;

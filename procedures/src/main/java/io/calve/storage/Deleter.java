@@ -10,10 +10,12 @@ import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Supplier;
 import org.apache.hadoop.fs.FileSystem;
 import org.apache.hadoop.fs.Path;
 import org.apache.iceberg.io.FileIO;
 import org.apache.iceberg.io.SupportsBulkOperations;
+import org.apache.spark.sql.SparkSession;
 
 /**
  * Deletes files in parallel, and in bulk where the FileIO can. It checks no ownership.
@@ -21,20 +23,17 @@ import org.apache.iceberg.io.SupportsBulkOperations;
  * <p>A FileIO need not report a delete that the store refused, and those for GCS and ADLS do not.
  * So each delete is confirmed with one more request, except on S3 and Hadoop, which do report.
  */
-public final class Deleter {
+public record Deleter(FileIO io, Threads threads) {
+  private static final long MOST_FILES_ON_DRIVER = 100_000;
+
+  /** One bulk request. A task with fewer would not repay its start. */
+  private static final int FEWEST_FILES_PER_TASK = 1000;
+
   private static final int BATCH = 1000;
   private static final String[] DELETES = {"deleteFile", "deleteFiles"};
 
   /** A file that is, or may be, still there. */
   public record Failure(String path, String reason) implements Serializable {}
-
-  private final FileIO io;
-  private final Threads threads;
-
-  public Deleter(FileIO io, Threads threads) {
-    this.io = io;
-    this.threads = threads;
-  }
 
   /** Tries every path, and gives those that failed. A file that is already gone is no failure. */
   public List<Failure> delete(Collection<String> paths) {
@@ -113,5 +112,33 @@ public final class Deleter {
     } catch (IOException e) {
       throw new UncheckedIOException(e.getMessage(), e);
     }
+  }
+
+  /**
+   * Deletes the files as a job, if they are many.
+   *
+   * @param table how the job's description names the table
+   * @param taskIo gives the FileIO in a form that a Spark task may capture
+   * @return those that are left for the driver, which may have rights that the executors lack
+   */
+  public static List<String> deleteIfMany(
+      SparkSession spark, String table, Supplier<FileIO> taskIo, List<String> paths) {
+    Jobs jobs = Jobs.of(spark);
+    if (paths.size() <= jobs.threshold(MOST_FILES_ON_DRIVER)) {
+      return paths;
+    }
+    FileIO io = taskIo.get();
+    Threads threads = Threads.of(spark);
+    int perTask = Math.max(FEWEST_FILES_PER_TASK, 1 + paths.size() / jobs.parallelism());
+    String what = "delete files of " + table;
+    List<List<Failure>> failures =
+        Failures.coded(
+            what,
+            () ->
+                jobs.map(
+                    what,
+                    Jobs.slices(paths, perTask),
+                    slice -> new Deleter(io, threads).delete(slice)));
+    return failures.stream().flatMap(List::stream).map(Failure::path).toList();
   }
 }

@@ -1,6 +1,7 @@
 package io.calve.storage;
 
 import io.calve.error.Failures;
+import io.calve.storage.Lister.Entry;
 import io.calve.work.Threads;
 import java.io.FileNotFoundException;
 import java.io.IOException;
@@ -92,10 +93,7 @@ final class FolderLister implements Lister {
     List<String> level = List.of(folder);
     for (int depth = 0; depth < MOST_LEVELS && level.size() < ENOUGH_PREFIXES; depth++) {
       int share = MOST_PREFIXES / Math.max(1, level.size());
-      level =
-          threads.map(level, parent -> split(parent, share, enter, consumer)).stream()
-              .flatMap(List::stream)
-              .toList();
+      level = threads.flatMap(level, parent -> split(parent, share, enter, consumer));
     }
     threads
         .forStore(fileSystem.getUri().toString())
@@ -179,5 +177,46 @@ final class FolderLister implements Lister {
         status.getLen(),
         status.getModificationTime(),
         status.isDirectory());
+  }
+
+  /** Passes on the files of a flat listing whose every folder below the root may be entered. */
+  static final class FolderFilter implements Consumer<Entry> {
+    private final Location root;
+    private final Predicate<String> enter;
+    private final Consumer<Entry> consumer;
+    private String lastFolder = "";
+    private boolean lastEntered;
+
+    FolderFilter(String root, Predicate<String> enter, Consumer<Entry> consumer) {
+      this.root = Location.of(root);
+      this.enter = enter;
+      this.consumer = consumer;
+    }
+
+    @Override
+    public void accept(Entry file) {
+      String folder = file.path().substring(0, file.path().lastIndexOf('/') + 1);
+      if (!folder.equals(lastFolder)) {
+        lastFolder = folder;
+        lastEntered = mayEnter(folder);
+      }
+      if (lastEntered) {
+        consumer.accept(file);
+      }
+    }
+
+    private boolean mayEnter(String folder) {
+      String below = Location.of(folder).below(root);
+      if (below.isEmpty()) {
+        return true;
+      }
+      int start = folder.length() - 1 - below.length();
+      for (int end = folder.indexOf('/', start); end > 0; end = folder.indexOf('/', end + 1)) {
+        if (!enter.test(folder.substring(0, end))) {
+          return false;
+        }
+      }
+      return true;
+    }
   }
 }

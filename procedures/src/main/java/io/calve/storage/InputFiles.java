@@ -1,14 +1,23 @@
 package io.calve.storage;
 
+import io.calve.error.CloudErrors;
+import java.io.EOFException;
+import java.io.IOException;
 import java.util.Optional;
+import org.apache.commons.lang3.exception.ExceptionUtils;
 import org.apache.hadoop.fs.Path;
 import org.apache.iceberg.Files;
 import org.apache.iceberg.hadoop.HadoopInputFile;
 import org.apache.iceberg.io.FileIO;
+import org.apache.iceberg.io.IOUtil;
 import org.apache.iceberg.io.InputFile;
+import org.apache.iceberg.io.RangeReadable;
+import org.apache.iceberg.io.SeekableInputStream;
 
-/** Opens files as a FileIO does, but faster on the {@link LocalDisk}. */
+/** Opens and reads files as a FileIO does, but faster on the {@link LocalDisk}. */
 public final class InputFiles {
+  private static final int RANGE_NOT_SATISFIABLE = 416;
+
   private InputFiles() {}
 
   /** The same bytes as {@code io.newInputFile} gives, though its location may be spelled anew. */
@@ -35,5 +44,27 @@ public final class InputFiles {
                 disk.plainFile(location)
                     .map(Files::localInput)
                     .orElseGet(() -> HadoopInputFile.fromPath(new Path(location), disk)));
+  }
+
+  /** Reads a part of a file with one request. Throws EOFException if it ends too early. */
+  public static byte[] readRange(InputFile file, long position, int count) throws IOException {
+    byte[] bytes = new byte[count];
+    try (SeekableInputStream in = file.newStream()) {
+      if (in instanceof RangeReadable ranged) {
+        ranged.readFully(position, bytes);
+      } else {
+        if (position > 0) {
+          in.seek(position);
+        }
+        IOUtil.readFully(in, bytes, 0, count);
+      }
+    } catch (IOException | RuntimeException e) {
+      if (ExceptionUtils.getThrowableList(e).stream()
+          .anyMatch(cause -> CloudErrors.status(cause) == RANGE_NOT_SATISFIABLE)) {
+        throw new EOFException(file.location() + " ends before byte " + position);
+      }
+      throw e;
+    }
+    return bytes;
   }
 }

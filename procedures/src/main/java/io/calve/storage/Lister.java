@@ -1,6 +1,7 @@
 package io.calve.storage;
 
 import io.calve.work.Threads;
+import java.io.Serializable;
 import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
@@ -49,5 +50,18 @@ public interface Lister {
   default void walkLarge(
       String folder, Predicate<String> enter, Threads threads, Consumer<Entry> consumer) {
     walk(folder, enter, threads, consumer);
+  }
+
+  /**
+   * A file or a folder, as a listing gives it.
+   *
+   * @param path spelled so that the FileIO that listed it can open it
+   * @param modifiedMillis zero if unknown
+   */
+  record Entry(String path, long length, long modifiedMillis, boolean isFolder)
+      implements Serializable {
+    public String name() {
+      return path.substring(path.lastIndexOf('/') + 1);
+    }
   }
 }

@@ -1,5 +1,6 @@
 package io.calve.storage;
 
+import io.calve.storage.Lister.Entry;
 import java.io.File;
 import java.io.FileNotFoundException;
 import java.io.IOException;

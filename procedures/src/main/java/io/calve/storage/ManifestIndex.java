@@ -170,7 +170,7 @@ public final class ManifestIndex {
             }
           });
       if (rows.get() == 0
-          && Summaries.number(snapshot, SnapshotSummary.TOTAL_DATA_FILES_PROP) > 0) {
+          && Snapshots.number(snapshot, SnapshotSummary.TOTAL_DATA_FILES_PROP) > 0) {
         throw new AvroBlocks.Damaged("it is empty, but its snapshot has files");
       }
       if (encrypted.get() > 0) {

@@ -1,6 +1,8 @@
 package io.calve.storage;
 
 import io.calve.error.ErrorCode;
+import io.calve.storage.FolderLister.FolderFilter;
+import io.calve.storage.Lister.Entry;
 import io.calve.work.Threads;
 import java.util.HashSet;
 import java.util.Optional;
@@ -15,14 +17,8 @@ import org.apache.iceberg.io.FileInfo;
 import org.apache.iceberg.io.SupportsPrefixOperations;
 
 /** Lists with a FileIO that knows keys and prefixes, but no folders. */
-final class PrefixLister implements Lister {
+record PrefixLister(FileIO io) implements Lister {
   private static final Pattern SCHEME = Pattern.compile("[a-zA-Z][a-zA-Z0-9+.-]*:/");
-
-  private final FileIO io;
-
-  PrefixLister(FileIO io) {
-    this.io = io;
-  }
 
   @Override
   public Optional<Entry> stat(String path) {

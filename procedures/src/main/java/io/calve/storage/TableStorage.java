@@ -6,6 +6,7 @@ import static java.util.stream.Collectors.mapping;
 import static java.util.stream.Collectors.toList;
 
 import io.calve.error.ErrorCode;
+import io.calve.storage.Lister.Entry;
 import io.calve.storage.ManifestIndex.Manifest;
 import io.calve.text.Sizes;
 import io.calve.work.Threads;
@@ -35,7 +36,6 @@ import org.jspecify.annotations.Nullable;
  * @param listing the table's FileIO, or Hadoop's if that cannot list
  */
 public record TableStorage(FileIO io, FileIO listing, Threads threads) {
-
   public static TableStorage of(SparkSession spark, FileIO io) {
     FileIO listing =
         io instanceof SupportsPrefixOperations

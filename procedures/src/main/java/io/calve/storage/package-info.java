@@ -1,4 +1,4 @@
-/** Paths, listing and deletion, through a table's FileIO. Internal. */
+/** Paths, listing, deletion and the reading of manifests, through a table's FileIO. */
 @NullMarked
 package io.calve.storage;
 

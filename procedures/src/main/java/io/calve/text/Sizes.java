@@ -1,9 +1,12 @@
 package io.calve.text;
 
+import java.util.Collection;
 import java.util.Locale;
+import java.util.stream.Collectors;
 
 /** Byte counts and other counts, for people to read. */
 public final class Sizes {
+  private static final int MOST_NAMED = 10;
   private static final String[] UNITS = {"KiB", "MiB", "GiB", "TiB", "PiB", "EiB"};
 
   private Sizes() {}
@@ -26,5 +29,16 @@ public final class Sizes {
   /** The same for any noun whose plural ends in s. */
   public static String count(long count, String noun) {
     return String.format(Locale.ROOT, "%,d %s%s", count, noun, count == 1 ? "" : "s");
+  }
+
+  /** The first few items, and how many more there are. */
+  public static String some(Collection<?> items, int most) {
+    String named =
+        items.stream().limit(most).map(String::valueOf).collect(Collectors.joining(", "));
+    return items.size() > most ? named + " and " + (items.size() - most) + " more" : named;
+  }
+
+  public static String some(Collection<?> items) {
+    return some(items, MOST_NAMED);
   }
 }

@@ -21,7 +21,7 @@ import org.apache.commons.lang3.StringUtils;
 import org.jspecify.annotations.Nullable;
 
 /** A JSON object with a {@code version}, read strictly: any fault is a coded error. */
-public final class StoredRecord {
+public record StoredRecord(String subject, JsonNode node) {
   /** The start of every table property and summary key that is Calve's own. */
   public static final String PREFIX = "calve.";
 
@@ -29,14 +29,6 @@ public final class StoredRecord {
   private static final String CHECK = ",\"check\":\"";
   private static final ObjectMapper JSON =
       new ObjectMapper().enable(DeserializationFeature.FAIL_ON_TRAILING_TOKENS);
-
-  private final String subject;
-  private final JsonNode node;
-
-  private StoredRecord(String subject, JsonNode node) {
-    this.subject = subject;
-    this.node = node;
-  }
 
   /** A record to fill in. Its {@code toString()} is the JSON to store. */
   public static ObjectNode create(int version) {

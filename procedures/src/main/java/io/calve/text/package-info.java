@@ -1,4 +1,4 @@
-/** Values as people type and read them, and the JSON of stored records. Internal. */
+/** Values as people type and read them, and the JSON of stored records. */
 @NullMarked
 package io.calve.text;
 

@@ -48,7 +48,8 @@ public final class AuditSession {
       SparkSession spark, TableMetadata table, String key, String what, String wayOut) {
     if (setting(spark, table, key).isPresent()) {
       throw ErrorCode.INVALID_ARGUMENT.exception(
-          "Cannot %s while the session has %s: the change would reach main without an audit. %s for this call.",
+          "Cannot %s while the session has %s: the change would reach main without an audit. %s"
+              + " for this call.",
           what, key, wayOut);
     }
   }

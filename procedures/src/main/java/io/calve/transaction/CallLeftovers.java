@@ -6,8 +6,8 @@ import io.calve.error.Failures;
 import io.calve.ledger.Ledger;
 import io.calve.records.CallIntent;
 import io.calve.records.CopyMark;
+import io.calve.records.CopyMark.SourcePin;
 import io.calve.records.Pin;
-import io.calve.records.SourcePin;
 import io.calve.storage.Absence;
 import io.calve.storage.Location;
 import io.calve.storage.TableStorage;
@@ -98,7 +98,7 @@ public final class CallLeftovers {
   }
 
   /** Runs a clean-up that may not fail the call, also after a cancel. */
-  public void quietly(Runnable cleanUp) {
+  void quietly(Runnable cleanUp) {
     try {
       Threads.undisturbed(cleanUp);
     } catch (RuntimeException e) {
@@ -155,9 +155,8 @@ public final class CallLeftovers {
 
   /** For a call that was making another table under this name. */
   private void settleForeign(TableHandle table, CallIntent intent) {
-    if (intent
-        .isTransfer()) { // Its pin protects nothing once it has ended, whatever became of its
-                         // table.
+    if (intent.isTransfer()) {
+      // A transfer needs its pin only while it runs, whatever became of its table.
       releasePins(intent, List.of(Pin.nameFor(intent.id())));
     }
     List<String> metadata =

@@ -8,12 +8,12 @@ import io.calve.error.Failures;
 import io.calve.ownership.Family;
 import io.calve.ownership.ManagedCatalogs;
 import io.calve.records.CopyMark;
+import io.calve.records.CopyMark.SourcePin;
 import io.calve.records.Pin;
-import io.calve.records.PinRecord;
-import io.calve.records.SourcePin;
+import io.calve.records.Pin.PinRecord;
+import io.calve.storage.Snapshots;
 import java.util.Optional;
 import java.util.function.Predicate;
-import org.apache.iceberg.SnapshotRef;
 import org.apache.iceberg.TableMetadata;
 
 /** Sets and releases pins. The tag and the property always change in one commit. */
@@ -38,14 +38,6 @@ public final class Pins {
           source.name(),
           Failures.describe(e));
     }
-  }
-
-  /**
-   * A tag that no age limit removes. A ref's age counts from its snapshot's time, and by default
-   * has the table's limit.
-   */
-  public static SnapshotRef lastingTag(long snapshotId) {
-    return SnapshotRef.tagBuilder(snapshotId).maxRefAgeMs(Long.MAX_VALUE).build();
   }
 
   /** Removes the pins that match. */
@@ -113,7 +105,7 @@ public final class Pins {
     }
     if (Pin.find(base, name).filter(pin -> pin.record() != null && !pin.tagLost()).isEmpty()) {
       builder
-          .setRef(name, lastingTag(record.snapshotId()))
+          .setRef(name, Snapshots.lastingTag(record.snapshotId()))
           .setProperties(record.toProperties(name, base));
     }
   }

@@ -12,8 +12,7 @@ import io.calve.reachability.TableFile;
 import io.calve.reachability.TableFile.Kind;
 import io.calve.records.CopyMark;
 import io.calve.records.Journal;
-import io.calve.storage.Absence;
-import io.calve.storage.DeletionJob;
+import io.calve.storage.Deleter;
 import io.calve.storage.Location;
 import io.calve.storage.ManifestIndex.Manifest;
 import io.calve.storage.TableStorage;
@@ -114,14 +113,10 @@ public final class RetiredFiles implements AutoCloseable {
     content.forEachChunk(consumer);
     List<TableFile> metadata = new ArrayList<>();
     manifests.forEach((path, size) -> metadata.add(new TableFile(Kind.METADATA, path, size)));
-    storage
-        .threads()
-        .map(
-            others,
-            path ->
-                Absence.lengthIfPresent(storage.io(), path)
-                    .map(size -> new TableFile(Kind.METADATA, path, size)))
-        .forEach(file -> file.ifPresent(metadata::add));
+    metadata.addAll(
+        storage
+            .threads()
+            .mapPresent(others, path -> TableFile.ifPresent(storage.io(), Kind.METADATA, path)));
     consumer.accept(metadata);
   }
 
@@ -144,7 +139,7 @@ public final class RetiredFiles implements AutoCloseable {
     content.forEachChunk(
         chunk ->
             storage.delete(
-                DeletionJob.deleteIfMany(
+                Deleter.deleteIfMany(
                     reachability.spark(),
                     reachability.table(),
                     reachability.taskIo(),

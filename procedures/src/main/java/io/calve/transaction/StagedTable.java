@@ -158,11 +158,11 @@ public final class StagedTable {
   }
 
   /** The FileIO in a form that a Spark task may capture. */
-  public FileIO serializableIo() {
+  FileIO serializableIo() {
     return SerializableTable.copyOf(transaction.table()).io();
   }
 
-  public TableName name() {
+  TableName name() {
     return name;
   }
 

@@ -6,7 +6,7 @@ import io.calve.catalog.TableHandle;
 import io.calve.catalog.TableName;
 import io.calve.error.ErrorCode;
 import io.calve.records.CallIntent;
-import io.calve.records.SourcePin;
+import io.calve.records.CopyMark.SourcePin;
 import io.calve.storage.TableStorage;
 import io.calve.work.Threads;
 import java.util.ArrayList;
@@ -180,7 +180,7 @@ public final class TableTransaction implements AutoCloseable {
   /**
    * For a new table: takes the UUID of one that an earlier call never created, and so its files.
    */
-  public void resumeCreation(String uuid) {
+  void resumeCreation(String uuid) {
     base = TableMetadata.buildFrom(base).assignUUID(uuid).discardChanges().build();
   }
 
@@ -243,7 +243,7 @@ public final class TableTransaction implements AutoCloseable {
   }
 
   /** The table after the commit; empty if a rival has dropped or renamed it already. */
-  public Optional<TableHandle> reload() {
+  Optional<TableHandle> reload() {
     return catalogs.find(name).filter(now -> Objects.equals(now.metadata().uuid(), base.uuid()));
   }
 

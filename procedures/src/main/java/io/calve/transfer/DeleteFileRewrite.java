@@ -1,7 +1,7 @@
 package io.calve.transfer;
 
 import io.calve.format.rewrite.PositionDeleteFiles;
-import io.calve.storage.Ranges;
+import io.calve.storage.InputFiles;
 import io.calve.work.Jobs;
 import io.calve.work.Threads;
 import java.io.IOException;
@@ -156,7 +156,7 @@ public record DeleteFileRewrite(FileIO io, PartitionSpec spec, Threads threads) 
 
   private static byte[] bytes(FileIO io, DeleteFile vector) {
     try {
-      return Ranges.read(
+      return InputFiles.readRange(
           io.newInputFile(vector.location()),
           vector.contentOffset(),
           Math.toIntExact(vector.contentSizeInBytes()));

@@ -1,5 +1,6 @@
 package io.calve.transfer;
 
+import io.calve.transfer.TransferRun.InputManifest;
 import java.io.Serializable;
 import java.util.Objects;
 import org.apache.iceberg.ContentFile;
@@ -13,7 +14,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param positions the entry itself, for position deletes and deletion vectors
  */
-public record FileEntry(
+record FileEntry(
     Role role,
     int manifest,
     String identity,
@@ -24,8 +25,7 @@ public record FileEntry(
     long fileSequence,
     @Nullable DeleteFile positions)
     implements Serializable {
-
-  public enum Role {
+  enum Role {
     /** The new snapshot needs it. */
     WANTED,
     /** A position delete that is wanted names it. */

@@ -56,7 +56,7 @@ public final class FileIdentity {
   }
 
   /** 32 hexadecimal digits that stand for a text in a file's name. */
-  public static String hash(String text) {
+  static String hash(String text) {
     return DigestUtils.sha256Hex(text).substring(0, DIGITS);
   }
 }

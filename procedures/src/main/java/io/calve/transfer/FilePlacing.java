@@ -2,8 +2,8 @@ package io.calve.transfer;
 
 import io.calve.storage.Absence;
 import io.calve.storage.InputFiles;
-import io.calve.storage.Ranges;
 import java.io.IOException;
+import java.io.Serializable;
 import java.io.UncheckedIOException;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -17,7 +17,9 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.apache.iceberg.DeleteFile;
 import org.apache.iceberg.io.FileIO;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The second step of a transfer: gives each wanted file a path in the destination, and copies its
@@ -177,7 +179,7 @@ final class FilePlacing {
   private static byte[] tail(FileIO io, String path, long size) {
     int length = (int) Math.min(size, TAIL_BYTES);
     try {
-      return Ranges.read(InputFiles.of(io, path, size), size - length, length);
+      return InputFiles.readRange(InputFiles.of(io, path, size), size - length, length);
     } catch (IOException e) {
       throw new UncheckedIOException("Cannot read " + path, e);
     }
@@ -206,5 +208,29 @@ final class FilePlacing {
 
   private PlacedFile placement(FileEntry entry, String path, PlacedFile.How how) {
     return new PlacedFile(entry.manifest(), entry.key(), path, how, isCurrent(entry, path), null);
+  }
+
+  /**
+   * What was decided for one entry of a manifest.
+   *
+   * @param key as {@link FileEntry#key} gives it
+   * @param path where the file is now
+   * @param held for position deletes, the destination's file that may serve instead of a new one
+   */
+  record PlacedFile(
+      int manifest, String key, String path, How how, boolean current, @Nullable DeleteFile held)
+      implements Serializable {
+
+    enum How {
+      COPIED,
+      /** It stays, or the destination had it. */
+      KEPT,
+      /** It lay in the folder, as after an interrupted call. */
+      FOUND
+    }
+
+    PlacedFile kept() {
+      return new PlacedFile(manifest, key, path, How.KEPT, current, held);
+    }
   }
 }

@@ -1,18 +1,22 @@
 package io.calve.transfer;
 
 import io.calve.catalog.TableHandle;
+import io.calve.editor.ListedManifest;
 import io.calve.ledger.Ledger;
 import io.calve.ownership.Ownership;
 import io.calve.records.CopyMark;
 import io.calve.storage.FileSystems;
 import io.calve.transaction.NewFilePaths;
 import io.calve.transaction.TableTransaction;
+import io.calve.transfer.TransferRun.InputManifest;
 import io.calve.work.Jobs;
 import io.calve.work.Threads;
+import java.io.Serializable;
 import java.util.ArrayList;
 import java.util.EnumSet;
 import java.util.List;
 import java.util.Set;
+import java.util.function.Predicate;
 import org.apache.iceberg.ManifestFile;
 import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.TableMetadata;
@@ -155,7 +159,7 @@ public final class FileTransfer {
         forTasks ? source.serializableIo() : source.io(),
         forTasks ? transaction.taskIo() : transaction.io(),
         threads.atMost(forTasks ? STREAMS_PER_TASK : STREAMS_ON_DRIVER),
-        TransferSpecs.of(from, to, transaction.base()),
+        TransferSettings.TransferSpecs.of(from, to, transaction.base()),
         to.formatVersion(),
         snapshotId,
         Ownership.of(to),
@@ -182,5 +186,25 @@ public final class FileTransfer {
   private static boolean hasRegisteredFiles(TableMetadata table) {
     return table.properties().containsKey(Ledger.PROPERTY)
         || table.properties().containsKey(TableProperties.DEFAULT_NAME_MAPPING);
+  }
+
+  /** A question about a path, which a Spark task may ask. */
+  @FunctionalInterface
+  public interface PathTest extends Predicate<String>, Serializable {}
+
+  /**
+   * The outcome of a transfer, or of its work on one manifest.
+   *
+   * @param manifests none in a dry run
+   */
+  public record Transferred(List<ListedManifest> manifests, TransferCounts counts)
+      implements Serializable {
+    static Transferred sum(List<Transferred> parts) {
+      return new Transferred(
+          parts.stream().flatMap(part -> part.manifests.stream()).toList(),
+          parts.stream()
+              .map(Transferred::counts)
+              .reduce(TransferCounts.NONE, TransferCounts::plus));
+    }
   }
 }

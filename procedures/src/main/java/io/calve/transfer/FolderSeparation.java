@@ -8,9 +8,11 @@ import io.calve.storage.Location;
 import io.calve.storage.TableStorage;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.function.Function;
 import java.util.function.Predicate;
+import java.util.stream.Stream;
 import org.apache.iceberg.TableMetadata;
 
 /** Keeps a new table's folders apart from the files of its source, which it would otherwise own. */
@@ -24,10 +26,12 @@ public final class FolderSeparation {
   public FolderSeparation(TableName name, TableName source, TableMetadata copy) {
     this.name = name;
     this.source = source;
-    this.own = new ArrayList<>(List.of(copy.location()));
-    CarriedProperties.WRITE_PATHS.stream()
-        .flatMap(key -> Optional.ofNullable(copy.properties().get(key)).stream())
-        .forEach(own::add);
+    this.own =
+        Stream.concat(
+                Stream.of(copy.location()),
+                CarriedProperties.WRITE_PATHS.stream().map(copy.properties()::get))
+            .filter(Objects::nonNull)
+            .toList();
   }
 
   /**

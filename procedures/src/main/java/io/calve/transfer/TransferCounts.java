@@ -23,22 +23,21 @@ public record TransferCounts(
     long returnedFiles,
     long unusualPaths)
     implements Serializable {
-
   public static final TransferCounts NONE = new TransferCounts(0, 0, 0, 0, 0, 0, 0, 0);
 
-  public static TransferCounts copied(long files, long bytes) {
+  static TransferCounts copied(long files, long bytes) {
     return new TransferCounts(files, bytes, 0, 0, 0, 0, 0, 0);
   }
 
-  public static TransferCounts found(long bytes) {
+  static TransferCounts found(long bytes) {
     return new TransferCounts(0, 0, 1, bytes, 0, 0, 0, 0);
   }
 
-  public static TransferCounts kept(boolean returned) {
+  static TransferCounts kept(boolean returned) {
     return new TransferCounts(0, 0, 0, 0, 1, 0, returned ? 1 : 0, 0);
   }
 
-  public static TransferCounts entry(boolean changed, boolean unusual) {
+  static TransferCounts entry(boolean changed, boolean unusual) {
     return new TransferCounts(0, 0, 0, 0, 0, changed ? 1 : 0, 0, unusual ? 1 : 0);
   }
 

@@ -1,8 +1,11 @@
 package io.calve.transfer;
 
+import io.calve.storage.Absence;
 import io.calve.storage.ManifestIndex;
+import io.calve.storage.Manifests;
+import io.calve.transfer.FilePlacing.PlacedFile;
+import io.calve.transfer.FileTransfer.Transferred;
 import io.calve.work.Jobs;
-import io.calve.work.Packed;
 import io.calve.work.Threads;
 import java.io.Serializable;
 import java.nio.ByteBuffer;
@@ -12,8 +15,13 @@ import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.apache.iceberg.ContentFile;
+import org.apache.iceberg.DeleteFile;
+import org.apache.iceberg.ManifestFile;
 import org.apache.spark.api.java.JavaRDD;
 
 /**
@@ -43,8 +51,7 @@ record TransferRun(Jobs jobs, String description, Function<Boolean, TransferSett
   private Transferred onDriver(List<InputManifest> manifests) {
     TransferSettings to = settings.apply(false);
     Threads threads = to.threads().atMost(MANIFESTS_SIDE_BY_SIDE);
-    List<FileEntry> entries =
-        threads.map(manifests, each -> each.entries(to)).stream().flatMap(List::stream).toList();
+    List<FileEntry> entries = threads.flatMap(manifests, each -> each.entries(to));
     Map<Integer, List<PlacedFile>> placed =
         place(to, entries).stream().collect(Collectors.groupingBy(PlacedFile::manifest));
     return Transferred.sum(
@@ -81,19 +88,19 @@ record TransferRun(Jobs jobs, String description, Function<Boolean, TransferSett
     int readers = Math.min(manifests.size(), tasks);
     JavaRDD<byte[]> listed = jobs.distribute(manifests).coalesce(readers);
     JavaRDD<byte[]> placements =
-        grouped(listed.flatMap(packed -> entriesByTask(to, Packed.unpack(packed), tasks)), tasks)
+        grouped(listed.flatMap(packed -> entriesByTask(to, Jobs.unpack(packed), tasks)), tasks)
             .flatMap(parcels -> placementsByManifest(to, parcels));
     JavaRDD<byte[]> addressed =
         listed.map(
             packed -> {
-              InputManifest manifest = Packed.unpack(packed);
+              InputManifest manifest = Jobs.unpack(packed);
               return parcel(manifest.index(), List.of(manifest));
             });
     List<byte[]> results =
         grouped(placements.union(addressed), readers)
-            .map(parcels -> Packed.pack(rewrite(to, parcels)))
+            .map(parcels -> Jobs.pack(rewrite(to, parcels)))
             .collect();
-    return Transferred.sum(results.stream().map(Packed::<Transferred>unpack).toList());
+    return Transferred.sum(results.stream().map(Jobs::<Transferred>unpack).toList());
   }
 
   private static Iterator<byte[]> entriesByTask(
@@ -116,7 +123,7 @@ record TransferRun(Jobs jobs, String description, Function<Boolean, TransferSett
 
   /** Items that travel together: four bytes that say where to, then their list. */
   private static byte[] parcel(int address, List<?> items) {
-    byte[] packed = Packed.pack(new ArrayList<>(items));
+    byte[] packed = Jobs.pack(new ArrayList<>(items));
     return ByteBuffer.allocate(Integer.BYTES + packed.length).putInt(address).put(packed).array();
   }
 
@@ -134,7 +141,7 @@ record TransferRun(Jobs jobs, String description, Function<Boolean, TransferSett
     List<T> items = new ArrayList<>();
     for (byte[] parcel : parcels) {
       items.addAll(
-          only(Packed.unpack(Arrays.copyOfRange(parcel, Integer.BYTES, parcel.length)), type));
+          only(Jobs.unpack(Arrays.copyOfRange(parcel, Integer.BYTES, parcel.length)), type));
     }
     return items;
   }
@@ -151,5 +158,52 @@ record TransferRun(Jobs jobs, String description, Function<Boolean, TransferSett
   private static Map<Integer, List<FileEntry>> byTask(List<FileEntry> entries, int tasks) {
     return entries.stream()
         .collect(Collectors.groupingBy(each -> Math.floorMod(each.identity().hashCode(), tasks)));
+  }
+
+  /**
+   * A manifest that a transfer reads: one of the source, or one that the destination has.
+   *
+   * @param index its place among all those of the transfer
+   * @param role that of its entries
+   */
+  record InputManifest(int index, ManifestFile file, FileEntry.Role role) implements Serializable {
+    boolean isSource() {
+      return role == FileEntry.Role.WANTED;
+    }
+
+    void forEach(TransferSettings to, Consumer<ContentFile<?>> consumer) {
+      Manifests.forEach(
+          isSource() ? to.from() : to.to(),
+          file,
+          isSource() ? to.specs().source() : to.specs().held(),
+          consumer);
+    }
+
+    /**
+     * The first step of a transfer: every file that the manifest holds, or that its deletes name.
+     */
+    List<FileEntry> entries(TransferSettings to) {
+      List<FileEntry> entries = new ArrayList<>();
+      try {
+        forEach(to, each -> entries.add(FileEntry.of(this, each)));
+      } catch (RuntimeException e) {
+        // What a lost manifest of the destination held is simply copied again.
+        if (!isSource() && (Absence.caused(e) || ManifestIndex.isDamaged(e))) {
+          return List.of();
+        }
+        throw e;
+      }
+      if (isSource()) {
+        List<DeleteFile> positions =
+            entries.stream().flatMap(each -> Stream.ofNullable(each.positions())).toList();
+        to
+            .threads()
+            .flatMap(positions, each -> DeleteFileRewrite.dataFilesOf(to.from(), each))
+            .stream()
+            .distinct()
+            .forEach(path -> entries.add(FileEntry.named(this, path)));
+      }
+      return entries;
+    }
   }
 }

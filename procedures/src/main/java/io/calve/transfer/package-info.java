@@ -1,7 +1,6 @@
 /**
- * Copies files between two tables' FileIOs, and writes the delete files, manifests and snapshot
- * that name the new paths. Start at {@link io.calve.transfer.FileTransfer}; {@link
- * io.calve.transfer.ByteCopy} alone copies one file.
+ * Copies files between two tables' FileIOs, and writes the delete files and manifests that name the
+ * new paths. Start at {@link io.calve.transfer.FileTransfer}.
  */
 @NullMarked
 package io.calve.transfer;

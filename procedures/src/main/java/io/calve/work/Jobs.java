@@ -1,10 +1,17 @@
 package io.calve.work;
 
+import java.io.ByteArrayInputStream;
+import java.io.IOException;
+import java.io.ObjectInputStream;
+import java.io.Serializable;
+import java.io.UncheckedIOException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.UUID;
 import java.util.function.Supplier;
 import java.util.function.ToLongFunction;
+import org.apache.commons.io.input.ClassLoaderObjectInputStream;
+import org.apache.commons.lang3.SerializationUtils;
 import org.apache.iceberg.util.SerializableFunction;
 import org.apache.spark.api.java.JavaRDD;
 import org.apache.spark.api.java.JavaSparkContext;
@@ -13,17 +20,11 @@ import org.apache.spark.sql.SparkSession;
 /**
  * Runs work as Spark jobs, which the UI shows by description and the caller's job group cancels.
  */
-public final class Jobs {
+public record Jobs(SparkSession spark) {
   /** The setting for the amount of work, in files, above which it leaves the driver. */
   public static final String THRESHOLD_SETTING = "spark.calve.job-threshold";
 
   private static final String DESCRIPTION = "spark.job.description";
-
-  private final SparkSession spark;
-
-  private Jobs(SparkSession spark) {
-    this.spark = spark;
-  }
 
   public static Jobs of(SparkSession spark) {
     return new Jobs(spark);
@@ -60,16 +61,14 @@ public final class Jobs {
         described(
             description,
             () ->
-                distribute(slices)
-                    .map(slice -> Packed.pack(task.apply(Packed.<T>unpack(slice))))
-                    .collect());
-    return results.stream().map(Packed::<R>unpack).toList();
+                distribute(slices).map(slice -> pack(task.apply(Jobs.<T>unpack(slice)))).collect());
+    return results.stream().map(Jobs::<R>unpack).toList();
   }
 
-  /** A partition for each slice, which it holds {@link Packed packed}. */
+  /** A partition for each slice, which it holds {@link #pack packed}. */
   public JavaRDD<byte[]> distribute(List<?> slices) {
     List<byte[]> packed = new ArrayList<>(slices.size());
-    slices.forEach(slice -> packed.add(Packed.pack(slice)));
+    slices.forEach(slice -> packed.add(pack(slice)));
     return context().parallelize(packed, Math.max(1, packed.size()));
   }
 
@@ -114,5 +113,27 @@ public final class Jobs {
       total += more;
     }
     return slices;
+  }
+
+  /**
+   * A value in Java's serialization, as RDD elements, results and broadcasts must travel: Spark's
+   * Kryo can build neither records nor immutable lists.
+   */
+  public static byte[] pack(Object value) {
+    return SerializationUtils.serialize((Serializable) value);
+  }
+
+  @SuppressWarnings({"unchecked", "TypeParameterUnusedInFormals"})
+  public static <T> T unpack(byte[] bytes) {
+    ClassLoader context = Thread.currentThread().getContextClassLoader();
+    ClassLoader loader = context == null ? Jobs.class.getClassLoader() : context;
+    try (ObjectInputStream in =
+        new ClassLoaderObjectInputStream(loader, new ByteArrayInputStream(bytes))) {
+      return (T) in.readObject();
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    } catch (ClassNotFoundException e) {
+      throw new IllegalStateException("A class is missing from this JVM", e);
+    }
   }
 }

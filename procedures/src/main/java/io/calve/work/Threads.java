@@ -5,6 +5,7 @@ import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.ConcurrentHashMap;
@@ -14,7 +15,10 @@ import java.util.concurrent.atomic.AtomicReferenceArray;
 import java.util.function.BiFunction;
 import java.util.function.Consumer;
 import java.util.function.Function;
+import java.util.function.Predicate;
 import java.util.function.Supplier;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import org.apache.commons.lang3.exception.ExceptionUtils;
 import org.apache.spark.sql.SparkSession;
 import org.jspecify.annotations.Nullable;
@@ -31,8 +35,6 @@ public final class Threads implements Serializable {
 
   /** Latency sets the size of the pool, not the number of cores. */
   public static final Threads DEFAULT = new Threads(64, 256, null, null);
-
-  private static final long serialVersionUID = 1L;
 
   /** The requests in flight with which the last run on each store has ended. */
   private static final Map<String, Integer> LAST_WINDOWS = new ConcurrentHashMap<>();
@@ -100,11 +102,22 @@ public final class Threads implements Serializable {
             slots.set(index, function.apply(indexed.get(index)));
           }
         });
-    List<R> results = new ArrayList<>(indexed.size());
-    for (int index = 0; index < indexed.size(); index++) {
-      results.add(slots.get(index));
-    }
-    return results;
+    return IntStream.range(0, indexed.size()).mapToObj(slots::get).collect(Collectors.toList());
+  }
+
+  /** The same, joined into one list. */
+  public <T, R> List<R> flatMap(
+      Collection<T> items, Function<T, ? extends Collection<R>> function) {
+    return map(items, function).stream().<R>flatMap(Collection::stream).toList();
+  }
+
+  /** The same, without the empty results. */
+  public <T, R> List<R> mapPresent(Collection<T> items, Function<T, Optional<R>> function) {
+    return map(items, function).stream().flatMap(Optional::stream).toList();
+  }
+
+  public <T> List<T> filter(Collection<T> items, Predicate<T> test) {
+    return mapPresent(items, item -> Optional.of(item).filter(test));
   }
 
   /**
@@ -144,7 +157,7 @@ public final class Threads implements Serializable {
   public <T> void descend(Collection<T> roots, Function<T, ? extends Collection<T>> visit) {
     Collection<T> level = roots;
     while (!level.isEmpty()) {
-      level = map(level, visit).stream().<T>flatMap(Collection::stream).toList();
+      level = flatMap(level, visit);
     }
   }
 

@@ -1,4 +1,4 @@
-/** Runs a function over many items, on threads or as a Spark job. Internal. */
+/** Runs a function over many items, on threads or as a Spark job. */
 @NullMarked
 package io.calve.work;
 

@@ -64,7 +64,7 @@ class FooterFuzzTest {
         format.equals("avro") ? 0 : whole.length * 2 / 3,
         bytes -> {
           io.addFile(path, bytes);
-          SourceFile file = new FileInspector(io).inspect(path, bytes.length);
+          FileInspector.SourceFile file = new FileInspector(io).inspect(path, bytes.length);
           if (file.problem() != null) {
             assertThat(bytes).isNotSameAs(whole);
             refused.incrementAndGet();

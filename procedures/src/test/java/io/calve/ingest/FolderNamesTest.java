@@ -3,6 +3,7 @@ package io.calve.ingest;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.calve.error.CalveException;
+import io.calve.ingest.ColumnsOfFiles.FolderType;
 import io.calve.ingest.list.Glob;
 import io.calve.ingest.list.HiveFolder;
 import java.util.List;

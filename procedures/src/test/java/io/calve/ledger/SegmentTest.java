@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.calve.error.CalveException;
+import io.calve.ledger.Registration.Placement;
 import io.calve.storage.Location;
 import io.calve.work.Threads;
 import java.util.ArrayList;

@@ -5,8 +5,8 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.calve.catalog.TableName;
 import io.calve.records.CopyMark;
+import io.calve.records.CopyMark.SourcePin;
 import io.calve.records.Pin;
-import io.calve.records.SourcePin;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;

@@ -2,8 +2,8 @@ package io.calve.publish;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.calve.records.Publication;
 import io.calve.records.Publications;
+import io.calve.records.Publications.Publication;
 import java.util.Map;
 import org.apache.iceberg.PartitionSpec;
 import org.apache.iceberg.Schema;

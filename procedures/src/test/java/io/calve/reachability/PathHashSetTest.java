@@ -2,6 +2,7 @@ package io.calve.reachability;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.calve.storage.PathHashSet;
 import io.calve.work.Threads;
 import java.util.List;
 import java.util.stream.IntStream;

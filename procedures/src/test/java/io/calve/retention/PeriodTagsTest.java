@@ -99,7 +99,7 @@ class PeriodTagsTest {
         .tag("calve-daily-2026-01-01", 3);
 
     assertThat(table.decide().changesTable()).isFalse();
-    Decision one = table.decide("keep-monthly", "1");
+    Retention.Decision one = table.decide("keep-monthly", "1");
     assertThat(one.removedRefs()).containsOnlyKeys("calve-monthly-2026-09");
     assertThat(one.newTags()).isEmpty();
     assertThat(one.expired()).containsOnlyKeys(1L);

@@ -4,6 +4,7 @@ import static io.calve.retention.Timeline.map;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.calve.retention.RetentionPolicy.Scope;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;

@@ -2,6 +2,7 @@ package io.calve.retention;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.calve.retention.Retention.Decision;
 import java.time.Duration;
 import java.util.OptionalLong;
 import org.apache.iceberg.SnapshotRef;
@@ -20,7 +21,7 @@ class RetentionTest {
 
     assertThat(decision.expired()).containsOnlyKeys(1L, 2L);
     assertThat(decision.kept().get(3L))
-        .containsExactly(new Reason.AtCutoff("main", Duration.ofDays(7)));
+        .containsExactly(Reason.atCutoff("main", Duration.ofDays(7)));
   }
 
   @Test
@@ -38,7 +39,7 @@ class RetentionTest {
     table.commits("1d").tag("audit", 1).tag("pin", 1).pins.put("pin", "test.copy");
 
     assertThat(table.decide().kept().get(1L))
-        .extracting(Reason::describe)
+        .extracting(Reason::text)
         .containsExactlyInAnyOrder(
             "tag: audit",
             "pin: pin, for the copy test.copy",
@@ -106,7 +107,7 @@ class RetentionTest {
     Decision decision = table.decide();
     assertThat(decision.removedRefs()).containsOnlyKeys("inherits");
     assertThat(decision.expired()).containsOnlyKeys(1L);
-    assertThat(decision.expired().get(1L).get(1).describe()).contains("tag inherits", "10d");
+    assertThat(decision.expired().get(1L).get(1).text()).contains("tag inherits", "10d");
   }
 
   @Test
@@ -116,7 +117,7 @@ class RetentionTest {
 
     Decision decision = table.decide(true, "keep-daily", "1", "max-age", "0s");
     assertThat(decision.changesTable()).isFalse();
-    assertThat(decision.kept().values()).allMatch(r -> r.get(0).describe().contains("case 12"));
+    assertThat(decision.kept().values()).allMatch(r -> r.get(0).text().contains("case 12"));
   }
 
   @Test

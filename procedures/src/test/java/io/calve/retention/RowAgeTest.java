@@ -52,7 +52,8 @@ class RowAgeTest {
             column,
             "retention.time-zone",
             zone);
-    return RetentionPolicy.resolve(Map.of(), List.of(Scope.table("t", properties)), false, false)
+    return RetentionPolicy.resolve(
+            Map.of(), List.of(RetentionPolicy.Scope.table("t", properties)), false, false)
         .rowAge()
         .orElseThrow();
   }

@@ -1,5 +1,6 @@
 package io.calve.retention;
 
+import io.calve.retention.Retention.Decision;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -72,7 +73,8 @@ final class Timeline {
 
   Decision decide(boolean force, String... call) {
     RetentionPolicy policy =
-        RetentionPolicy.resolve(map(call), List.of(Scope.table("t", properties)), force, false);
+        RetentionPolicy.resolve(
+            map(call), List.of(RetentionPolicy.Scope.table("t", properties)), force, false);
     return Retention.decide(new History(commits, refs, log, pins, readers, marks), policy, now);
   }
 

@@ -3,6 +3,7 @@ package io.calve.storage;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.calve.storage.Lister.Entry;
 import io.calve.work.Threads;
 import java.io.IOException;
 import java.io.InputStream;

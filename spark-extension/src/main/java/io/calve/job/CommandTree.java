@@ -6,19 +6,24 @@ import io.calve.error.CalveException;
 import io.calve.error.ErrorCode;
 import io.calve.error.Failures;
 import io.calve.job.watch.WatchCommand;
+import io.calve.text.Keywords;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.function.Function;
+import java.util.stream.Collectors;
 import org.apache.spark.sql.SparkSession;
 import picocli.CommandLine;
 import picocli.CommandLine.Help.Ansi;
+import picocli.CommandLine.MissingParameterException;
 import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Model.OptionSpec;
+import picocli.CommandLine.OverwrittenOptionException;
 import picocli.CommandLine.ParameterException;
 import picocli.CommandLine.ParseResult;
+import picocli.CommandLine.UnmatchedArgumentException;
 
 /** Parses a command line, runs its command, and turns what happens into an exit status. */
 final class CommandTree {
@@ -115,7 +120,8 @@ final class CommandTree {
         .footer(
             "",
             "COMMAND --help lists a command's flags.",
-            "The exit status is 0, 1 for a failure, or 2 for wrong usage. A command's help names others.");
+            "The exit status is 0, 1 for a failure, or 2 for wrong usage. A command's help names"
+                + " others.");
     for (Command command : commands.values()) {
       CommandSpec spec = spec(command.name(), command.description());
       command.declare(spec);
@@ -167,5 +173,73 @@ final class CommandTree {
       terminal.out().print(last.commandSpec().commandLine().getUsageMessage(Ansi.OFF));
     }
     return wanted;
+  }
+
+  /** Gives picocli's complaints the codes that the same slips have in SQL. */
+  static final class UsageErrors {
+    private UsageErrors() {}
+
+    static CalveException explain(ParameterException slip) {
+      CommandSpec spec = slip.getCommandLine().getCommandSpec();
+      String help = help(spec);
+      // A misspelt flag is also a missing one, and the spelling is what helps.
+      List<String> unmatched =
+          slip instanceof UnmatchedArgumentException unknown
+              ? unknown.getUnmatched()
+              : slip.getCommandLine().getUnmatchedArguments();
+      if (!unmatched.isEmpty()) {
+        return unknown(spec, unmatched.get(0));
+      }
+      if (slip instanceof OverwrittenOptionException twice
+          && twice.getOverwritten() instanceof OptionSpec option) {
+        return ErrorCode.DUPLICATE_ARGUMENT.exception(
+            "%s is given twice. Pass it once.", option.longestName());
+      }
+      if (slip instanceof MissingParameterException missing) {
+        String flags =
+            missing.getMissing().stream()
+                .map(
+                    flag ->
+                        (flag instanceof OptionSpec option ? option.longestName() + " " : "")
+                            + flag.paramLabel())
+                .collect(Collectors.joining(" and "));
+        return ErrorCode.MISSING_ARGUMENT.exception("%s needs %s. %s", spec.name(), flags, help);
+      }
+      return ErrorCode.SYNTAX_ERROR.exception("%s. %s", slip.getMessage(), help);
+    }
+
+    /** After a list, picocli takes a misspelt flag such as {@code --dry_run} for one more value. */
+    static void refuseSwallowedFlag(ParseResult command) {
+      for (OptionSpec option : command.matchedOptions()) {
+        for (String value : option.stringValues()) {
+          if (value.matches("--[A-Za-z][\\w-]*(=.*)?")) {
+            throw unknown(command.commandSpec(), value);
+          }
+        }
+      }
+    }
+
+    private static String help(CommandSpec spec) {
+      return "See " + spec.qualifiedName() + " --help.";
+    }
+
+    private static CalveException unknown(CommandSpec spec, String word) {
+      String help = help(spec);
+      if (word.startsWith("-")) {
+        String flag = word.split("=", 2)[0];
+        List<String> known = spec.options().stream().map(OptionSpec::longestName).toList();
+        return ErrorCode.UNKNOWN_ARGUMENT.exception(
+            "%s has no flag %s. %s%s", spec.name(), flag, Keywords.didYouMean(flag, known), help);
+      }
+      if (spec.subcommands().isEmpty()) {
+        return ErrorCode.UNKNOWN_ARGUMENT.exception(
+            "'%s' belongs to no flag of %s. Put a flag before each value, and quotes around a value"
+                + " that has spaces or a *. %s",
+            word, spec.name(), help);
+      }
+      return ErrorCode.UNKNOWN_PROCEDURE.exception(
+          "Calve has no command %s. %s%s",
+          word, Keywords.didYouMean(word, spec.subcommands().keySet()), help);
+    }
   }
 }

@@ -21,7 +21,7 @@ import picocli.CommandLine.Model.CommandSpec;
  *
  * @param embedded starts Spark over a warehouse folder
  */
-public record DemoCommand(Path sceneFolder, BiFunction<Flags, Path, SparkSession> embedded)
+record DemoCommand(Path sceneFolder, BiFunction<Flags, Path, SparkSession> embedded)
     implements Command {
   private static final String SCENE = "--scene";
   private static final String REFUSED = "-- refused";

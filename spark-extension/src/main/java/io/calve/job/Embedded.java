@@ -11,18 +11,10 @@ import org.apache.spark.sql.SparkSession;
 import picocli.CommandLine.Model.OptionSpec;
 
 /** What {@code scripts/calve} starts: the job on a local Spark, with a catalog in a folder. */
-final class Embedded {
+record Embedded(SparkStarter sessions, Path checkout) {
   private static final String WAREHOUSE = "--warehouse";
   private static final String CONF = "--conf";
   private static final String LAKE = "spark.sql.catalog.lake";
-
-  private final SparkStarter sessions;
-  private final Path checkout;
-
-  private Embedded(SparkStarter sessions, Path checkout) {
-    this.sessions = sessions;
-    this.checkout = checkout;
-  }
 
   public static void main(String[] arguments) {
     Terminal terminal = Terminal.takeOver();

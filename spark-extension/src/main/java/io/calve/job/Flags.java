@@ -11,13 +11,13 @@ import picocli.CommandLine.ParseResult;
 
 /** The flags of one command line, as text. Shared flags may stand on either side of the command. */
 public final class Flags {
-  public static final String JSON = "--json";
+  static final String JSON = "--json";
   public static final String VERBOSE = "--verbose";
 
   private final ParseResult program;
   private final ParseResult command;
 
-  public Flags(ParseResult program) {
+  Flags(ParseResult program) {
     this.program = program;
     this.command = program.subcommand();
   }
@@ -33,12 +33,12 @@ public final class Flags {
   }
 
   /** Declares a flag that may be repeated. A comma is part of a value, as globs have them. */
-  public static OptionSpec.Builder repeated(String name, String label, String description) {
+  static OptionSpec.Builder repeated(String name, String label, String description) {
     return option(name, description).type(String[].class).arity("1").paramLabel(label);
   }
 
   /** Declares a flag for {@link #map}. */
-  public static OptionSpec.Builder pairs(String name, String description) {
+  static OptionSpec.Builder pairs(String name, String description) {
     return repeated(name, "KEY=VALUE", description + " Repeat the flag for each key.");
   }
 
@@ -47,7 +47,7 @@ public final class Flags {
     return OptionSpec.builder(name).description(description.replace("%", "%%"));
   }
 
-  public String command() {
+  String command() {
     return command.commandSpec().name();
   }
 
@@ -55,7 +55,7 @@ public final class Flags {
     return command.hasMatchedOption(name) || program.hasMatchedOption(name);
   }
 
-  public List<String> values(String name) {
+  List<String> values(String name) {
     List<String> values = new ArrayList<>();
     for (ParseResult part : List.of(program, command)) {
       if (part.hasMatchedOption(name)) {
@@ -70,7 +70,7 @@ public final class Flags {
     return values(name).stream().reduce((earlier, later) -> later);
   }
 
-  public Map<String, String> map(String name) {
+  Map<String, String> map(String name) {
     Map<String, String> map = new LinkedHashMap<>();
     for (String pair : values(name)) {
       int equals = pair.indexOf('=');

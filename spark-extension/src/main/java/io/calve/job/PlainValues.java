@@ -21,7 +21,7 @@ import org.jspecify.annotations.Nullable;
 import scala.collection.JavaConverters;
 
 /** Turns Spark's values into JSON's kinds: maps, lists, text, numbers, booleans and null. */
-public record PlainValues(ZoneId zone) {
+record PlainValues(ZoneId zone) {
   /** A row by column name. Times are ISO 8601, in the session's zone. */
   Map<String, @Nullable Object> row(Row row, StructType schema) {
     Map<String, @Nullable Object> fields = new LinkedHashMap<>();
@@ -37,7 +37,7 @@ public record PlainValues(ZoneId zone) {
   }
 
   /** A value from {@link #row} on one line, with no character that would steer a terminal. */
-  public static String text(@Nullable Object value) {
+  static String text(@Nullable Object value) {
     if (value instanceof List<?> list) {
       return list.stream().map(PlainValues::text).collect(Collectors.joining(", ", "[", "]"));
     } else if (value instanceof Map<?, ?> map) {

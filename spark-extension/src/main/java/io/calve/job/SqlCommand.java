@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Model.CommandSpec;
 
 /** {@code sql}: statements from a flag, a file or standard input. */
-public final class SqlCommand implements Command {
+final class SqlCommand implements Command {
   private static final String TEXT = "-e";
   private static final String FILE = "-f";
   private static final String STDIN = "standard input";

@@ -20,7 +20,7 @@ import org.apache.spark.sql.catalyst.parser.ParseException;
  */
 public record Terminal(InputStream in, PrintStream out, PrintStream err, boolean isInteractive) {
   /** The process's own streams. Whatever a library prints from now on goes to stderr. */
-  public static Terminal takeOver() {
+  static Terminal takeOver() {
     PrintStream out = new PrintStream(new FileOutputStream(FileDescriptor.out), true, UTF_8);
     PrintStream err = new PrintStream(new FileOutputStream(FileDescriptor.err), true, UTF_8);
     System.setOut(System.err);
@@ -40,7 +40,7 @@ public record Terminal(InputStream in, PrintStream out, PrintStream err, boolean
   }
 
   /** What a failure says, without the stack traces and plans that Spark puts into its text. */
-  public static String message(Throwable failure) {
+  static String message(Throwable failure) {
     if (failure instanceof AnalysisException analysis) {
       String text =
           analysis instanceof ParseException ? analysis.getMessage() : analysis.getSimpleMessage();

@@ -18,18 +18,18 @@ import org.apache.commons.lang3.StringUtils;
 import org.snakeyaml.engine.v2.api.YamlUnicodeReader;
 
 /** SQL and YAML are Unicode text. A legacy encoding is refused, as which one would be a guess. */
-public final class TextFile {
+final class TextFile {
   private static final int LONGEST_EXCERPT = 40;
 
   private TextFile() {}
 
   /** Reads UTF-8, or what a byte-order mark says, and throws at bytes that are neither. */
-  public static BufferedReader reader(InputStream in) {
+  static BufferedReader reader(InputStream in) {
     return new BufferedReader(new YamlUnicodeReader(in));
   }
 
   /** A whole file, with a line feed after each line. */
-  public static String read(Path file) {
+  static String read(Path file) {
     try {
       byte[] bytes = Files.readAllBytes(file);
       try {

@@ -35,7 +35,8 @@ final class Caches {
         .orElseThrow(
             () ->
                 ErrorCode.UNSUPPORTED_ICEBERG_VERSION.exception(
-                    "Cannot get past the table cache of the catalog %s in this Iceberg. Set spark.sql.catalog.%1$s.cache-enabled to false.",
+                    "Cannot get past the table cache of the catalog %s in this Iceberg. Set"
+                        + " spark.sql.catalog.%1$s.cache-enabled to false.",
                     catalog.name()));
   }
 

@@ -2,8 +2,8 @@ package io.calve.spark;
 
 import io.calve.error.CalveException;
 import io.calve.error.ErrorCode;
-import io.calve.rows.FileFilters;
 import io.calve.rows.RowPredicate;
+import io.calve.rows.RowPredicate.FileFilters;
 import java.time.LocalDate;
 import java.time.LocalDateTime;
 import org.apache.commons.lang3.StringUtils;

@@ -4,7 +4,7 @@ import static org.apache.iceberg.expressions.Expressions.alwaysFalse;
 import static org.apache.iceberg.expressions.Expressions.isNull;
 import static org.apache.iceberg.expressions.Expressions.notNull;
 
-import io.calve.rows.FileFilters;
+import io.calve.rows.RowPredicate.FileFilters;
 import java.util.ArrayList;
 import java.util.EnumSet;
 import java.util.List;
@@ -42,7 +42,7 @@ import org.jspecify.annotations.Nullable;
  * Turns an optimized condition into filters on files. Iceberg's own converter gives one filter,
  * which serves for pruning alone; taking a file whole also needs SQL's treatment of NULL.
  */
-final class IcebergFilters {
+record IcebergFilters(Schema schema) {
   /** Not floating point, as bounds leave NaN out, and not UUID, which Iceberg orders otherwise. */
   private static final Set<TypeID> ORDERED_ALIKE =
       EnumSet.of(
@@ -62,12 +62,6 @@ final class IcebergFilters {
           GreaterThan.class, Operation.GT,
           GreaterThanOrEqual.class, Operation.GT_EQ,
           StartsWith.class, Operation.STARTS_WITH);
-
-  private final Schema schema;
-
-  IcebergFilters(Schema schema) {
-    this.schema = schema;
-  }
 
   /** The filters for the rows where the condition is {@code outcome}, and so is not NULL. */
   FileFilters where(Expression condition, boolean outcome) {

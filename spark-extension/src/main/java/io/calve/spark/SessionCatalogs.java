@@ -1,9 +1,9 @@
 package io.calve.spark;
 
 import io.calve.catalog.Catalogs;
+import io.calve.catalog.Catalogs.TableKind;
 import io.calve.catalog.NamespaceName;
 import io.calve.catalog.SqliteConnections;
-import io.calve.catalog.TableKind;
 import io.calve.catalog.TableName;
 import io.calve.error.ErrorCode;
 import java.util.Arrays;
@@ -34,7 +34,6 @@ import org.jspecify.annotations.Nullable;
 
 /** Looks names up through Spark's catalog manager. */
 final class SessionCatalogs implements Catalogs {
-
   private final SparkSession spark;
   private final CatalogManager manager;
   private final @Nullable String callCatalog;

@@ -1,8 +1,8 @@
 package io.calve.spark;
 
-import io.calve.rows.FileFilters;
 import io.calve.rows.RowFiles;
 import io.calve.rows.RowPredicate;
+import io.calve.rows.RowPredicate.FileFilters;
 import io.calve.work.Threads;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -47,7 +47,6 @@ import org.jspecify.annotations.Nullable;
 
 /** Uses the readers and writers of Iceberg's Spark module, so a row is what a query would see. */
 public final class SparkRowFiles implements RowFiles {
-  private static final long serialVersionUID = 1L;
   private static final Set<Integer> LINEAGE =
       Set.of(
           MetadataColumns.ROW_ID.fieldId(), MetadataColumns.LAST_UPDATED_SEQUENCE_NUMBER.fieldId());

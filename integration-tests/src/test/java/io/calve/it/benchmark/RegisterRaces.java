@@ -1,8 +1,8 @@
 package io.calve.it.benchmark;
 
 import io.calve.it.support.Lake;
-import io.calve.storage.Entry;
 import io.calve.storage.Lister;
+import io.calve.storage.Lister.Entry;
 import io.calve.work.Threads;
 import java.io.IOException;
 import java.io.UncheckedIOException;

@@ -4,16 +4,16 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.calve.format.FileCheck;
+import io.calve.format.FileCheck.Verdict;
 import io.calve.format.FileInspector;
 import io.calve.format.Problem;
-import io.calve.format.Verdict;
 import io.calve.format.rewrite.FileRewriter;
-import io.calve.format.rewrite.RewriteResult;
+import io.calve.format.rewrite.FileRewriter.RewriteResult;
 import io.calve.format.schema.FileSchema;
 import io.calve.it.support.MeteredFileSystem;
 import io.calve.it.support.ParquetFile;
 import io.calve.it.support.SharedSpark;
-import io.calve.work.Packed;
+import io.calve.work.Jobs;
 import java.io.IOException;
 import java.io.RandomAccessFile;
 import java.nio.file.Files;
@@ -164,7 +164,7 @@ class FileInspectorTest {
   }
 
   private static <T> T sent(T value) {
-    return Packed.unpack(Packed.pack(value));
+    return Jobs.unpack(Jobs.pack(value));
   }
 
   private Path ids(String format) {

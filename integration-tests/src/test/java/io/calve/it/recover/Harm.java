@@ -3,7 +3,7 @@ package io.calve.it.recover;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.calve.it.support.Lake;
-import io.calve.storage.ManifestEntries;
+import io.calve.storage.Manifests;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
@@ -78,8 +78,7 @@ final class Harm {
     table
         .currentSnapshot()
         .allManifests(table.io())
-        .forEach(
-            manifest -> ManifestEntries.forEach(table.io(), manifest, table.specs(), files::add));
+        .forEach(manifest -> Manifests.forEach(table.io(), manifest, table.specs(), files::add));
     return files;
   }
 

@@ -5,8 +5,8 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.calve.it.support.EverySparkLine;
 import io.calve.it.support.Lake;
-import io.calve.rows.FileFilters;
 import io.calve.rows.RowPredicate;
+import io.calve.rows.RowPredicate.FileFilters;
 import java.time.Instant;
 import java.time.ZoneId;
 import java.util.HashMap;

@@ -7,11 +7,11 @@ import static org.assertj.core.api.Assertions.tuple;
 import io.calve.it.stores.Store.Access;
 import io.calve.storage.Absence;
 import io.calve.storage.Deleter;
-import io.calve.storage.Entry;
+import io.calve.storage.InputFiles;
 import io.calve.storage.Lister;
+import io.calve.storage.Lister.Entry;
 import io.calve.storage.OutputFiles;
-import io.calve.storage.Ranges;
-import io.calve.work.Packed;
+import io.calve.work.Jobs;
 import io.calve.work.Threads;
 import java.io.EOFException;
 import java.io.IOException;
@@ -49,7 +49,7 @@ class StorageContractTest {
   @BeforeEach
   void open() {
     // As a Spark task gets it.
-    io = Packed.unpack(Packed.pack(store.io()));
+    io = Jobs.unpack(Jobs.pack(store.io()));
     folder = store.newFolder();
     lister = Lister.of(io, folder);
   }
@@ -61,8 +61,9 @@ class StorageContractTest {
 
     assertThat(read(path)).isEqualTo(bytes);
     assertThat(Absence.lengthIfPresent(io, path)).contains(600_000L);
-    assertThat(Ranges.read(io.newInputFile(path), 0, 10)).isEqualTo(Arrays.copyOf(bytes, 10));
-    assertThat(Ranges.read(io.newInputFile(path, 600_000), 100_000, 500_000))
+    assertThat(InputFiles.readRange(io.newInputFile(path), 0, 10))
+        .isEqualTo(Arrays.copyOf(bytes, 10));
+    assertThat(InputFiles.readRange(io.newInputFile(path, 600_000), 100_000, 500_000))
         .isEqualTo(Arrays.copyOfRange(bytes, 100_000, 600_000));
     assertThat(read(write("large", 5))).isEqualTo(bytes(5));
     assertThat(Absence.lengthIfPresent(io, write("empty", 0))).contains(0L);
@@ -72,9 +73,9 @@ class StorageContractTest {
   void aRangePastTheEndIsTheEndOfTheFile() {
     String path = write("short", 100);
 
-    assertThatThrownBy(() -> Ranges.read(io.newInputFile(path, 200), 50, 150))
+    assertThatThrownBy(() -> InputFiles.readRange(io.newInputFile(path, 200), 50, 150))
         .isInstanceOf(EOFException.class);
-    assertThatThrownBy(() -> Ranges.read(io.newInputFile(path, 200), 150, 50))
+    assertThatThrownBy(() -> InputFiles.readRange(io.newInputFile(path, 200), 150, 50))
         .isInstanceOf(EOFException.class);
   }
 
@@ -87,7 +88,8 @@ class StorageContractTest {
     assertThat(lister.stat(path)).isEmpty();
     assertThat(walk(path, any -> true)).isEmpty();
     assertThatThrownBy(() -> read(path)).matches(Absence::caused);
-    assertThatThrownBy(() -> Ranges.read(io.newInputFile(path, 9), 1, 8)).matches(Absence::caused);
+    assertThatThrownBy(() -> InputFiles.readRange(io.newInputFile(path, 9), 1, 8))
+        .matches(Absence::caused);
   }
 
   @Test
@@ -101,7 +103,8 @@ class StorageContractTest {
         () -> {
           assertThatThrownBy(() -> Absence.lengthIfPresent(io, path)).matches(other);
           assertThatThrownBy(() -> read(path)).matches(other);
-          assertThatThrownBy(() -> Ranges.read(io.newInputFile(path, 9), 1, 8)).matches(other);
+          assertThatThrownBy(() -> InputFiles.readRange(io.newInputFile(path, 9), 1, 8))
+              .matches(other);
         });
     store.refusing(
         Access.LIST, "", () -> assertThatThrownBy(() -> walk(folder, any -> true)).matches(other));

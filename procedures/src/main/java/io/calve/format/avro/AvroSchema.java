@@ -1,8 +1,8 @@
 package io.calve.format.avro;
 
 import io.calve.format.content.BadContentException;
-import io.calve.format.content.Column;
 import io.calve.format.content.FileLayout;
+import io.calve.format.content.FileLayout.Column;
 import io.calve.format.content.Limits;
 import io.calve.format.content.ValueType;
 import java.io.IOException;
@@ -144,7 +144,7 @@ final class AvroSchema {
       branches.add(shape(branch, name, depth));
     }
     fields += Math.max(0, branches.size() - 2);
-    return AvroUnions.of(branches);
+    return AvroValueType.ofUnion(branches);
   }
 
   private Column column(String name, @Nullable Integer id, AvroValueType shape) {

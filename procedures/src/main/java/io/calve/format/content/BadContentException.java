@@ -1,11 +1,12 @@
 package io.calve.format.content;
 
+import java.util.Objects;
+import org.apache.commons.lang3.StringUtils;
+import org.apache.commons.lang3.exception.ExceptionUtils;
 import org.jspecify.annotations.Nullable;
 
 /** The bytes of a file cannot be used. Unlike a failure of storage, trying again will not help. */
 public final class BadContentException extends RuntimeException {
-  private static final long serialVersionUID = 1L;
-
   /** Why the content cannot be used. */
   public enum Reason {
     DAMAGED,
@@ -25,12 +26,9 @@ public final class BadContentException extends RuntimeException {
   }
 
   static BadContentException damaged(Throwable cause) {
-    Throwable root = cause;
-    while (root.getCause() != null) {
-      root = root.getCause();
-    }
-    String text = root.getMessage() == null ? root.getClass().getSimpleName() : root.getMessage();
-    String brief = text.substring(0, Math.min(text.length(), 200)).replaceAll("\\s+", " ");
+    Throwable root = ExceptionUtils.getRootCause(cause);
+    String text = Objects.requireNonNullElse(root.getMessage(), root.getClass().getSimpleName());
+    String brief = StringUtils.normalizeSpace(StringUtils.left(text, 200));
     return new BadContentException(Reason.DAMAGED, "the file cannot be decoded: " + brief, cause);
   }
 

@@ -1,13 +1,14 @@
 package io.calve.format.content;
 
 import io.calve.storage.InputFiles;
-import io.calve.storage.Ranges;
 import io.calve.work.Threads;
 import java.io.EOFException;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.Arrays;
 import java.util.concurrent.Callable;
+import java.util.zip.CRC32;
+import java.util.zip.CRC32C;
 import org.apache.hadoop.fs.ChecksumException;
 import org.apache.iceberg.io.FileIO;
 import org.apache.iceberg.io.SeekableInputStream;
@@ -109,7 +110,7 @@ public final class FileBytes {
   }
 
   private byte[] fetch(long position, int count) {
-    return storage(() -> Ranges.read(InputFiles.of(io, path, length), position, count));
+    return storage(() -> InputFiles.readRange(InputFiles.of(io, path, length), position, count));
   }
 
   private <T> T storage(Request<T> request) {
@@ -209,6 +210,28 @@ public final class FileBytes {
               return open;
             });
       }
+    }
+  }
+
+  /**
+   * Tells a file's content from what its path held before. Ledgers store the value, so it must
+   * never change: CRC-32C in the high half and CRC-32 in the low one, which processors compute in
+   * hardware.
+   */
+  public static final class Fingerprint {
+    private final CRC32C high = new CRC32C();
+    private final CRC32 low = new CRC32();
+
+    public Fingerprint add(byte[] bytes, int offset, int count) {
+      high.update(bytes, offset, count);
+      low.update(bytes, offset, count);
+      return this;
+    }
+
+    /** Never zero, which stands for unknown. */
+    public long value() {
+      long value = high.getValue() << Integer.SIZE | low.getValue();
+      return value == 0 ? 1 : value;
     }
   }
 }

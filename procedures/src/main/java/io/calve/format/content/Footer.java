@@ -1,5 +1,8 @@
 package io.calve.format.content;
 
+import io.calve.format.content.FileLayout.Column;
+import java.io.Closeable;
+import java.io.IOException;
 import java.time.ZoneId;
 import java.util.BitSet;
 import java.util.List;
@@ -50,4 +53,31 @@ public interface Footer {
 
   /** Reads the top-level columns at these positions. The others may come as null. */
   StoredRows rows(BitSet positions);
+
+  /**
+   * What a footer proves about one column over the whole file. A count is -1 and a bound is null
+   * where it proves nothing.
+   *
+   * @param nulls counts the rows where an enclosing struct is null too
+   * @param exact whether the bounds are values of the column, rather than shortened ones
+   */
+  record ColumnStats(
+      long bytes,
+      long nulls,
+      long nans,
+      @Nullable Object lower,
+      @Nullable Object upper,
+      boolean exact) {
+    public static final ColumnStats UNKNOWN = new ColumnStats(-1, -1, -1, null, null, false);
+  }
+
+  /**
+   * The rows of a file. A row or a struct is an {@code Object[]}, an array is a {@code List}, and a
+   * map is a {@code List} of key and value pairs, each an {@code Object[]}. A primitive is in
+   * Iceberg's internal form of its natural type, or is {@link StoredValues.InexactValue}.
+   */
+  interface StoredRows extends Closeable {
+    /** Returns null after the last row. */
+    @Nullable Object @Nullable [] next() throws IOException;
+  }
 }

@@ -19,7 +19,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class HybridCalendar {
   public static final int FIRST_COMMON_DAY = (int) LocalDate.of(1582, 10, 15).toEpochDay();
-  public static final long FIRST_COMMON_MICROS =
+  static final long FIRST_COMMON_MICROS =
       DateTimeUtil.microsFromInstant(Instant.parse("1900-01-01T00:00:00Z"));
 
   private static final long MICROS_PER_DAY = 86_400_000_000L;

@@ -3,9 +3,9 @@ package io.calve.format.content;
 /** Sizes beyond which a file is refused before it can exhaust memory or the stack. */
 public final class Limits {
   public static final int FOOTER_BYTES = 64 << 20;
-  public static final int FIELDS = 50_000;
-  public static final int DEPTH = 100;
-  public static final int SECTIONS = 500_000;
+  static final int FIELDS = 50_000;
+  static final int DEPTH = 100;
+  static final int SECTIONS = 500_000;
 
   private Limits() {}
 
@@ -37,7 +37,7 @@ public final class Limits {
     }
   }
 
-  public static BadContentException tooDeep() {
+  static BadContentException tooDeep() {
     return BadContentException.tooLarge(
         "the schema is nested to a depth beyond the limit of " + DEPTH + " levels");
   }

@@ -23,7 +23,7 @@ public final class StoredValues {
     return text(bytes, 0, bytes.length);
   }
 
-  public static Object text(byte[] bytes, int start, int length) {
+  static Object text(byte[] bytes, int start, int length) {
     String text = new String(bytes, start, length, StandardCharsets.UTF_8);
     if (text.indexOf(REPLACEMENT) < 0) {
       return text;
@@ -60,4 +60,7 @@ public final class StoredValues {
       return OUT_OF_RANGE;
     }
   }
+
+  /** Stands for a stored value that its natural type cannot hold. */
+  public record InexactValue(String finding) {}
 }

@@ -17,7 +17,6 @@ import org.jspecify.annotations.Nullable;
  */
 public record ValueType(
     Kind kind, String label, Type.@Nullable PrimitiveType natural, Set<TypeID> inPlace) {
-
   /** What sets a type apart, beyond its natural type. */
   public enum Kind {
     PRIMITIVE,

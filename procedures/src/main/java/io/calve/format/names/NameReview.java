@@ -1,5 +1,8 @@
 package io.calve.format.names;
 
+import io.calve.format.names.NameMappings.ScopedName;
+import io.calve.format.names.NamesInFiles.ColumnInFile;
+import io.calve.storage.Snapshots;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -96,8 +99,7 @@ public record NameReview(Map<String, String> properties, List<String> notes) {
 
   private static boolean broughtFiles(TableMetadata table, Snapshot snapshot) {
     boolean isCopied = snapshot.parentId() == null && table.properties().containsKey(SOURCE_TABLE);
-    return isCopied
-        || (snapshot.summary() != null && snapshot.summary().containsKey("calve.ledger"));
+    return isCopied || Snapshots.summary(snapshot).containsKey("calve.ledger");
   }
 
   private static String misread(

@@ -1,20 +1,20 @@
 package io.calve.format.names;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import io.calve.format.FileInspector;
-import io.calve.format.SourceFile;
-import io.calve.format.content.Column;
+import io.calve.format.FileInspector.SourceFile;
+import io.calve.format.content.FileLayout.Column;
 import io.calve.format.content.Footer;
+import io.calve.format.names.NameMappings.ScopedName;
+import io.calve.format.names.NamesInFiles.ColumnInFile;
 import io.calve.storage.Absence;
-import io.calve.storage.ManifestLists;
+import io.calve.storage.ManifestIndex;
+import io.calve.storage.ManifestIndex.Manifest;
+import io.calve.storage.Manifests;
+import io.calve.storage.PathHashSet;
 import io.calve.work.Threads;
-import java.io.IOException;
-import java.io.UncheckedIOException;
+import java.util.ArrayList;
 import java.util.Collections;
-import java.util.HashMap;
 import java.util.HashSet;
-import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -22,12 +22,8 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.BooleanSupplier;
-import org.apache.commons.codec.digest.MurmurHash3;
-import org.apache.iceberg.DataFile;
 import org.apache.iceberg.ManifestContent;
 import org.apache.iceberg.ManifestFile;
-import org.apache.iceberg.ManifestFiles;
-import org.apache.iceberg.ManifestReader;
 import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.io.FileIO;
@@ -39,7 +35,6 @@ import org.apache.iceberg.io.FileIO;
 public final class NameSearch {
   private static final int FIRST_BATCH = 4;
   private static final int LARGEST_BATCH = 1024;
-  private static final List<String> ENTRY = List.of("file_path", "file_size_in_bytes");
 
   private final TableMetadata table;
   private final FileIO io;
@@ -47,7 +42,7 @@ public final class NameSearch {
   private final NamesInFiles recorded;
   private final Map<ScopedName, Integer> meanings;
   private final Set<String> manifestsRead = new HashSet<>();
-  private final Set<Long> filesOpened = new HashSet<>();
+  private final PathHashSet filesOpened = new PathHashSet();
   private final Map<ScopedName, String> found = new ConcurrentHashMap<>();
   private int batchSize = FIRST_BATCH;
 
@@ -103,7 +98,7 @@ public final class NameSearch {
     if (done.getAsBoolean()) {
       return;
     }
-    for (ManifestFile manifest : ManifestLists.live(io, snapshot)) {
+    for (ManifestFile manifest : Manifests.liveIn(io, snapshot)) {
       if (manifest.content() == ManifestContent.DATA
           && !done.getAsBoolean()
           && manifestsRead.add(manifest.path())) {
@@ -113,27 +108,22 @@ public final class NameSearch {
   }
 
   private void search(ManifestFile manifest, BooleanSupplier done) {
-    try (ManifestReader<DataFile> reader =
-        ManifestFiles.read(manifest, io, table.specsById()).select(ENTRY)) {
-      Iterator<DataFile> files = reader.iterator();
-      while (files.hasNext() && !done.getAsBoolean()) {
-        Map<String, Long> lengths = new HashMap<>();
-        while (files.hasNext() && lengths.size() < batchSize) {
-          DataFile file = files.next();
-          if (filesOpened.add(MurmurHash3.hash128x64(file.location().getBytes(UTF_8))[0])) {
-            lengths.put(file.location(), file.fileSizeInBytes());
-          }
-        }
-        Threads.DEFAULT.forEach(lengths.entrySet(), file -> open(file.getKey(), file.getValue()));
-        batchSize = Math.min(2 * batchSize, LARGEST_BATCH);
-      }
-    } catch (IOException e) {
-      throw new UncheckedIOException(e);
+    List<Map.Entry<String, Long>> files = new ArrayList<>();
+    ManifestIndex.files(
+        io, Manifest.of(manifest), (path, size) -> files.add(Map.entry(path, size)));
+    while (!files.isEmpty() && !done.getAsBoolean()) {
+      List<Map.Entry<String, Long>> batch = files.subList(0, Math.min(batchSize, files.size()));
+      Threads.DEFAULT.forEach(batch, file -> open(file.getKey(), file.getValue()));
+      batch.clear();
+      batchSize = Math.min(2 * batchSize, LARGEST_BATCH);
     }
   }
 
   /** A file that is gone, or that Calve could never have taken, shows no column. */
   private void open(String path, long length) {
+    if (!filesOpened.add(path)) {
+      return;
+    }
     Absence.ifPresent(() -> inspector.inspect(path, length))
         .map(SourceFile::footer)
         .map(Footer::layout)

@@ -2,7 +2,9 @@ package io.calve.format.names;
 
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.calve.format.names.NameMappings.ScopedName;
 import io.calve.text.StoredRecord;
+import java.io.Serializable;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.Map;
@@ -100,5 +102,15 @@ public record NamesInFiles(Map<ScopedName, Integer> ids, boolean complete) {
   private static int number(StoredRecord column, String key, int otherwise) {
     Long number = column.optionalNumber(key);
     return number == null ? otherwise : number.intValue();
+  }
+
+  /**
+   * A column of a file without field ids, and the field that the name mapping must give it.
+   *
+   * @param fieldId {@link #IGNORED} if the table does without the column
+   */
+  public record ColumnInFile(ScopedName name, int fieldId) implements Serializable {
+    /** No field has this id. */
+    public static final int IGNORED = -1;
   }
 }

@@ -1,11 +1,11 @@
 package io.calve.format.orc;
 
-import io.calve.format.content.Column;
-import io.calve.format.content.ColumnStats;
 import io.calve.format.content.FileBytes;
 import io.calve.format.content.FileLayout;
+import io.calve.format.content.FileLayout.Column;
 import io.calve.format.content.Footer;
-import io.calve.format.content.StoredRows;
+import io.calve.format.content.Footer.ColumnStats;
+import io.calve.format.content.Footer.StoredRows;
 import io.calve.format.content.ValueType;
 import java.time.ZoneId;
 import java.time.ZoneOffset;
@@ -20,7 +20,6 @@ import org.jspecify.annotations.Nullable;
 record OrcFooter(
     FileBytes file, FileLayout layout, OrcProto.Footer footer, OrcFile.WriterVersion writer)
     implements Footer {
-
   @Override
   public long rowCount() {
     return footer.getNumberOfRows();

@@ -1,8 +1,8 @@
 package io.calve.format.orc;
 
 import io.calve.format.content.BadContentException;
-import io.calve.format.content.Column;
 import io.calve.format.content.FileLayout;
+import io.calve.format.content.FileLayout.Column;
 import io.calve.format.content.Limits;
 import io.calve.format.content.ValueType;
 import java.io.IOException;

@@ -1,9 +1,9 @@
 package io.calve.format.orc;
 
-import io.calve.format.content.ColumnStats;
+import io.calve.format.content.Footer.ColumnStats;
 import io.calve.format.content.HybridCalendar;
-import io.calve.format.content.InexactValue;
 import io.calve.format.content.StoredValues;
+import io.calve.format.content.StoredValues.InexactValue;
 import io.calve.format.content.ValueType;
 import java.math.BigDecimal;
 import org.apache.iceberg.shaded.org.apache.orc.OrcFile.WriterVersion;

@@ -25,7 +25,6 @@ import org.apache.iceberg.types.Types;
  */
 record Leaf(
     PrimitiveType stored, boolean vectorized, ValueType type, UnaryOperator<Object> decoder) {
-
   // The vectorized reader reserves the square of a fixed length for every row of a batch.
   private static final int MAX_FIXED_LENGTH = 64;
   private static final long JULIAN_DAY_OF_EPOCH = 2_440_588;

@@ -1,7 +1,8 @@
 package io.calve.format.parquet;
 
-import io.calve.format.content.ColumnStats;
-import io.calve.format.content.InexactValue;
+import io.calve.format.content.Footer.ColumnStats;
+import io.calve.format.content.StoredValues.InexactValue;
+import io.calve.format.parquet.ParquetFooters.WriterTraits;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.Comparator;

@@ -30,7 +30,7 @@ final class ParquetEncodings {
   private ParquetEncodings() {}
 
   /** Refuses a chunk that not even a rewrite can read. */
-  static void checkReadable(Chunk chunk, WriterTraits writer) {
+  static void checkReadable(Chunk chunk, ParquetFooters.WriterTraits writer) {
     CompressionCodec codec = CompressionCodec.findByValue(chunk.codec);
     if (codec == null || codec == CompressionCodec.BROTLI || codec == CompressionCodec.LZO) {
       throw BadContentException.unsupported(

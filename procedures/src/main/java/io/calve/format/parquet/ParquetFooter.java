@@ -1,12 +1,12 @@
 package io.calve.format.parquet;
 
-import io.calve.format.content.Column;
-import io.calve.format.content.ColumnStats;
 import io.calve.format.content.FileBytes;
 import io.calve.format.content.FileLayout;
+import io.calve.format.content.FileLayout.Column;
 import io.calve.format.content.Footer;
+import io.calve.format.content.Footer.ColumnStats;
+import io.calve.format.content.Footer.StoredRows;
 import io.calve.format.content.HybridCalendar;
-import io.calve.format.content.StoredRows;
 import io.calve.format.content.ValueType;
 import java.time.ZoneId;
 import java.util.BitSet;
@@ -21,7 +21,6 @@ import org.jspecify.annotations.Nullable;
 record ParquetFooter(
     FileBytes file, ParquetSchema schema, RowGroups groups, Map<String, String> metadata)
     implements Footer {
-
   private static final String PANDAS = "pandas";
   // A range index is stored as an object in this list, and has no column.
   private static final Pattern INDEX_COLUMNS =

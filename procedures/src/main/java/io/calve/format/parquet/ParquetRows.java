@@ -1,7 +1,7 @@
 package io.calve.format.parquet;
 
 import io.calve.format.content.FileBytes;
-import io.calve.format.content.StoredRows;
+import io.calve.format.content.Footer.StoredRows;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.BitSet;

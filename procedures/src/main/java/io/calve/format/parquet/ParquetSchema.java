@@ -1,7 +1,7 @@
 package io.calve.format.parquet;
 
-import io.calve.format.content.Column;
 import io.calve.format.content.FileLayout;
+import io.calve.format.content.FileLayout.Column;
 import io.calve.format.content.Limits;
 import io.calve.format.content.ValueType;
 import java.util.ArrayList;

@@ -3,10 +3,10 @@ package io.calve.format.rewrite;
 import io.calve.format.CandidateFile;
 import io.calve.format.FileCheck;
 import io.calve.format.FileInspector;
+import io.calve.format.FileInspector.SourceFile;
 import io.calve.format.Partitioner;
 import io.calve.format.Problem;
-import io.calve.format.RefusalException;
-import io.calve.format.SourceFile;
+import io.calve.format.Problem.RefusalException;
 import io.calve.format.content.BadContentException;
 import io.calve.format.content.Footer;
 import java.util.BitSet;
@@ -14,6 +14,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import org.apache.iceberg.DataFile;
 import org.apache.iceberg.data.Record;
 import org.apache.iceberg.io.FileIO;
 import org.apache.iceberg.io.LocationProvider;
@@ -22,25 +23,13 @@ import org.jspecify.annotations.Nullable;
 /**
  * Copies a file's rows, exactly or not at all, into new data files of the table. Safe to share
  * between threads.
+ *
+ * @param namePrefix starts the name of every new file
  */
-public final class FileRewriter {
+public record FileRewriter(
+    FileCheck check, FileIO io, LocationProvider locations, String namePrefix) {
   // An open file buffers a row group, so a file of more partitions is read more than once.
   private static final int MAX_OPEN_PARTITIONS = 64;
-
-  private final FileCheck check;
-  private final FileIO io;
-  private final LocationProvider locations;
-  private final String namePrefix;
-
-  /**
-   * @param namePrefix starts the name of every new file
-   */
-  public FileRewriter(FileCheck check, FileIO io, LocationProvider locations, String namePrefix) {
-    this.check = check;
-    this.io = io;
-    this.locations = locations;
-    this.namePrefix = namePrefix;
-  }
 
   /** Leaves no new file behind if it refuses or throws. */
   public RewriteResult rewrite(
@@ -115,5 +104,14 @@ public final class FileRewriter {
       output.finishOpenFiles();
     }
     return more && output != null;
+  }
+
+  /** The outcome of rewriting one file. */
+  public sealed interface RewriteResult {
+    /** Every row is in these new files, of which a rehearsal has none. */
+    record Written(List<DataFile> files, long records) implements RewriteResult {}
+
+    /** A row could not be kept exactly, and no new file remains. */
+    record Refused(List<Problem> problems) implements RewriteResult {}
   }
 }

@@ -1,6 +1,6 @@
 package io.calve.format.schema;
 
-import io.calve.format.content.InexactValue;
+import io.calve.format.content.StoredValues.InexactValue;
 import io.calve.format.content.ValueType;
 import java.math.BigDecimal;
 import java.util.function.UnaryOperator;

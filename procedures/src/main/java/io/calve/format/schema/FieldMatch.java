@@ -1,8 +1,8 @@
 package io.calve.format.schema;
 
 import io.calve.format.Problem;
-import io.calve.format.content.Column;
-import io.calve.format.content.InexactValue;
+import io.calve.format.content.FileLayout.Column;
+import io.calve.format.content.StoredValues.InexactValue;
 import java.util.List;
 import java.util.function.UnaryOperator;
 import org.apache.iceberg.MetricsModes.MetricsMode;
@@ -25,7 +25,6 @@ public record FieldMatch(
     List<FieldMatch> children,
     UnaryOperator<Object> conversion,
     MetricsMode metricsMode) {
-
   /**
    * @param name the field's full name in the table
    * @param top the position in the table of the column that contains it

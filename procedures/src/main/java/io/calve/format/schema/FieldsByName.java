@@ -1,8 +1,8 @@
 package io.calve.format.schema;
 
-import io.calve.format.names.ColumnInFile;
+import io.calve.format.names.NameMappings.ScopedName;
 import io.calve.format.names.NamesInFiles;
-import io.calve.format.names.ScopedName;
+import io.calve.format.names.NamesInFiles.ColumnInFile;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;

@@ -18,16 +18,8 @@ import org.jspecify.annotations.Nullable;
  * the names of Iceberg's metadata columns and columns that have no Iceberg type; where two types
  * clash, the first stands.
  */
-public final class FileSchema implements Serializable {
+public record FileSchema(InferredField root) implements Serializable {
   public static final FileSchema EMPTY = new FileSchema(InferredField.struct("", List.of()));
-
-  private static final long serialVersionUID = 1L;
-
-  private final InferredField root;
-
-  private FileSchema(InferredField root) {
-    this.root = root;
-  }
 
   public static FileSchema of(FileLayout layout) {
     return new FileSchema(

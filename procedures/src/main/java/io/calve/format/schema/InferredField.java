@@ -1,6 +1,6 @@
 package io.calve.format.schema;
 
-import io.calve.format.content.Column;
+import io.calve.format.content.FileLayout.Column;
 import io.calve.format.content.ValueType;
 import java.io.Serializable;
 import java.util.ArrayList;
@@ -8,7 +8,9 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.stream.Stream;
 import org.apache.iceberg.types.Type;
+import org.apache.iceberg.types.Type.TypeID;
 import org.apache.iceberg.types.TypeUtil;
 import org.apache.iceberg.types.Types;
 import org.jspecify.annotations.Nullable;
@@ -20,6 +22,7 @@ import org.jspecify.annotations.Nullable;
  */
 record InferredField(String name, String type, List<InferredField> children)
     implements Serializable {
+  private static final int MAX_PRECISION = 38;
   private static final String STRUCT = "struct";
   private static final String LIST = "list";
   private static final String MAP = "map";
@@ -53,8 +56,7 @@ record InferredField(String name, String type, List<InferredField> children)
     } else if (other.type.equals(NULL)) {
       return this;
     } else if (children.isEmpty() && other.children.isEmpty() && !type.equals(other.type)) {
-      Type wider =
-          TypeWidening.of(Types.fromPrimitiveString(type), Types.fromPrimitiveString(other.type));
+      Type wider = widest(Types.fromPrimitiveString(type), Types.fromPrimitiveString(other.type));
       return new InferredField(name, wider.toString(), children);
     } else if (!type.equals(other.type)) {
       return this;
@@ -96,14 +98,7 @@ record InferredField(String name, String type, List<InferredField> children)
   }
 
   private static List<InferredField> supported(List<Column> columns) {
-    List<InferredField> fields = new ArrayList<>();
-    for (Column column : columns) {
-      InferredField field = of(column);
-      if (field != null) {
-        fields.add(field);
-      }
-    }
-    return fields;
+    return columns.stream().flatMap(column -> Stream.ofNullable(of(column))).toList();
   }
 
   /** Spark ignores letter case, so the first spelling of a name stands for all. */
@@ -113,5 +108,50 @@ record InferredField(String name, String type, List<InferredField> children)
       fields.forEach(f -> byName.merge(f.name.toLowerCase(Locale.ROOT), f, InferredField::union));
     }
     return List.copyOf(byName.values());
+  }
+
+  /**
+   * The type for a column that two files store differently: the first, if no type holds both. The
+   * check of each file still has the last word.
+   */
+  private static Type widest(Type first, Type second) {
+    if (isInteger(first) && isInteger(second)) {
+      return Types.LongType.get();
+    } else if ((isInteger(first) || isFloating(first))
+        && (isInteger(second) || isFloating(second))) {
+      // pandas writes a column of integers as doubles once it holds a null.
+      return Types.DoubleType.get();
+    } else if (isBytes(first) && isBytes(second)) {
+      return Types.BinaryType.get();
+    }
+    Types.DecimalType left = asDecimal(first);
+    Types.DecimalType right = asDecimal(second);
+    if (left == null || right == null) {
+      return first;
+    }
+    int scale = Math.max(left.scale(), right.scale());
+    int digits = Math.max(left.precision() - left.scale(), right.precision() - right.scale());
+    return Types.DecimalType.of(Math.min(digits + scale, MAX_PRECISION), scale);
+  }
+
+  private static boolean isInteger(Type type) {
+    return type.typeId() == TypeID.INTEGER || type.typeId() == TypeID.LONG;
+  }
+
+  private static boolean isFloating(Type type) {
+    return type.typeId() == TypeID.FLOAT || type.typeId() == TypeID.DOUBLE;
+  }
+
+  private static boolean isBytes(Type type) {
+    return type.typeId() == TypeID.BINARY || type.typeId() == TypeID.FIXED;
+  }
+
+  private static Types.@Nullable DecimalType asDecimal(Type type) {
+    return switch (type.typeId()) {
+      case INTEGER -> Types.DecimalType.of(10, 0);
+      case LONG -> Types.DecimalType.of(19, 0);
+      case DECIMAL -> (Types.DecimalType) type;
+      default -> null;
+    };
   }
 }

@@ -4,11 +4,11 @@ import io.calve.format.CandidateFile;
 import io.calve.format.Problem;
 import io.calve.format.Problem.Kind;
 import io.calve.format.TableRules;
-import io.calve.format.content.Column;
 import io.calve.format.content.FileLayout;
+import io.calve.format.content.FileLayout.Column;
 import io.calve.format.content.ValueType;
-import io.calve.format.names.ColumnInFile;
-import io.calve.format.names.ScopedName;
+import io.calve.format.names.NameMappings.ScopedName;
+import io.calve.format.names.NamesInFiles.ColumnInFile;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashSet;
@@ -279,4 +279,19 @@ public final class SchemaBinder {
     return new FieldMatch.Place(
         field.fieldId(), parent.name() + "." + field.name(), parent.top(), true, repeated);
   }
+
+  /**
+   * How one file schema fits the table, worked out once for all the files that share it.
+   *
+   * @param columns one match for each top-level column of the table
+   * @param byId every match, at any depth
+   * @param aliases every column of a file without field ids, and the field that it stands for
+   * @param complete whether the table has a field for every column of the file
+   */
+  public record SchemaBinding(
+      List<FieldMatch> columns,
+      Map<Integer, FieldMatch> byId,
+      List<Problem> problems,
+      Set<ColumnInFile> aliases,
+      boolean complete) {}
 }

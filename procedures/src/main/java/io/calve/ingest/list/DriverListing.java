@@ -6,8 +6,8 @@ import io.calve.ingest.IngestCounts;
 import io.calve.ingest.ReadSettings;
 import io.calve.ingest.RejectedFiles.Reason;
 import io.calve.ingest.list.SourceWalk.PendingFolder;
-import io.calve.storage.Entry;
 import io.calve.storage.Lister;
+import io.calve.storage.Lister.Entry;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
@@ -37,9 +37,7 @@ public final class DriverListing {
   public static DriverListing of(ReadSettings reading, SourceWalk walk, long limit) {
     DriverListing listing = new DriverListing(reading, walk, limit);
     List<Integer> sources = IntStream.range(0, reading.sources().size()).boxed().toList();
-    List<PendingFolder> roots =
-        reading.threads().map(sources, listing::roots).stream().flatMap(List::stream).toList();
-    reading.threads().descend(roots, listing::list);
+    reading.threads().descend(reading.threads().flatMap(sources, listing::roots), listing::list);
     listing.requireMatches();
     return listing;
   }

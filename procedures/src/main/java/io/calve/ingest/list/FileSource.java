@@ -16,7 +16,6 @@ import org.jspecify.annotations.Nullable;
 public record FileSource(
     Kind kind, String path, @Nullable FileFormat format, Map<String, @Nullable String> values)
     implements Serializable {
-
   /** How the path is understood. */
   public enum Kind {
     /** A file, a folder with all below it, or a glob. It must exist. */

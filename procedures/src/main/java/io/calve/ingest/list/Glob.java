@@ -18,7 +18,6 @@ import org.jspecify.annotations.Nullable;
  * holds.
  */
 public final class Glob implements Serializable {
-  private static final long serialVersionUID = 1;
   private static final String SYMBOLS = "*?[{\\";
   private static final String ANY_DEPTH = "**";
   private static final int MAX_BRACES = 12;

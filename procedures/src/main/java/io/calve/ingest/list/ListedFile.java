@@ -24,7 +24,6 @@ public record ListedFile(
     int rootDepth,
     boolean clutter)
     implements Serializable {
-
   /** Of one file that several sources name, the widest source's comes first. */
   public static final Comparator<ListedFile> ORDER =
       Comparator.comparing(ListedFile::key)

@@ -25,7 +25,6 @@ public final class PartitionFilter implements Serializable {
 
   public static final PartitionFilter NONE = new PartitionFilter(Map.of(), null, ZoneOffset.UTC);
 
-  private static final long serialVersionUID = 1;
   private static final String ESCAPED_BY_HIVE = "\"#%'*/:=?\\{[]^\u007F";
 
   private final TreeMap<String, String> wanted = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);

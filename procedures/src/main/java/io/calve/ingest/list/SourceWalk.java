@@ -2,8 +2,8 @@ package io.calve.ingest.list;
 
 import io.calve.ingest.ReadSettings;
 import io.calve.ledger.PathKeys;
-import io.calve.storage.Entry;
 import io.calve.storage.Lister;
+import io.calve.storage.Lister.Entry;
 import io.calve.storage.Location;
 import io.calve.work.Threads;
 import java.io.IOException;
@@ -22,8 +22,6 @@ import org.apache.iceberg.io.FileIO;
 
 /** Lists the folders of sources, entering only those that can hold a wanted file. */
 public final class SourceWalk implements Serializable {
-  private static final long serialVersionUID = 1;
-
   /** A folder that is yet to be listed. */
   public record PendingFolder(int source, Glob glob, int rootDepth, String folder)
       implements Serializable {
@@ -34,7 +32,6 @@ public final class SourceWalk implements Serializable {
 
   /** Thrown by a consumer that wants no more. */
   public static final class Stop extends RuntimeException {
-    private static final long serialVersionUID = 1;
 
     Stop() {
       super(null, null, false, false);

@@ -1,6 +1,6 @@
 package io.calve.job.watch;
 
-import io.calve.storage.Entry;
+import io.calve.storage.Lister.Entry;
 import io.calve.storage.Location;
 import java.time.Duration;
 import java.time.Instant;

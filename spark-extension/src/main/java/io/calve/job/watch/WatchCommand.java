@@ -7,6 +7,7 @@ import io.calve.job.Flags;
 import io.calve.job.ResultPrinter;
 import io.calve.job.SinkSettings;
 import io.calve.job.Terminal;
+import io.calve.job.watch.Watcher.StopRequest;
 import io.calve.sink.IcebergSink;
 import io.calve.text.Durations;
 import java.nio.file.Path;

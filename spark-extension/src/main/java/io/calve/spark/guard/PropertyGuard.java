@@ -23,7 +23,6 @@ import org.apache.spark.sql.connector.catalog.TableChange;
 
 /** Refuses a change of a table's properties or location that would endanger files or records. */
 record PropertyGuard(Catalogs catalogs) {
-
   void check(LogicalPlan plan) {
     if (plan instanceof AlterTableCommand alter && alter.table() instanceof ResolvedTable table) {
       check(

@@ -14,7 +14,6 @@ import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 
 /** Refuses to drop or replace a pin's tag. One that was lost may be created again. */
 record TagGuard(Catalogs catalogs) {
-
   void check(LogicalPlan plan) {
     if (plan instanceof DropTag drop) {
       check(Seqs.toList(drop.table()), drop.tag(), "drop");

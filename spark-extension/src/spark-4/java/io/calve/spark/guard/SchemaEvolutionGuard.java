@@ -15,7 +15,8 @@ import scala.Option;
 /**
  * Guards the columns that MERGE WITH SCHEMA EVOLUTION adds. Spark alters the table in the middle of
  * resolving the statement, where no rule can step in. So this earlier rule resolves a copy of the
- * statement first, against a {@link ColumnCheckingCatalog}, and Spark then finds nothing to add.
+ * statement first, against a {@link ColumnGuard.ColumnCheckingCatalog}, and Spark then finds
+ * nothing to add.
  */
 public final class SchemaEvolutionGuard extends Rule<LogicalPlan> {
   private final SparkSession spark;
@@ -62,7 +63,7 @@ public final class SchemaEvolutionGuard extends Rule<LogicalPlan> {
             .filter(table -> NamesInFiles.concern(table.metadata()))
             .isPresent()) {
       TableCatalog catalog =
-          new ColumnCheckingCatalog(spark, (TableCatalog) relation.catalog().get());
+          new ColumnGuard.ColumnCheckingCatalog(spark, (TableCatalog) relation.catalog().get());
       return DataSourceV2Relation.create(
           relation.table(), Option.apply(catalog), relation.identifier());
     }

@@ -1,6 +1,5 @@
-package io.calve.reachability;
+package io.calve.storage;
 
-import io.calve.storage.Location;
 import java.nio.charset.StandardCharsets;
 import java.util.Arrays;
 import java.util.concurrent.atomic.AtomicLong;
@@ -24,7 +23,7 @@ public final class PathHashSet {
   }
 
   /** The same for every spelling of a path. */
-  static long of(String path) {
+  public static long of(String path) {
     return ofKey(Location.key(path));
   }
 
