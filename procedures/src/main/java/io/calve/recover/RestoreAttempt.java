@@ -121,14 +121,7 @@ final class RestoreAttempt {
       SourceState state, TableTransaction transaction, StateTransfer transfer) {
     TableMetadata table = transaction.base();
     long original = originalOf(state);
-    Snapshot likeliest =
-        table.snapshots().stream()
-            .filter(
-                each ->
-                    each.snapshotId() == original
-                        || Snapshots.text(each, RESTORED_SNAPSHOT_ID).equals(idOf(state)))
-            .reduce((earlier, later) -> earlier.equals(table.currentSnapshot()) ? earlier : later)
-            .orElse(table.currentSnapshot());
+    Snapshot likeliest = likeliest(table, state);
     Optional<List<ManifestFile>> held = SourceState.liveManifests(transaction.io(), likeliest);
     FileTransfer files = transfer.files().adding().dryRun(dryRun);
     if (transaction.existing().isPresent()) {
@@ -320,5 +313,19 @@ final class RestoreAttempt {
             what, copy.name());
       }
     }
+  }
+
+  /**
+   * The table's snapshot that may have the state: its original, one restored from it, or the head.
+   */
+  private static @Nullable Snapshot likeliest(TableMetadata table, SourceState state) {
+    long original = originalOf(state);
+    return table.snapshots().stream()
+        .filter(
+            each ->
+                each.snapshotId() == original
+                    || Snapshots.text(each, RESTORED_SNAPSHOT_ID).equals(idOf(state)))
+        .reduce((earlier, later) -> earlier.equals(table.currentSnapshot()) ? earlier : later)
+        .orElse(table.currentSnapshot());
   }
 }

@@ -159,4 +159,17 @@ class RepairTableTest {
     assertThat(counts(result)).isEqualTo("unchanged|0|0|0|0");
     assertThat(Lake.notes(result)).contains("Left alone", sized.location(), counted.location());
   }
+
+  @Test
+  void aTableOfANewerFormatIsRefusedAndKeepsItsRows() {
+    Lake newer = Lake.fresh();
+    newer.run(
+        "CREATE TABLE ${ns}.t USING iceberg LOCATION 'file:${dir}/t' TBLPROPERTIES ('format-version' = '4') AS SELECT 1 AS id");
+
+    newer.refused(
+        "CALL system.repair_table('${ns}.t', drop_lost => true)", "CALVE_UNSUPPORTED_TABLE_FORMAT");
+    newer.refused("CALL system.verify_table('${ns}.t')", "CALVE_UNSUPPORTED_TABLE_FORMAT");
+
+    assertThat(newer.rows("SELECT id FROM ${ns}.t")).containsExactly("1");
+  }
 }

@@ -11,6 +11,7 @@ import io.calve.storage.InputFiles;
 import io.calve.storage.Lister;
 import io.calve.storage.Lister.Entry;
 import io.calve.storage.OutputFiles;
+import io.calve.transfer.ByteCopy;
 import io.calve.work.Jobs;
 import io.calve.work.Threads;
 import java.io.EOFException;
@@ -24,9 +25,13 @@ import java.util.List;
 import java.util.Queue;
 import java.util.Random;
 import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Predicate;
 import java.util.stream.IntStream;
+import org.apache.iceberg.inmemory.InMemoryInputFile;
 import org.apache.iceberg.io.FileIO;
+import org.apache.iceberg.io.InputFile;
+import org.apache.iceberg.io.SeekableInputStream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -67,6 +72,26 @@ class StorageContractTest {
         .isEqualTo(Arrays.copyOfRange(bytes, 100_000, 600_000));
     assertThat(read(write("large", 5))).isEqualTo(bytes(5));
     assertThat(Absence.lengthIfPresent(io, write("empty", 0))).contains(0L);
+  }
+
+  @Test
+  void aCopyThatFailsLeavesWhatAnotherAttemptHasFinished() throws IOException {
+    String source = write("source", 600_000);
+    String path = folder + "/copy";
+    AtomicBoolean overtaken = new AtomicBoolean();
+    // The other attempt begins and ends while this one is half way, and this one is then cancelled.
+    InputFile cancelled =
+        failingHalfWay(
+            io.newInputFile(source),
+            () -> overtaken.set(ByteCopy.create(io.newInputFile(source), 600_000, io, path)));
+
+    assertThatThrownBy(() -> ByteCopy.create(cancelled, 600_000, io, path)).hasMessage("cancelled");
+
+    // A file system shows the part that is written, and so has kept the other attempt out.
+    assertThat(overtaken.get()).isEqualTo(store != Store.HADOOP);
+    assertThat(ByteCopy.create(io.newInputFile(source), 600_000, io, path))
+        .isEqualTo(!overtaken.get());
+    assertThat(read(path)).isEqualTo(bytes(600_000));
   }
 
   @Test
@@ -199,5 +224,39 @@ class StorageContractTest {
     byte[] bytes = new byte[length];
     new Random(length).nextBytes(bytes);
     return bytes;
+  }
+
+  private static InputFile failingHalfWay(InputFile file, Runnable meanwhile) {
+    return new InMemoryInputFile(file.location(), new byte[0]) {
+      @Override
+      public SeekableInputStream newStream() {
+        SeekableInputStream in = file.newStream();
+        return new SeekableInputStream() {
+          @Override
+          public int read() throws IOException {
+            if (in.getPos() == 300_000) {
+              meanwhile.run();
+              throw new IllegalStateException("cancelled");
+            }
+            return in.read();
+          }
+
+          @Override
+          public long getPos() throws IOException {
+            return in.getPos();
+          }
+
+          @Override
+          public void seek(long position) throws IOException {
+            in.seek(position);
+          }
+
+          @Override
+          public void close() throws IOException {
+            in.close();
+          }
+        };
+      }
+    };
   }
 }
