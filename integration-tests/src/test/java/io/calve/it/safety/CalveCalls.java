@@ -41,9 +41,9 @@ final class CalveCalls {
         new Action("register_files", 100, this::register),
         new Action("register_files, creating", 5, name -> create()),
         new Action("list_registered_files", 15, this::listLoads),
-        new Action("snapshot_table", 70, name -> copy(name, null)),
-        new Action("snapshot_table, replacing", 40, this::replace),
-        new Action("detach_snapshot_table", 15, this::detach),
+        new Action("snapshot_table", 70, Cause.MIRROR, name -> copy(name, null)),
+        new Action("snapshot_table, replacing", 40, Cause.MIRROR, this::replace),
+        new Action("detach_snapshot_table", 15, Cause.RESTORE, this::detach),
         new Action("drop_snapshot_table", 50, this::drop),
         new Action("release_snapshot_pin", 60, this::release),
         new Action("list_snapshot_tables", 15, this::list),
@@ -274,7 +274,7 @@ final class CalveCalls {
     episode.note(fault + " at step " + step);
     episode.trials.tally("with a fault");
     Steps.directedHere(Steps.at(step, fault), () -> world.call(call));
-    Census.checked(world);
+    episode.askOtherClients(Census.checked(world));
     return world.call(call).assertSucceededOr(Set.of(refusalsOnceDone));
   }
 

@@ -30,9 +30,10 @@ final class DamageActions {
 
   List<Action> all() {
     return List.of(
-        new Action("damage any file, and verify", 15, this::verify),
-        new Action("damage a file, and repair from a backup", 12, this::repairFromBackup),
-        new Action("lose a file, and give it up", 12, this::giveUp));
+        new Action("damage any file, and verify", 15, Cause.MIRROR, this::verify),
+        new Action(
+            "damage a file, and repair from a backup", 12, Cause.MIRROR, this::repairFromBackup),
+        new Action("lose a file, and give it up", 12, Cause.MIRROR, this::giveUp));
   }
 
   /**

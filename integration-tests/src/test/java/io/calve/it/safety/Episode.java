@@ -12,7 +12,11 @@ import org.apache.iceberg.Snapshot;
 /** One seeded sequence of random steps on an empty world, checked against the model after each. */
 final class Episode {
   /** A kind of step. It gives false if it does not apply to the table, and then does nothing. */
-  record Action(String name, int weight, Predicate<String> onTable) {}
+  record Action(String name, int weight, Cause cause, Predicate<String> onTable) {
+    Action(String name, int weight, Predicate<String> onTable) {
+      this(name, weight, Cause.WRITE, onTable);
+    }
+  }
 
   private static final int STEPS_SHOWN = 12;
 
@@ -24,6 +28,8 @@ final class Episode {
   private final List<Action> deck = new ArrayList<>();
   private final List<String> log = new ArrayList<>();
   private Census census;
+  private Census seenByClients;
+  private Cause cause;
   private long lastId;
 
   Episode(World world, long seed, Trials trials) {
@@ -53,6 +59,7 @@ final class Episode {
       model.tables.put(name, new Model.Table());
     }
     census = Census.checked(world);
+    seenByClients = census;
     for (int step = 0; step < steps; step++) {
       try {
         step();
@@ -88,17 +95,32 @@ final class Episode {
     return snapshots.isEmpty() ? null : any(snapshots);
   }
 
+  /**
+   * Checks all tables. It follows each step, and a step with several parts calls it between them.
+   */
+  void check() {
+    census = Census.checked(world);
+    model.check(census);
+    askOtherClients(census);
+  }
+
+  /** The part of {@link #check} that needs no model, for a state that a fault has left. */
+  void askOtherClients(Census now) {
+    OtherClients.check(world, seenByClients, now, cause);
+    seenByClients = now;
+  }
+
   private void step() {
     while (true) {
       Action action = any(deck);
       String table = any(model.tables.keySet());
       int mark = log.size();
       note(action.name + " on " + table);
+      cause = action.cause;
       if (action.onTable.test(table)) {
         trials.tally("steps");
         trials.tally(action.name);
-        census = Census.checked(world);
-        model.check(census);
+        check();
         return;
       }
       log.subList(mark, log.size()).clear();

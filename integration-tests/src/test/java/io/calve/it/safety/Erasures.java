@@ -50,7 +50,7 @@ final class Erasures {
   }
 
   List<Episode.Action> actions() {
-    return List.of(new Episode.Action("erase a row", 25, this::erase));
+    return List.of(new Episode.Action("erase a row", 25, Cause.MIRROR, this::erase));
   }
 
   /** Each call compiles its condition, which is slow, so the quick mode runs only the first. */

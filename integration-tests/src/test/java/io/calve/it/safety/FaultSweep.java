@@ -55,6 +55,7 @@ final class FaultSweep {
     obsolete.removeIf(file -> Census.name(file).endsWith(".ledger"));
     assertThat(steps).as("the steps of %s", call).anyMatch(Step::changesSomething);
     assertThat(after.leftovers()).as("what a run with no fault leaves").isEmpty();
+    OtherClients.check(world, before, after, Cause.of(call));
     assertLandingIsWhole();
   }
 
@@ -70,12 +71,15 @@ final class FaultSweep {
     if (!(first.failure() instanceof Steps.Death)) {
       first.assertNoStrayException();
     }
-    assertBeforeOrAfter(first);
+    Census between = Census.checked(world);
+    assertBeforeOrAfter(between, first);
+    OtherClients.check(world, before, between, Cause.of(call));
 
     Outcome second = world.call(call).assertSucceededOr(scenario.refusalsOnceDone());
     leaks.assertNone(second);
     Census end = Census.checked(world);
     assertThat(end.rows()).as("the rows after a second run").isEqualTo(after.rows());
+    OtherClients.check(world, between, end, Cause.of(call));
     assertThat(obsolete.stream().filter(Files::exists)).as("files that had to go").isEmpty();
     assertLandingIsWhole();
     end = releaseStrandedPins(end);
@@ -85,8 +89,8 @@ final class FaultSweep {
     return first;
   }
 
-  private void assertBeforeOrAfter(Outcome outcome) {
-    var rows = Census.checked(world).rows();
+  private void assertBeforeOrAfter(Census census, Outcome outcome) {
+    var rows = census.rows();
     if (outcome.succeeded() && !Erasures.isIncomplete(outcome)) {
       trials.tally("succeeded");
       assertThat(rows).as("the rows after a call that succeeded").isEqualTo(after.rows());

@@ -33,10 +33,14 @@ final class OrdinaryActions {
         new Action("hold", 30, this::toggleHold),
         new Action("rename", 10, this::rename),
         new Action("purge", 15, this::purge),
-        new Action("compact", 50, name -> !isEmpty(name) && writer(name).compact() != null),
+        new Action(
+            "compact",
+            50,
+            Cause.COMPACTION,
+            name -> !isEmpty(name) && writer(name).compact() != null),
         new Action("rewrite manifests", 20, this::rewriteManifests),
         new Action("stock expiry", 60, this::expire),
-        new Action("stock procedure", 2, this::stockProcedure));
+        new Action("stock procedure", 2, Cause.COMPACTION, this::stockProcedure));
   }
 
   private boolean append(String name, String branch) {

@@ -13,8 +13,9 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.TreeMap;
 import org.apache.iceberg.BaseTable;
-import org.apache.iceberg.DeleteFile;
+import org.apache.iceberg.DataFile;
 import org.apache.iceberg.FileFormat;
 import org.apache.iceberg.FileScanTask;
 import org.apache.iceberg.ManifestFile;
@@ -49,17 +50,29 @@ import org.apache.iceberg.util.SnapshotUtil;
  * change, so it reads each once; {@link Census} checks that they are still there.
  */
 final class Reader {
-  /** A data file as a snapshot sees it: the ids of its live rows, by their position. */
-  record Slice(FileScanTask task, Map<Long, Long> idsByPosition) {}
+  /**
+   * A data file as a snapshot sees it.
+   *
+   * @param idsByPosition the ids of its live rows
+   * @param rowIds by the same ids, the {@code _row_id} of each row that has one
+   */
+  record Slice(FileScanTask task, Map<Long, Long> idsByPosition, Map<Long, Long> rowIds) {
+    String location() {
+      return task.file().location();
+    }
+  }
 
-  /** A snapshot's sorted ids, and every file that it needs, with its length. */
-  record Reading(List<Long> ids, List<Slice> slices, Map<Path, Long> files) {}
+  /** A snapshot's sorted ids, their row ids, and every file that it needs, with its length. */
+  record Reading(
+      List<Long> ids, Map<Long, Long> rowIds, List<Slice> slices, Map<Path, Long> files) {
+    static final Reading NOTHING = new Reading(List.of(), Map.of(), List.of(), Map.of());
+  }
 
   private static final FileIO IO = new HadoopFileIO(World.HADOOP_CONF);
 
   private final Map<List<Object>, TableMetadata> metadata = new HashMap<>();
   private final Map<List<Object>, Reading> readings = new HashMap<>();
-  private final Map<List<Object>, Map<Long, Long>> rows = new HashMap<>();
+  private final Map<List<Object>, Slice> rows = new HashMap<>();
 
   synchronized TableMetadata metadata(Path file) {
     // A Hadoop catalog uses the same names again after a restore.
@@ -71,17 +84,22 @@ final class Reader {
   synchronized Reading read(TableMetadata table, Snapshot snapshot) {
     return readings.computeIfAbsent(
         List.of(snapshot.manifestListLocation(), mapping(table)),
-        key -> Steps.unseen(() -> scan(table, snapshot)));
+        key -> scan(table, snapshot, new ScratchTable(table).io()));
   }
 
-  private Reading scan(TableMetadata metadata, Snapshot snapshot) {
-    BaseTable table = new BaseTable(new StaticTableOperations(metadata, IO), "reader");
+  /** Reads main, whose files may be in memory. */
+  synchronized Reading read(ScratchTable scratch) {
+    return scan(scratch.current(), scratch.current().currentSnapshot(), scratch.io());
+  }
+
+  private Reading scan(TableMetadata metadata, Snapshot snapshot, FileIO io) {
+    BaseTable table = new BaseTable(new StaticTableOperations(metadata, io), "reader");
     Schema schema = SnapshotUtil.schemaFor(table, snapshot.snapshotId());
     Map<Path, Long> files = new HashMap<>();
     Path list = Lake.local(snapshot.manifestListLocation());
     files.put(list, list.toFile().length());
-    snapshot.allManifests(IO).forEach(file -> files.put(Lake.local(file.path()), file.length()));
-    addDeleteFiles(metadata, snapshot, files);
+    snapshot.allManifests(io).forEach(file -> files.put(Lake.local(file.path()), file.length()));
+    addDeleteFiles(metadata, snapshot, io, files);
     List<Slice> slices = new ArrayList<>();
     try (CloseableIterable<FileScanTask> tasks =
         table
@@ -92,14 +110,11 @@ final class Reader {
             .metricsReporter(report -> {})
             .planFiles()) {
       for (FileScanTask task : tasks) {
-        List<Object> key = new ArrayList<>(List.of(task.file().location(), mapping(metadata)));
-        key.add(task.partition().toString());
+        assertPartitionHasItsTypes(task);
         files.put(Lake.local(task.file().location()), task.file().fileSizeInBytes());
-        for (DeleteFile deletes : task.deletes()) {
-
-          key.add(deletes.location() + "@" + deletes.contentOffset());
-        }
-        slices.add(new Slice(task, rows.computeIfAbsent(key, k -> rows(metadata, schema, task))));
+        Slice known =
+            rows.computeIfAbsent(key(metadata, task), key -> rows(metadata, schema, task, io));
+        slices.add(new Slice(task, known.idsByPosition, known.rowIds));
       }
     } catch (IOException e) {
       throw new UncheckedIOException(e);
@@ -107,14 +122,42 @@ final class Reader {
     slices.forEach(Reader::assertWithinBounds);
     List<Long> ids =
         slices.stream().flatMap(slice -> slice.idsByPosition.values().stream()).sorted().toList();
-    return new Reading(ids, slices, files);
+    Map<Long, Long> rowIds = new TreeMap<>();
+    slices.forEach(slice -> rowIds.putAll(slice.rowIds));
+    return new Reading(ids, rowIds, slices, files);
+  }
+
+  /** All that a file's rows depend on. Its bounds tell a corrected file from the earlier one. */
+  private static List<Object> key(TableMetadata table, FileScanTask task) {
+    DataFile file = task.file();
+    List<Object> key = new ArrayList<>(List.of(file.location(), mapping(table)));
+    key.add(task.partition().toString());
+    key.add(file.firstRowId());
+    key.add(bound(file.lowerBounds(), 0));
+    task.deletes().forEach(deletes -> key.add(deletes.location() + "@" + deletes.contentOffset()));
+    return key;
+  }
+
+  /**
+   * An engine casts each partition value to its type in the schema that the snapshot is read with.
+   */
+  private static void assertPartitionHasItsTypes(FileScanTask task) {
+    Class<?>[] types = task.spec().javaClasses();
+    for (int field = 0; field < types.length; field++) {
+      Object value = task.partition().get(field, Object.class);
+      if (value != null && !types[field].isInstance(value)) {
+        throw new IllegalStateException(
+            "A partition value is a %s, and its snapshot's schema has %s"
+                .formatted(value.getClass().getSimpleName(), task.spec().partitionType()));
+      }
+    }
   }
 
   /** A scan passes over those that apply to no data file, but the table still has them. */
   private static void addDeleteFiles(
-      TableMetadata table, Snapshot snapshot, Map<Path, Long> files) {
-    for (ManifestFile manifest : snapshot.deleteManifests(IO)) {
-      try (var deletes = ManifestFiles.readDeleteManifest(manifest, IO, table.specsById())) {
+      TableMetadata table, Snapshot snapshot, FileIO io, Map<Path, Long> files) {
+    for (ManifestFile manifest : snapshot.deleteManifests(io)) {
+      try (var deletes = ManifestFiles.readDeleteManifest(manifest, io, table.specsById())) {
         deletes.forEach(file -> files.put(Lake.local(file.location()), file.fileSizeInBytes()));
       } catch (IOException e) {
         throw new UncheckedIOException(e);
@@ -122,30 +165,34 @@ final class Reader {
     }
   }
 
-  private static Map<Long, Long> rows(TableMetadata table, Schema schema, FileScanTask task) {
+  private static Slice rows(TableMetadata table, Schema schema, FileScanTask task, FileIO io) {
     Schema wanted =
         TypeUtil.join(
-            TypeUtil.select(schema, Set.of(1, 2)), new Schema(MetadataColumns.ROW_POSITION));
-    GenericDeleteFilter deletes = new GenericDeleteFilter(IO, task, schema, wanted);
+            TypeUtil.select(schema, Set.of(1, 2)),
+            new Schema(MetadataColumns.ROW_POSITION, MetadataColumns.ROW_ID));
+    GenericDeleteFilter deletes = new GenericDeleteFilter(io, task, schema, wanted);
     Map<Long, Long> ids = new HashMap<>();
+    Map<Long, Long> rowIds = new HashMap<>();
     try (CloseableIterable<Record> records =
-        deletes.filter(open(table, deletes.requiredSchema(), task))) {
+        deletes.filter(open(table, deletes.requiredSchema(), task, io))) {
       for (Record record : records) {
         Long id = record.get(0, Long.class);
         assertThat(id).as("an id in %s", task.file().location()).isNotNull();
         assertThat(record.get(1)).as("the partition of %d", id).isEqualTo(Writer.partitionOf(id));
         ids.put(record.get(2, Long.class), id);
+        if (record.get(3) != null) {
+          rowIds.put(id, record.get(3, Long.class));
+        }
       }
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }
-    return ids;
+    return new Slice(task, ids, rowIds);
   }
 
   private static CloseableIterable<Record> open(
-      TableMetadata table, Schema schema, FileScanTask task) {
-    InputFile file =
-        org.apache.iceberg.Files.localInput(Lake.local(task.file().location()).toFile());
+      TableMetadata table, Schema schema, FileScanTask task, FileIO io) {
+    InputFile file = io.newInputFile(task.file().location());
     Map<Integer, ?> constants = PartitionUtil.constantsMap(task);
     NameMapping mapping =
         mapping(table).isEmpty() ? null : NameMappingParser.fromJson(mapping(table));

@@ -99,6 +99,7 @@ class RepairTrialsTest {
 
   private static void sweep(World.Kind kind, Mending mending, Trials trials) {
     World world = backedUp(kind);
+    Census whole = Census.checked(world);
     mending.damage().accept(world);
     World.Image start = world.save();
     List<Step> steps = Steps.of(() -> world.run(mending.call()));
@@ -121,7 +122,7 @@ class RepairTrialsTest {
               if (!first.succeeded()) {
                 world.run(mending.call());
               }
-              assertThat(ids(world)).isEqualTo(mending.ids());
+              assertMended(world, whole, mending.ids(), Cause.MIRROR);
               assertThat(world.disk().files()).containsAll(start.files().keySet());
             });
       }
@@ -131,6 +132,7 @@ class RepairTrialsTest {
   /** The rival is an append, or the same repair. */
   private static void race(World.Kind kind, Mending mending, Trials trials) {
     World world = backedUp(kind);
+    Census whole = Census.checked(world);
     mending.damage().accept(world);
     World.Image start = world.save();
     List<Step> steps = Steps.of(() -> world.run(mending.call()));
@@ -157,7 +159,7 @@ class RepairTrialsTest {
               if (appends && result.second().succeeded()) {
                 ids.add(40L);
               }
-              assertThat(ids(world)).isEqualTo(ids);
+              assertMended(world, whole, ids, Cause.RIVALS);
             });
       }
     }
@@ -189,8 +191,10 @@ class RepairTrialsTest {
             .orElseThrow();
   }
 
-  private static List<Long> ids(World world) {
-    return Census.checked(world).table("prod.t").refs().get("main");
+  private static void assertMended(World world, Census whole, List<Long> ids, Cause cause) {
+    Census mended = Census.checked(world);
+    assertThat(mended.table("prod.t").refs().get("main")).isEqualTo(ids);
+    OtherClients.check(world, whole, mended, cause);
   }
 
   private static void assertNoDamage(Outcome verified) {

@@ -139,6 +139,7 @@ class RivalsTest {
       }
       after.assertReadable().assertProtected();
       assertThat(ended).as("after %s and %s", ending.left(), ending.right()).isIn(allowed);
+      OtherClients.check(world, before, after, Cause.RIVALS);
       race.check().accept(ending);
     }
   }

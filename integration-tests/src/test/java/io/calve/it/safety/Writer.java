@@ -4,7 +4,6 @@ import static org.apache.iceberg.types.Types.NestedField.optional;
 
 import io.calve.it.support.Lake;
 import io.calve.it.support.SameThread;
-import io.calve.records.BackupRecord;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.ArrayList;
@@ -20,14 +19,17 @@ import org.apache.iceberg.DataFile;
 import org.apache.iceberg.DeleteFile;
 import org.apache.iceberg.DeleteFiles;
 import org.apache.iceberg.ExpireSnapshots;
+import org.apache.iceberg.FileContent;
 import org.apache.iceberg.FileFormat;
 import org.apache.iceberg.FileScanTask;
 import org.apache.iceberg.PartitionKey;
 import org.apache.iceberg.PartitionSpec;
 import org.apache.iceberg.RewriteFiles;
 import org.apache.iceberg.Schema;
+import org.apache.iceberg.SnapshotUpdate;
 import org.apache.iceberg.avro.Avro;
 import org.apache.iceberg.catalog.TableIdentifier;
+import org.apache.iceberg.data.BaseDeleteLoader;
 import org.apache.iceberg.data.GenericRecord;
 import org.apache.iceberg.data.Record;
 import org.apache.iceberg.data.avro.DataWriter;
@@ -88,6 +90,10 @@ final class Writer {
     return table.currentSnapshot().snapshotId();
   }
 
+  int formatVersion() {
+    return table.operations().current().formatVersion();
+  }
+
   Writer append(long... ids) {
     return appendTo("main", ids);
   }
@@ -121,17 +127,21 @@ final class Writer {
   /** Writes a position delete, or on format 3 a deletion vector if the file has none yet. */
   Writer deleteByPosition(long id) {
     Reader.Slice slice = sliceOf(id);
+    return formatVersion() == 2 || slice.task().deletes().isEmpty()
+        ? addDeletes(positionDelete(slice, id))
+        : deleteByEquality(id);
+  }
+
+  /** On format 3 it is a deletion vector, which also has the file's earlier position deletes. */
+  DeleteFile positionDelete(Reader.Slice slice, long id) {
     long position =
         slice.idsByPosition().keySet().stream()
             .filter(at -> slice.idsByPosition().get(at) == id)
             .findAny()
             .orElseThrow();
-    if (table.operations().current().formatVersion() == 2) {
-      return commit(positionDelete(slice.task(), position));
-    }
-    return slice.task().deletes().isEmpty()
-        ? commit(deletionVector(slice.task(), position))
-        : deleteByEquality(id);
+    return formatVersion() == 2
+        ? deleteFile(slice.task(), position)
+        : deletionVector(slice.task(), position);
   }
 
   Writer deleteByEquality(long id) {
@@ -148,7 +158,7 @@ final class Writer {
               .buildEqualityWriter();
       writer.write(GenericRecord.create(key).copy("id", id));
       writer.close();
-      return commit(writer.toDeleteFile());
+      return addDeletes(writer.toDeleteFile());
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }
@@ -156,34 +166,42 @@ final class Writer {
 
   /** Rewrites all data into one file for each partition. */
   Writer compact() {
-    RewriteFiles rewrite =
-        table
-            .newRewrite()
-            .scanManifestsWith(SameThread.EXECUTOR)
-            .validateFromSnapshot(snapshotId());
+    commit(compaction(slices()));
+    return this;
+  }
+
+  /** Writes the new files for these, and leaves the commit to the caller. */
+  RewriteFiles compaction(List<Reader.Slice> slices) {
+    RewriteFiles rewrite = table.newRewrite().validateFromSnapshot(snapshotId());
     List<Long> ids = new ArrayList<>();
-    for (Reader.Slice slice : slices()) {
+    for (Reader.Slice slice : slices) {
       rewrite.deleteFile(slice.task().file());
       ids.addAll(slice.idsByPosition().values());
     }
     write(ids).forEach(rewrite::addFile);
-    rewrite.commit();
-    return this;
+    return rewrite;
+  }
+
+  /** Commits on this thread, because Iceberg sleeps while it waits for its own. */
+  static void commit(SnapshotUpdate<?> update) {
+    update.scanManifestsWith(SameThread.EXECUTOR);
+    update.writeManifestsWith(SameThread.EXECUTOR, 1);
+    update.commit();
+  }
+
+  /** Iceberg's own expiry of all but the newest snapshots, with its default clean-up. */
+  static ExpireSnapshots expiry(BaseTable table, int retainLast) {
+    return table
+        .expireSnapshots()
+        .expireOlderThan(Long.MAX_VALUE)
+        .retainLast(retainLast)
+        .planWith(SameThread.EXECUTOR)
+        .executeDeleteWith(SameThread.EXECUTOR);
   }
 
   /** Stock expiry, except that it would also delete the registered files, which it does not own. */
   Writer expireStock(int retainLast) {
-    ExpireSnapshots expiry = table.expireSnapshots();
-    // A restore can bring a file back, which the incremental clean-up would delete. Naming any
-    // snapshot makes Iceberg go by reachability, as Spark's procedure does.
-    if (!BackupRecord.all(table.operations().current()).isEmpty()) {
-      expiry.expireSnapshotId(0);
-    }
-    expiry
-        .expireOlderThan(Long.MAX_VALUE)
-        .retainLast(retainLast)
-        .planWith(SameThread.EXECUTOR)
-        .executeDeleteWith(SameThread.EXECUTOR)
+    expiry(table, retainLast)
         .deleteWith(
             path -> {
               if (!Lake.local(path).startsWith(world.landing())) {
@@ -212,7 +230,7 @@ final class Writer {
         .orElseThrow();
   }
 
-  private Writer commit(DeleteFile deletes) {
+  private Writer addDeletes(DeleteFile deletes) {
     table
         .newRowDelta()
         .scanManifestsWith(SameThread.EXECUTOR)
@@ -222,7 +240,7 @@ final class Writer {
     return this;
   }
 
-  private DeleteFile positionDelete(FileScanTask task, long position) {
+  private DeleteFile deleteFile(FileScanTask task, long position) {
     try {
       PositionDeleteWriter<Record> writer =
           Avro.writeDeletes(newFile())
@@ -238,7 +256,15 @@ final class Writer {
   }
 
   private DeleteFile deletionVector(FileScanTask task, long position) {
-    BaseDVFileWriter writer = new BaseDVFileWriter(files(FileFormat.PUFFIN), path -> null);
+    List<DeleteFile> earlier =
+        task.deletes().stream()
+            .filter(file -> file.content() == FileContent.POSITION_DELETES)
+            .toList();
+    BaseDeleteLoader loader = new BaseDeleteLoader(table.io()::newInputFile);
+    BaseDVFileWriter writer =
+        new BaseDVFileWriter(
+            files(FileFormat.PUFFIN),
+            path -> earlier.isEmpty() ? null : loader.loadPositionDeletes(earlier, path));
     try (writer) {
       writer.delete(task.file().location(), position, task.spec(), task.partition());
     } catch (IOException e) {
@@ -247,7 +273,8 @@ final class Writer {
     return writer.result().deleteFiles().get(0);
   }
 
-  private List<DataFile> write(Collection<Long> ids) {
+  /** One file for each partition. */
+  List<DataFile> write(Collection<Long> ids) {
     Map<String, List<Long>> partitions =
         ids.stream()
             .collect(Collectors.groupingBy(Writer::partitionOf, TreeMap::new, Collectors.toList()));

@@ -1,0 +1,27 @@
+package io.calve.it.safety;
+
+/** What changed a table, which decides what its new snapshots promise to other clients. */
+enum Cause {
+  /** An ordinary write, a load, a publication or an expiry. It lists what it adds and removes. */
+  WRITE,
+  /** The same by a writer that gives the rows that it moves new row ids. */
+  COMPACTION,
+  /** A restore or a detach. It lists its rows as added, and they keep their row ids. */
+  RESTORE,
+  /**
+   * A copy, a backup, an erasure or a repair. Its snapshots stand for others and keep their row
+   * ids. They list no changes, so they must not pass for an append or a compaction.
+   */
+  MIRROR,
+  /** Two rivals, so that only what all causes promise can be expected. */
+  RIVALS;
+
+  /** For a call of one of Calve's procedures. */
+  static Cause of(String call) {
+    return switch (call.substring(0, call.indexOf('('))) {
+      case "restore_table", "detach_snapshot_table" -> RESTORE;
+      case "snapshot_table", "backup_table", "erase_rows", "repair_table" -> MIRROR;
+      default -> WRITE;
+    };
+  }
+}
