@@ -4,9 +4,12 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.calve.it.safety.Race.Ending;
 import io.calve.it.safety.Race.Rival;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import org.apache.iceberg.TableMetadata;
+import org.apache.iceberg.util.SnapshotUtil;
 
 /** Backup and restore under faults, against rivals, and as steps of an episode. */
 final class BackupTrials {
@@ -16,10 +19,15 @@ final class BackupTrials {
 
   private final Episode episode;
   private final Model.Table backup = new Model.Table();
+
+  /** The backup's snapshots that backup_table added, which store their source's positions. */
+  private final Set<Long> added = new HashSet<>();
+
   private String sourceUuid;
 
   BackupTrials(Episode episode) {
     this.episode = episode;
+    backup.isBackup = true;
   }
 
   static List<Scenario> scenarios() {
@@ -38,6 +46,36 @@ final class BackupTrials {
                 "prod.t=[1, 2] test.b=[1, 2]",
                 Set.of()),
             new Scenario(
+                "restore over a delete and a batch",
+                BackupTrials::mistaken,
+                RESTORE,
+                "prod.t=[1, 2, 3, 5, 7]" + Scenario.POSITIONS + " test.b=[1, 2, 3, 5, 7]",
+                Set.of()),
+            new Scenario(
+                "restore an expired state of streams",
+                BackupTrials::expired,
+                RESTORE,
+                "prod.t=[1, 2, 3, 5, 6]" + Scenario.POSITIONS + " test.b=[1, 2, 3, 5, 6]",
+                Set.of()),
+            new Scenario(
+                "restore from a copy",
+                BackupTrials::baseline,
+                "restore_table('test.c', 'prod.t')",
+                "prod.t=[1, 2, 3]" + Scenario.POSITIONS + " test.c=[1, 2, 3]",
+                Set.of()),
+            new Scenario(
+                "restore after an erasure",
+                BackupTrials::erased,
+                "restore_table('test.b', 'test.r')",
+                "prod.t=[2, 3]%1$s test.b=[2, 3] test.r=[2, 3]%1$s".formatted(Scenario.POSITIONS),
+                Set.of()),
+            new Scenario(
+                "back up a compaction",
+                BackupTrials::compacted,
+                BACKUP,
+                "prod.t=[1, 3] test.b=[1, 3]",
+                Set.of()),
+            new Scenario(
                 "back up", Scenario::source, BACKUP, "prod.t=[1, 10] test.b=[1, 10]", Set.of()),
             new Scenario(
                 "restore a new table",
@@ -45,7 +83,7 @@ final class BackupTrials {
                 "restore_table('test.b', 'test.r')",
                 "prod.t=[1, 2] test.b=[1, 3] test.r=[1, 3]",
                 Set.of()));
-    return Trials.FULL ? all : all.subList(0, 2);
+    return Trials.FULL ? all : all.subList(0, 4);
   }
 
   static List<Race> races() {
@@ -87,7 +125,8 @@ final class BackupTrials {
       return false;
     }
     episode.world.run("backup_table('%s', '%s')".formatted(name, backupName()));
-    receive(backup, tables.get(name), tables.get(name).main());
+    added.add(episode.world.table(backupName()).currentSnapshot().snapshotId());
+    receive(backup, tables.get(name), tables.get(name).main().mirrored());
     return true;
   }
 
@@ -105,9 +144,19 @@ final class BackupTrials {
       outcome.assertRefused("CALVE_LAYOUT_CONFLICT");
     } else {
       outcome.assertSucceeded();
-      receive(table, backup, backup.snapshots.get(id));
+      receive(table, backup, restored(id));
     }
     return true;
+  }
+
+  /** A later commit to the backup has the stored positions only until its ancestors expire. */
+  private Model.State restored(long id) {
+    Model.State state = backup.snapshots.get(id);
+    TableMetadata metadata = episode.census().table(backupName()).metadata();
+    boolean hasThem =
+        SnapshotUtil.ancestorIds(metadata.snapshot(id), metadata::snapshot).stream()
+            .anyMatch(added::contains);
+    return state.with(hasThem ? state.stored() : state.stored().foundBy(Set.of()));
   }
 
   /** A source that was replaced by a copy of its backup lies in the backup's folder. */
@@ -130,7 +179,8 @@ final class BackupTrials {
   }
 
   private static void receive(Model.Table table, Model.Table from, Model.State state) {
-    table.refs.put("main", new Model.State(state.ids(), Set.of()));
+    table.refs.put(
+        "main", new Model.State(state.ids(), Set.of(), state.positions(), state.stored()));
     table.doubtful.addAll(from.registered);
     table.doubtful.addAll(from.doubtful);
   }
@@ -159,6 +209,38 @@ final class BackupTrials {
     world.run(Scenario.EXPIRE);
     source.table().refresh();
     source.overwrite(30);
+  }
+
+  /** The backed-up state is still in the history, and every file of it is still live. */
+  private static void mistaken(World world) {
+    Scenario.streamedInto(Writer.create(world, "prod.t", 2)).append(5, 7);
+    world.run(BACKUP);
+    new Writer(world, "prod.t").deleteByPosition(5).stream(StreamingWriter.QUERY_A, 4, 4);
+  }
+
+  /** The backed-up snapshot has expired. Of two files that share a manifest, one is still live. */
+  private static void expired(World world) {
+    Scenario.streamedInto(Writer.create(world, "prod.t", 3)).append(5, 6);
+    world.run(BACKUP);
+    new Writer(world, "prod.t")
+        .deletePartition("odd").stream(StreamingWriter.KAFKA, 4, 4).expireStock(1);
+  }
+
+  private static void baseline(World world) {
+    Scenario.streamedInto(Writer.create(world, "prod.t", 3));
+    world.run(Scenario.COPY);
+    new Writer(world, "prod.t").deletePartition("odd").stream(StreamingWriter.FLINK, 4, 4);
+  }
+
+  private static void erased(World world) {
+    Scenario.streamedInto(Writer.create(world, "prod.t", 3));
+    world.run(BACKUP, "erase_rows('prod.t', 'id = 1')");
+  }
+
+  private static void compacted(World world) {
+    Writer.create(world, "prod.t", 2).append(1).append(3);
+    world.run(BACKUP);
+    new Writer(world, "prod.t").compact();
   }
 
   private static void bothSucceedAndLeaveNoPin(Ending ending) {

@@ -243,10 +243,15 @@ final class CalveCalls {
     if (orphans) {
       world.disk().age();
     }
+    boolean keepsPositions = episode.random.nextBoolean();
+    if (!keepsPositions) {
+      table.mayLosePositions();
+    }
     succeed(
-        ("expire_by_policy('%s', map('max-age', '0s', 'min-snapshots', '%d'), dry_run => %s,"
-                + " force => true, remove_orphans => %s)")
-            .formatted(name, 1 + episode.random.nextInt(3), dryRun, orphans),
+        ("expire_by_policy('%s', map('max-age', '0s', 'min-snapshots', '%d', 'writer-grace', '%s'),"
+                + " dry_run => %s, force => true, remove_orphans => %s)")
+            .formatted(
+                name, 1 + episode.random.nextInt(3), keepsPositions ? "7d" : "0s", dryRun, orphans),
         "CALVE_TABLE_NOT_FOUND");
     if (dryRun || table.isHeld) {
       return assertUnchanged();

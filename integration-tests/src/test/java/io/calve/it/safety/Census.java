@@ -45,6 +45,12 @@ final class Census {
       return pins;
     }
 
+    Map<StreamingWriter, String> positions(String ref) {
+      return StreamingWriter.positions(
+          metadata,
+          metadata.ref(ref) == null ? null : metadata.snapshot(metadata.ref(ref).snapshotId()));
+    }
+
     boolean isCopy() {
       return metadata.property("calve.copy", "").contains(metadata.uuid());
     }

@@ -19,19 +19,32 @@ final class Erasures {
   }
 
   static List<Scenario> scenarios() {
-    return inThisMode(
-        new Scenario(
-            "erase from a table",
-            world -> Writer.create(world, "prod.t", 3).append(1, 5),
-            ERASE,
-            "prod.t=[5]",
-            Set.of()),
-        new Scenario(
-            "erase from a table and its copy",
-            Erasures::copied,
-            ERASE,
-            "prod.t=[5, 6] test.c=[5]",
-            Set.of()));
+    List<Scenario> all =
+        List.of(
+            new Scenario(
+                "erase from a table",
+                world -> Scenario.streamedInto(Writer.create(world, "prod.t", 3)).append(5, 7),
+                "erase_rows('prod.t', 'id = 5')",
+                "prod.t=[1, 2, 3, 7]" + Scenario.POSITIONS,
+                Set.of()),
+            new Scenario(
+                "erase from a table and its copy",
+                Erasures::copied,
+                ERASE,
+                "prod.t=[5, 6] test.c=[5]",
+                Set.of()),
+            new Scenario(
+                "erase a deleted row",
+                world ->
+                    Scenario.streamedInto(Writer.create(world, "prod.t", 2)).deletePartition("odd").append(4), ERASE, "prod.t=[2, 4]" + Scenario.POSITIONS,
+                Set.of()),
+            new Scenario(
+                "erase under a tag with a narrower partition",
+                Scenario::widenedPartition,
+                ERASE,
+                "prod.t=[2, 3, 4]",
+                Set.of()));
+    return Trials.FULL ? all : all.subList(0, 1);
   }
 
   /** Whether a call has said that it left rows, as erasure does if a copy fails. */

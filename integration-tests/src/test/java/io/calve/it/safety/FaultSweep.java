@@ -45,11 +45,7 @@ final class FaultSweep {
             : scenario.call();
     steps = Steps.of(() -> world.run(call));
     after = Census.checked(world);
-    assertThat(
-            after.rows().entrySet().stream()
-                .map(table -> table.getKey() + "=" + table.getValue().get("main"))
-                .collect(Collectors.joining(" ")))
-        .isEqualTo(scenario.rows());
+    assertThat(describe(after)).isEqualTo(scenario.rows());
     obsolete = new HashSet<>(start.files().keySet());
     obsolete.removeAll(world.disk().files());
     obsolete.removeIf(file -> Census.name(file).endsWith(".ledger"));
@@ -79,6 +75,7 @@ final class FaultSweep {
     leaks.assertNone(second);
     Census end = Census.checked(world);
     assertThat(end.rows()).as("the rows after a second run").isEqualTo(after.rows());
+    assertThat(describe(end)).as("the positions after a second run").isEqualTo(scenario.rows());
     OtherClients.check(world, between, end, Cause.of(call));
     assertThat(obsolete.stream().filter(Files::exists)).as("files that had to go").isEmpty();
     assertLandingIsWhole();
@@ -103,6 +100,9 @@ final class FaultSweep {
           .isIn(
               before.rows().getOrDefault(name, new TreeMap<>()),
               after.rows().getOrDefault(name, new TreeMap<>()));
+      assertThat(describe(census, name))
+          .as("main after %s", outcome)
+          .isIn(describe(before, name), describe(after, name));
     }
   }
 
@@ -205,6 +205,22 @@ final class FaultSweep {
 
   private static boolean hasLeftovers(Census census, Path folder) {
     return census.leftovers().stream().anyMatch(file -> file.startsWith(folder));
+  }
+
+  /** In the form of {@link Scenario#rows}. */
+  private static String describe(Census census) {
+    return census.tables().keySet().stream()
+        .map(name -> describe(census, name))
+        .collect(Collectors.joining(" "));
+  }
+
+  private static String describe(Census census, String name) {
+    Census.Table table = census.tables().get(name);
+    if (table == null) {
+      return "";
+    }
+    Map<StreamingWriter, String> positions = table.positions("main");
+    return name + "=" + table.refs().get("main") + (positions.isEmpty() ? "" : positions);
   }
 
   private static Map<String, String> shape(Census census) {

@@ -12,21 +12,66 @@ import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.function.LongPredicate;
 import java.util.stream.Stream;
+import org.apache.iceberg.Snapshot;
+import org.apache.iceberg.SnapshotRef;
 
 /** What every table should hold, in plain collections. It knows nothing of files or pins. */
 final class Model {
-  /** The ids of one snapshot, and the landed files that its ancestry registered. */
-  record State(List<Long> ids, Set<String> landed) {
-    static final State EMPTY = new State(List.of(), Set.of());
+  /**
+   * Where the streaming writers stand in one state.
+   *
+   * @param findable the writers that must find their position. Expiry has hidden those of the
+   *     others, which may come back, but only as they were.
+   */
+  record Positions(Map<StreamingWriter, String> byWriter, Set<StreamingWriter> findable) {
+    static final Positions NONE = new Positions(Map.of(), Set.of());
+
+    Positions plus(StreamingWriter writer, long batch) {
+      Map<StreamingWriter, String> all = new HashMap<>(byWriter);
+      all.put(writer, writer.position(batch));
+      Set<StreamingWriter> writers = new HashSet<>(findable);
+      writers.add(writer);
+      return new Positions(all, writers);
+    }
+
+    Positions foundBy(Set<StreamingWriter> writers) {
+      return new Positions(byWriter, writers);
+    }
+  }
+
+  /**
+   * One snapshot.
+   *
+   * @param landed the landed files that its ancestry registered
+   * @param positions those that are in force
+   * @param stored in a backup, its source's, which a restore puts in force
+   */
+  record State(List<Long> ids, Set<String> landed, Positions positions, Positions stored) {
+    static final State EMPTY = new State(List.of(), Set.of(), Positions.NONE, Positions.NONE);
 
     State plus(Collection<Long> more, Collection<String> files) {
       Set<String> all = new HashSet<>(landed);
       all.addAll(files);
-      return new State(Stream.concat(ids.stream(), more.stream()).sorted().toList(), all);
+      List<Long> sorted = Stream.concat(ids.stream(), more.stream()).sorted().toList();
+      return new State(sorted, all, positions, stored);
     }
 
     State minus(LongPredicate deleted) {
-      return new State(ids.stream().filter(id -> !deleted.test(id)).toList(), landed);
+      return new State(
+          ids.stream().filter(id -> !deleted.test(id)).toList(), landed, positions, stored);
+    }
+
+    State with(Positions inForce) {
+      return new State(ids, landed, inForce, stored);
+    }
+
+    /** As a copy or a backup has it. */
+    State mirrored() {
+      return new State(ids, landed, Positions.NONE, positions);
+    }
+
+    private State foundBy(Set<StreamingWriter> writers) {
+      return with(positions.foundBy(writers));
     }
   }
 
@@ -42,6 +87,7 @@ final class Model {
     final Set<String> doubtful = new HashSet<>();
 
     boolean isCopy;
+    boolean isBackup;
     boolean isHeld;
     boolean isDue;
 
@@ -55,12 +101,17 @@ final class Model {
     Table copy(State state) {
       Table copy = new Table();
       copy.isCopy = true;
-      copy.refs.put("main", state);
+      copy.refs.put("main", state.mirrored());
       copy.registered.addAll(state.landed);
       copy.doubtful.addAll(registered);
       copy.doubtful.addAll(doubtful);
       copy.doubtful.removeAll(state.landed);
       return copy;
+    }
+
+    /** For an expiry that takes no notice of streaming writers. */
+    void mayLosePositions() {
+      refs.replaceAll((ref, state) -> state.foundBy(Set.of()));
     }
   }
 
@@ -77,6 +128,7 @@ final class Model {
     expected.refs.forEach((ref, state) -> ids.put(ref, state.ids));
     assertThat(actual.refs()).as("the rows of %s", name).isEqualTo(ids);
     assertThat(actual.isCopy()).as("whether %s is a copy", name).isEqualTo(expected.isCopy);
+    expected.refs.replaceAll((ref, state) -> checkPositions(name, ref, expected, actual));
     expected.refs.forEach(
         (ref, state) -> {
           var head = actual.metadata().ref(ref);
@@ -84,9 +136,36 @@ final class Model {
             expected.snapshots.putIfAbsent(head.snapshotId(), state);
           }
         });
+    for (Snapshot snapshot : actual.metadata().snapshots()) {
+      Map<StreamingWriter, String> found = StreamingWriter.positions(actual.metadata(), snapshot);
+      if (OtherClients.isPositionsOnly(snapshot)) {
+        State empty = State.EMPTY.with(new Positions(found, Set.of()));
+        expected.snapshots.putIfAbsent(snapshot.snapshotId(), empty);
+      }
+      expected.snapshots.computeIfPresent(
+          snapshot.snapshotId(), (id, state) -> state.foundBy(found.keySet()));
+    }
     expected.snapshots.keySet().retainAll(actual.ids().keySet());
     Map<Long, List<Long>> history = new HashMap<>();
     expected.snapshots.forEach((id, state) -> history.put(id, state.ids));
     assertThat(actual.ids()).as("the snapshots of %s", name).isEqualTo(history);
+  }
+
+  /** Gives the ref's state, with the writers that find their position now. */
+  private static State checkPositions(
+      String name, String ref, Table expected, Census.Table actual) {
+    State state = expected.refs.get(ref);
+    SnapshotRef head = actual.metadata().ref(ref);
+    Map<StreamingWriter, String> found = actual.positions(ref);
+    assertThat(found.entrySet())
+        .as("the writers' positions on %s of %s", ref, name)
+        .isSubsetOf(state.positions.byWriter.entrySet());
+    // No writer commits to a tag, so one that stays where it is may lose its ancestors.
+    if (head != null && (head.isBranch() || !expected.snapshots.containsKey(head.snapshotId()))) {
+      assertThat(state.positions.findable.stream().filter(writer -> !found.containsKey(writer)))
+          .as("the writers that have lost their position on %s of %s", ref, name)
+          .isEmpty();
+    }
+    return state.foundBy(found.keySet());
   }
 }

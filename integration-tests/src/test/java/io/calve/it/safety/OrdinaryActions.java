@@ -52,8 +52,16 @@ final class OrdinaryActions {
       return false;
     }
     List<Long> ids = List.of(episode.newId(), episode.newId());
-    writer.appendTo(branch, ids.get(0), ids.get(1));
-    table(name).refs.compute(branch, (ref, state) -> state.plus(ids, List.of()));
+    Model.State state = table(name).refs.get(branch).plus(ids, List.of());
+    Map<String, String> summary = Map.of();
+    // A stream into a backup would have its rows replaced by the next backup_table.
+    if (!table(name).isBackup && episode.random.nextBoolean()) {
+      StreamingWriter stream = episode.any(List.of(StreamingWriter.values()));
+      summary = stream.summary(ids.get(0));
+      state = state.with(state.positions().plus(stream, ids.get(0)));
+    }
+    writer.appendTo(branch, summary, ids.get(0), ids.get(1));
+    table(name).refs.put(branch, state);
     return true;
   }
 
@@ -159,6 +167,7 @@ final class OrdinaryActions {
       return false;
     }
     writer(name).expireStock(1 + episode.random.nextInt(3));
+    table(name).mayLosePositions();
     return true;
   }
 

@@ -4,8 +4,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.DynamicTest.dynamicTest;
 
 import io.calve.it.support.Lake;
+import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Set;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
@@ -22,14 +25,43 @@ class RepairTrialsTest {
   private static final String FROM_BACKUP = "repair_table('prod.t', backup => 'test.b')";
   private static final String DROP_LOST = "repair_table('prod.t', drop_lost => true)";
 
-  /** A damage, the call that mends it, and the ids that the table then has. */
-  private record Mending(String name, Consumer<World> damage, String call, List<Long> ids) {}
+  /** A table, its damage, the call that mends it, and the ids that the table then has. */
+  private record Mending(
+      String name, Consumer<World> setUp, Consumer<World> damage, String call, List<Long> ids) {}
 
   private static final List<Mending> MENDINGS =
       List.of(
-          new Mending("put back", world -> lose(world, 2), FROM_BACKUP, List.of(1L, 2L, 4L)),
-          new Mending("rebuild", RepairTrialsTest::loseMetadata, FROM_BACKUP, List.of(1L, 2L, 4L)),
-          new Mending("give up", world -> lose(world, 2), DROP_LOST, List.of(1L, 4L)));
+          new Mending(
+              "put back",
+              RepairTrialsTest::backedUp,
+              world -> lose(world, 2),
+              FROM_BACKUP,
+              List.of(1L, 2L, 4L)),
+          new Mending(
+              "rebuild",
+              RepairTrialsTest::backedUp,
+              RepairTrialsTest::loseMetadata,
+              FROM_BACKUP,
+              List.of(1L, 2L, 4L)),
+          new Mending(
+              "give up",
+              RepairTrialsTest::backedUp,
+              world -> lose(world, 2),
+              DROP_LOST,
+              List.of(1L, 4L)),
+          new Mending(
+              "give up under a tag with a narrower partition",
+              Scenario::widenedPartition,
+              world -> lose(world, 2),
+              DROP_LOST,
+              List.of(1L, 3L, 4L)),
+          new Mending(
+              "give up a file of the history",
+              world ->
+                  Scenario.streamedInto(Writer.create(world, "prod.t", 3)).deletePartition("even"),
+              RepairTrialsTest::loseRemovedFile,
+              DROP_LOST,
+              List.of(1L, 3L)));
 
   @TestFactory
   Stream<DynamicTest> aRepairEndsWholeWhateverFailsOrRunsBesideIt() {
@@ -61,7 +93,8 @@ class RepairTrialsTest {
   }
 
   private static void sweepVerify(Trials trials) {
-    World world = backedUp(World.Kind.JDBC);
+    World world = World.fresh(World.Kind.JDBC);
+    backedUp(world);
     List<Step> steps = Steps.of(() -> world.run(VERIFY));
     assertThat(steps).noneMatch(Step::changesSomething);
     for (int number = 0; number < steps.size(); number++) {
@@ -98,7 +131,8 @@ class RepairTrialsTest {
   }
 
   private static void sweep(World.Kind kind, Mending mending, Trials trials) {
-    World world = backedUp(kind);
+    World world = World.fresh(kind);
+    mending.setUp().accept(world);
     Census whole = Census.checked(world);
     mending.damage().accept(world);
     World.Image start = world.save();
@@ -131,7 +165,8 @@ class RepairTrialsTest {
 
   /** The rival is an append, or the same repair. */
   private static void race(World.Kind kind, Mending mending, Trials trials) {
-    World world = backedUp(kind);
+    World world = World.fresh(kind);
+    mending.setUp().accept(world);
     Census whole = Census.checked(world);
     mending.damage().accept(world);
     World.Image start = world.save();
@@ -165,11 +200,21 @@ class RepairTrialsTest {
     }
   }
 
-  private static World backedUp(World.Kind kind) {
-    World world = World.fresh(kind);
-    Writer.create(world, "prod.t", 2).append(1, 2, 3).append(4).deleteByPosition(3);
+  private static void backedUp(World world) {
+    Writer.create(world, "prod.t", 2).stream(StreamingWriter.QUERY_A, 1, 1, 2, 3).stream(
+            StreamingWriter.QUERY_B, 2, 4)
+        .deleteByPosition(3);
     world.run("backup_table('prod.t', 'test.b')");
-    return world;
+  }
+
+  private static void loseRemovedFile(World world) {
+    Census.Table table = Census.of(world).table("prod.t");
+    Set<Path> removed = new HashSet<>(table.files());
+    removed.removeAll(
+        world.reader().read(table.metadata(), table.metadata().currentSnapshot()).files().keySet());
+    removed.stream()
+        .filter(file -> file.startsWith(table.folder().resolve("data")))
+        .forEach(file -> file.toFile().delete());
   }
 
   private static void lose(World world, long id) {
@@ -194,6 +239,9 @@ class RepairTrialsTest {
   private static void assertMended(World world, Census whole, List<Long> ids, Cause cause) {
     Census mended = Census.checked(world);
     assertThat(mended.table("prod.t").refs().get("main")).isEqualTo(ids);
+    assertThat(mended.table("prod.t").positions("main"))
+        .as("the writers' positions")
+        .isEqualTo(whole.table("prod.t").positions("main"));
     OtherClients.check(world, whole, mended, cause);
   }
 

@@ -6,12 +6,14 @@ import java.util.Set;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.apache.commons.collections4.ListUtils;
+import org.apache.iceberg.BaseTable;
 import org.apache.iceberg.catalog.TableIdentifier;
+import org.apache.iceberg.types.Types;
 
 /**
  * A call that changes something, and the state that it starts from.
  *
- * @param rows the ids in each table after the call
+ * @param rows the ids in each table after the call, and the positions of any streaming writers
  * @param refusalsOnceDone the codes with which a second call may say that nothing is left to do
  */
 record Scenario(
@@ -19,6 +21,9 @@ record Scenario(
   static final String COPY = "snapshot_table('prod.t', 'test.c')";
   static final String REGISTER = "register_files('prod.t', '${landing}')";
   static final String EXPIRE = expire("prod.t");
+
+  /** The positions after {@link #streamedInto}. */
+  static final String POSITIONS = "{QUERY_A=1, QUERY_B=2, FLINK=3}";
 
   private static final Set<String> NONE = Set.of();
   private static final Set<String> EXISTS = Set.of("CALVE_TABLE_EXISTS");
@@ -68,9 +73,9 @@ record Scenario(
             NONE),
         new Scenario(
             "detach",
-            Scenario::divergedCopy,
+            Scenario::copyWithStreams,
             "detach_snapshot_table('test.c')",
-            "prod.t=[30] test.c=[1, 20]",
+            "prod.t=[30]{FLINK=3} test.c=[1, 20, 22]{QUERY_A=1, QUERY_B=2}",
             Set.of("CALVE_NOT_A_COPY")),
         new Scenario(
             "drop", Scenario::divergedCopy, "drop_snapshot_table('test.c')", "prod.t=[30]", GONE),
@@ -130,6 +135,23 @@ record Scenario(
             NONE));
   }
 
+  /** Three writers have each added a row, so that one summary cannot hold all their positions. */
+  static Writer streamedInto(Writer table) {
+    return table.stream(StreamingWriter.QUERY_A, 1, 1).stream(StreamingWriter.QUERY_B, 2, 2).stream(
+        StreamingWriter.FLINK, 3, 3);
+  }
+
+  /** The tag {@code earlier} has the rows 1 to 3, and a partition column that was widened since. */
+  static void widenedPartition(World world) {
+    Writer writer = Writer.create(world, "prod.t", 2);
+    BaseTable table = writer.table();
+    table.updateSchema().addColumn(Writer.SHELF, Types.IntegerType.get()).commit();
+    table.updateSpec().addField(Writer.SHELF).commit();
+    writer.append(1, 2, 3); table.manageSnapshots().createTag("earlier", writer.snapshotId()).commit();
+    table.updateSchema().updateColumn(Writer.SHELF, Types.LongType.get()).commit();
+    writer.append(4);
+  }
+
   /** A table with a registered file, a file of its own and a delete file. */
   static Writer source(World world) {
     Writer.create(world, "prod.t", 2).append(1, 3);
@@ -162,6 +184,16 @@ record Scenario(
     source(world).compact();
     world.run(EXPIRE);
     Landing.file(world, "b.parquet", 11);
+  }
+
+  /** Like {@link #divergedCopy}, with two writers on the copy and another on its source. */
+  private static void copyWithStreams(World world) {
+    source(world).stream(StreamingWriter.FLINK, 3);
+    world.run(COPY);
+    new Writer(world, "test.c")
+        .deletePartition("even").stream(StreamingWriter.QUERY_A, 1, 20).stream(
+            StreamingWriter.QUERY_B, 2, 22);
+    new Writer(world, "prod.t").overwrite(30);
   }
 
   private static void rewrittenCopy(World world) {

@@ -37,8 +37,10 @@ import org.apache.iceberg.deletes.BaseDVFileWriter;
 import org.apache.iceberg.deletes.EqualityDeleteWriter;
 import org.apache.iceberg.deletes.PositionDelete;
 import org.apache.iceberg.deletes.PositionDeleteWriter;
+import org.apache.iceberg.expressions.Expressions;
 import org.apache.iceberg.io.OutputFile;
 import org.apache.iceberg.io.OutputFileFactory;
+import org.apache.iceberg.types.Type;
 import org.apache.iceberg.types.Types;
 
 /**
@@ -48,6 +50,9 @@ import org.apache.iceberg.types.Types;
 final class Writer {
   static final Schema SCHEMA =
       new Schema(optional(1, "id", Types.LongType.get()), optional(2, "p", Types.StringType.get()));
+
+  /** A column of type int or long that a table may have, with the same value in every row. */
+  static final String SHELF = "shelf";
 
   private final World world;
   private final BaseTable table;
@@ -95,12 +100,18 @@ final class Writer {
   }
 
   Writer append(long... ids) {
-    return appendTo("main", ids);
+    return appendTo("main", Map.of(), ids);
   }
 
-  Writer appendTo(String branch, long... ids) {
+  /** Appends one batch of a stream. */
+  Writer stream(StreamingWriter writer, long batch, long... ids) {
+    return appendTo("main", writer.summary(batch), ids);
+  }
+
+  Writer appendTo(String branch, Map<String, String> summary, long... ids) {
     AppendFiles append = table.newAppend().scanManifestsWith(SameThread.EXECUTOR).toBranch(branch);
     write(Arrays.stream(ids).boxed().toList()).forEach(append::appendFile);
+    summary.forEach(append::set);
     append.commit();
     return this;
   }
@@ -305,6 +316,10 @@ final class Writer {
     Record record = GenericRecord.create(table.schema());
     record.set(0, id);
     record.set(1, partitionOf(id));
+    Type shelf = table.schema().findType(SHELF);
+    if (shelf != null) {
+      record.setField(SHELF, Expressions.lit(7).to(shelf).value());
+    }
     return record;
   }
 
