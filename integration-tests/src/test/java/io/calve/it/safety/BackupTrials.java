@@ -4,10 +4,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.calve.it.safety.Race.Ending;
 import io.calve.it.safety.Race.Rival;
+import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
-import java.util.Map;
 import java.util.Set;
+import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.util.SnapshotUtil;
 
@@ -16,14 +17,13 @@ final class BackupTrials {
   private static final String BACKUP = "backup_table('prod.t', 'test.b')";
   private static final String RESTORE = "restore_table('test.b', 'prod.t')";
   private static final String NAME = "test.backup";
+  private static final int UNRELATED_ONE_IN = 12;
 
   private final Episode episode;
   private final Model.Table backup = new Model.Table();
 
   /** The backup's snapshots that backup_table added, which store their source's positions. */
   private final Set<Long> added = new HashSet<>();
-
-  private String sourceUuid;
 
   BackupTrials(Episode episode) {
     this.episode = episode;
@@ -117,36 +117,58 @@ final class BackupTrials {
 
   /** The one backup is a table like any other, which the other steps change, copy and expire. */
   private boolean backUp(String name) {
-    Map<String, Model.Table> tables = episode.model.tables;
-    if (sourceUuid == null) {
-      sourceUuid = uuidOf(name);
-      tables.put(NAME, backup);
-    } else if (!uuidOf(name).equals(sourceUuid) || isCopyOfBackup(name)) {
-      return false;
+    Model model = episode.model;
+    if (model.backedUpUuid == null) {
+      model.backedUpUuid = uuidOf(name);
+      model.tables.put(NAME, backup);
     }
-    episode.world.run("backup_table('%s', '%s')".formatted(name, backupName()));
+    String call = "backup_table('%s', '%s')".formatted(name, backupName());
+    Census.Table source = episode.census().table(name);
+    Census.Table existing = episode.census().tables().get(backupName());
+    if (!uuidOf(name).equals(model.backedUpUuid)) {
+      return refuseUnrelated(call, name);
+    } else if (existing != null && source.descendsFrom(existing)) {
+      return episode.refuse(call, "CALVE_LOCATION_OVERLAP");
+    }
+    episode.world.run(call);
     added.add(episode.world.table(backupName()).currentSnapshot().snapshotId());
-    receive(backup, tables.get(name), tables.get(name).main().mirrored());
+    Model.Table table = model.tables.get(name);
+    backup.receive(table, table.main().mirrored(), source.snapshot("main"));
     return true;
   }
 
   private boolean restore(String name) {
-    if (!uuidOf(name).equals(sourceUuid) || episode.anySnapshot(backupName()) == null) {
+    if (episode.model.backedUpUuid == null) {
       return false;
     }
     Model.Table table = episode.model.tables.get(name);
     String from = backupName();
-    long id = episode.anySnapshot(from).snapshotId();
-    Outcome outcome = episode.world.call("restore_table('%s', '%s', %d)".formatted(from, name, id));
-    if (table.isHeld) {
-      outcome.assertRefused("CALVE_TABLE_HELD");
-    } else if (formatOf(from) > formatOf(name)) {
-      outcome.assertRefused("CALVE_LAYOUT_CONFLICT");
-    } else {
-      outcome.assertSucceeded();
-      receive(table, backup, restored(id));
+    Snapshot snapshot = episode.anySnapshot(from);
+    String call = "restore_table('%s', '%s', %d)".formatted(from, name, snapshot.snapshotId());
+    if (!uuidOf(name).equals(episode.model.backedUpUuid)) {
+      return refuseUnrelated(call, name);
     }
+    List<String> reasons = new ArrayList<>();
+    if (table.isHeld) {
+      reasons.add("CALVE_TABLE_HELD");
+    }
+    if (formatOf(from) > formatOf(name)) {
+      reasons.add("CALVE_LAYOUT_CONFLICT");
+    }
+    if (!reasons.isEmpty()) {
+      return episode.refuse(call, reasons.toArray(String[]::new));
+    }
+    episode.note(call);
+    episode.world.run(call);
+    table.receive(backup, restored(snapshot.snapshotId()), snapshot);
     return true;
+  }
+
+  /** Most tables are unrelated to the backup, so only some of these calls are made. */
+  private boolean refuseUnrelated(String call, String name) {
+    return episode.random.nextInt(UNRELATED_ONE_IN) == 0
+        && episode.refuse(
+            call, name.equals(backupName()) ? "CALVE_INVALID_ARGUMENT" : "CALVE_UNRELATED_TABLE");
   }
 
   /** A later commit to the backup has the stored positions only until its ancestors expire. */
@@ -159,30 +181,12 @@ final class BackupTrials {
     return state.with(hasThem ? state.stored() : state.stored().foundBy(Set.of()));
   }
 
-  /** A source that was replaced by a copy of its backup lies in the backup's folder. */
-  private boolean isCopyOfBackup(String name) {
-    String folder = episode.census().table(backupName()).metadata().location();
-    return episode
-        .census()
-        .table(name)
-        .metadata()
-        .property("calve.copy", "")
-        .contains(folder + '"');
-  }
-
   /** It may have been renamed. */
   private String backupName() {
     return episode.model.tables.keySet().stream()
         .filter(name -> episode.model.tables.get(name) == backup)
         .findAny()
         .orElseThrow();
-  }
-
-  private static void receive(Model.Table table, Model.Table from, Model.State state) {
-    table.refs.put(
-        "main", new Model.State(state.ids(), Set.of(), state.positions(), state.stored()));
-    table.doubtful.addAll(from.registered);
-    table.doubtful.addAll(from.doubtful);
   }
 
   private String uuidOf(String name) {

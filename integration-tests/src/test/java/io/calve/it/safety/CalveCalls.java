@@ -20,9 +20,6 @@ import org.apache.spark.sql.Row;
 /** The steps of an episode that call Calve, each with what the model expects of it. */
 final class CalveCalls {
   private static final int MOST_TABLES = 6;
-  private static final int FAULTY_ONE_IN = 12;
-  private static final int LONGEST_CALL_STEPS = 40;
-  private static final String[] PROTECTED = {"CALVE_TABLE_PINNED", "CALVE_TABLE_HELD"};
 
   private final Episode episode;
   private final World world;
@@ -75,17 +72,25 @@ final class CalveCalls {
     if (!table.registered.isEmpty()) {
       offered.add(episode.any(new TreeSet<>(table.registered)));
     }
-    offered.removeAll(table.doubtful);
-    if (offered.isEmpty()) {
-      return false;
+    if (!table.doubtful.isEmpty()) {
+      offered.add(episode.any(new TreeSet<>(table.doubtful)));
     }
     String paths =
         offered.stream().map(file -> "'${landing}/" + file + "'").collect(Collectors.joining(", "));
-    succeed(
+    episode.succeed(
         "register_files('%s', array(%s), on_incompatible => 'rewrite'%s)"
             .formatted(name, paths, more));
     offered.removeAll(table.registered);
     table.registered.addAll(offered);
+    Census.Table now = Census.of(world).table(name);
+    for (String file : List.copyOf(offered)) {
+      if (table.doubtful.remove(file) && !now.refs().get(branch).containsAll(landed.get(file))) {
+        episode.trials.tally("passed over a doubtful file");
+        offered.remove(file);
+      } else if (now.snapshot(branch) != null) {
+        table.loadedAtMillis.put(file, now.snapshot(branch).timestampMillis());
+      }
+    }
     List<Long> ids = offered.stream().flatMap(file -> landed.get(file).stream()).toList();
     table.refs.compute(branch, (ref, state) -> state.plus(ids, offered));
     return true;
@@ -109,7 +114,7 @@ final class CalveCalls {
 
   /** Whatever has become of their rows, it knows the files that the table must not take again. */
   private boolean listLoads(String name) {
-    List<Row> rows = succeed("list_registered_files('%s')".formatted(name)).rows();
+    List<Row> rows = episode.succeed("list_registered_files('%s')".formatted(name)).rows();
     assertThat(rows.stream().map(row -> Census.name(Lake.local(row.getAs("path")))))
         .doesNotHaveDuplicates()
         .containsAll(tables.get(name).registered);
@@ -118,13 +123,15 @@ final class CalveCalls {
 
   private boolean replace(String name) {
     String source = episode.any(tables.keySet());
-    if (source.equals(name)) {
-      return false;
-    } else if (tables.get(name).isCopy && !isProtected(name)) {
-      return copy(source, name);
-    }
     String call = "snapshot_table('%s', '%s', if_exists => 'replace')".formatted(source, name);
-    return refuse(call);
+    if (!tables.get(name).isCopy) {
+      return episode.refuse(call, "CALVE_NOT_A_COPY");
+    } else if (source.equals(name)
+        || episode.census().table(source).descendsFrom(episode.census().table(name))) {
+      return episode.refuse(call, episode.protections(name, "CALVE_LOCATION_OVERLAP"));
+    }
+    String[] protections = episode.protections(name);
+    return protections.length > 0 ? episode.refuse(call, protections) : copy(source, name);
   }
 
   /** Makes a new copy, unless it is given one to replace. */
@@ -134,48 +141,48 @@ final class CalveCalls {
     }
     Model.Table source = tables.get(name);
     Snapshot snapshot = episode.anySnapshot(name);
-    Model.State state = source.main();
+    Model.State state;
     String more = replaced == null ? "" : ", if_exists => 'replace'";
     int choice = snapshot == null ? 0 : episode.random.nextInt(3);
     if (choice == 1) {
       state = source.snapshots.get(snapshot.snapshotId());
       more += ", snapshot_id => " + snapshot.snapshotId();
-    } else if (choice == 2) {
-      String ref = episode.any(source.refs.keySet());
+    } else {
+      String ref = choice == 2 ? episode.any(source.refs.keySet()) : "main";
       state = source.refs.get(ref);
-      more += ", ref => '" + ref + "'";
+      snapshot = episode.census().table(name).snapshot(ref);
+      more += choice == 2 ? ", ref => '" + ref + "'" : "";
     }
-    Model.Table copy = source.copy(state);
+    Model.Table copy = new Model.Table();
+    copy.receive(source, state.mirrored(), snapshot);
+    copy.isCopy = true;
     copy.isDue = episode.random.nextInt(4) == 0;
     more += copy.isDue ? ", expires_in => '1ms'" : "";
     String target = replaced == null ? "test.c" + created++ : replaced;
-    if (replaced != null && !canReplace(name, replaced)) {
-      return false;
-    }
+
     Outcome outcome =
-        succeed("snapshot_table('%s', '%s'%s)".formatted(name, target, more), "CALVE_TABLE_EXISTS");
+        episode.succeed(
+            "snapshot_table('%s', '%s'%s)".formatted(name, target, more), "CALVE_TABLE_EXISTS");
     copy.hasStrayMetadata = outcome.notes().toString().contains("a copy that now has another name");
     tables.put(target, copy);
     return replaced == null || assertOwnFilesWent(replaced);
   }
 
-  /** A format cannot go back, and a copy may not lie in a folder that its source came from. */
-  private boolean canReplace(String source, String target) {
-    var from = episode.census().table(source).metadata();
-    var to = episode.census().table(target).metadata();
-    return from.formatVersion() >= to.formatVersion()
-        && !from.property("calve.copy", "").contains(to.location() + '"');
-  }
-
   private boolean detach(String name) {
     Model.Table table = tables.get(name);
     String call = "detach_snapshot_table('%s')".formatted(name);
-    if (!table.isCopy || isProtected(name)) {
-      return table.isCopy && refuse(call, PROTECTED);
-    } else if (table.refs.size() > 1 || detachedCount() > 0) {
+    String[] reasons =
+        table.refs.size() > 1
+            ? episode.protections(name, "CALVE_HISTORY_IN_USE")
+            : episode.protections(name);
+    if (!table.isCopy) {
+      return episode.random.nextInt(5) == 0 && episode.refuse(call, "CALVE_NOT_A_COPY");
+    } else if (reasons.length > 0) {
+      return episode.refuse(call, reasons);
+    } else if (detachedCount() > 0) {
       return false;
     }
-    succeed(call, "CALVE_NOT_A_COPY");
+    episode.succeed(call, "CALVE_NOT_A_COPY");
     table.isCopy = false;
     table.isDue = false;
     Census.Table detached = Census.of(world).table(name);
@@ -194,11 +201,11 @@ final class CalveCalls {
   private boolean drop(String name) {
     String call = "drop_snapshot_table('%s')".formatted(name);
     if (!tables.get(name).isCopy) {
-      return episode.random.nextInt(5) == 0 && refuse(call, "CALVE_NOT_A_COPY");
-    } else if (isProtected(name)) {
-      return refuse(call, PROTECTED);
+      return episode.random.nextInt(5) == 0 && episode.refuse(call, "CALVE_NOT_A_COPY");
+    } else if (episode.protections(name).length > 0) {
+      return episode.refuse(call, episode.protections(name));
     }
-    succeed(call, "CALVE_TABLE_NOT_FOUND");
+    episode.succeed(call, "CALVE_TABLE_NOT_FOUND");
     tables.remove(name);
     return assertOwnFilesWent(name);
   }
@@ -222,7 +229,7 @@ final class CalveCalls {
     String call = "release_snapshot_pin('%s', '%s', %s)";
     if (stranded.isEmpty()) {
       return episode.random.nextInt(4) == 0
-          && refuse(call.formatted(name, live, false), "CALVE_PIN_IN_USE");
+          && episode.refuse(call.formatted(name, live, false), "CALVE_PIN_IN_USE");
     }
     stranded.forEach(pin -> world.run(call.formatted(name, pin, true)));
     assertThat(Census.of(world).table(name).pins()).doesNotContainAnyElementsOf(stranded);
@@ -230,7 +237,7 @@ final class CalveCalls {
   }
 
   private boolean list(String name) {
-    List<Row> rows = succeed("list_snapshot_tables('%s')".formatted(name)).rows();
+    List<Row> rows = episode.succeed("list_snapshot_tables('%s')".formatted(name)).rows();
     assertThat(rows.stream().map(row -> row.<String>getAs("pin")))
         .containsExactlyInAnyOrderElementsOf(episode.census().table(name).pins());
     return true;
@@ -239,7 +246,7 @@ final class CalveCalls {
   private boolean expire(String name) {
     Model.Table table = tables.get(name);
     boolean dryRun = episode.random.nextInt(8) == 0;
-    boolean orphans = episode.random.nextInt(8) == 0 && !table.hasStrayMetadata;
+    boolean orphans = episode.random.nextInt(table.hasStrayMetadata ? 2 : 8) == 0;
     if (orphans) {
       world.disk().age();
     }
@@ -247,56 +254,32 @@ final class CalveCalls {
     if (!keepsPositions) {
       table.mayLosePositions();
     }
-    succeed(
+    String call =
         ("expire_by_policy('%s', map('max-age', '0s', 'min-snapshots', '%d', 'writer-grace', '%s'),"
                 + " dry_run => %s, force => true, remove_orphans => %s)")
             .formatted(
-                name, 1 + episode.random.nextInt(3), keepsPositions ? "7d" : "0s", dryRun, orphans),
-        "CALVE_TABLE_NOT_FOUND");
+                name, 1 + episode.random.nextInt(3), keepsPositions ? "7d" : "0s", dryRun, orphans);
+    boolean drops = episode.isDroppedByExpiry(name);
+    if (orphans && table.hasStrayMetadata && !table.isHeld && !drops) {
+      Set<Path> files = world.disk().files();
+      episode.refuse(call, "CALVE_SHARED_FOLDER");
+      assertThat(world.disk().files()).isEqualTo(files);
+      return true;
+    }
+    episode.succeed(call, drops ? new String[] {"CALVE_TABLE_NOT_FOUND"} : new String[0]);
     if (dryRun || table.isHeld) {
       return assertUnchanged();
-    } else if (table.isDue && !isProtected(name)) {
+    } else if (drops) {
       tables.remove(name);
     }
     return assertOwnFilesWent(name);
   }
 
   private boolean explain(String name) {
-    List<Row> rows = succeed("explain_retention('%s')".formatted(name)).rows();
+    List<Row> rows = episode.succeed("explain_retention('%s')".formatted(name)).rows();
     assertThat(rows.stream().map(row -> row.<Long>getAs("snapshot_id")))
         .containsExactlyInAnyOrderElementsOf(tables.get(name).snapshots.keySet());
     return assertUnchanged();
-  }
-
-  /** Now and then a first try meets a fault, and the second may find nothing left to do. */
-  Outcome succeed(String call, String... refusalsOnceDone) {
-    episode.note(call);
-    if (episode.random.nextInt(FAULTY_ONE_IN) > 0) {
-      return world.call(call).assertSucceeded();
-    }
-    int step = episode.random.nextInt(LONGEST_CALL_STEPS);
-    Fault fault = episode.any(List.of(Fault.BEFORE, Fault.AFTER, Fault.DEATH));
-    episode.note(fault + " at step " + step);
-    episode.trials.tally("with a fault");
-    Steps.directedHere(Steps.at(step, fault), () -> world.call(call));
-    episode.askOtherClients(Census.checked(world));
-    return world.call(call).assertSucceededOr(Set.of(refusalsOnceDone));
-  }
-
-  /** With no codes given, any will do. */
-  private boolean refuse(String call, String... codes) {
-    episode.note(call);
-    Outcome outcome = world.call(call);
-    assertThat(outcome.code()).as("the code of %s", outcome).isNotEmpty();
-    if (codes.length > 0) {
-      outcome.assertRefused(codes);
-    }
-    episode.trials.tally("refused");
-    return assertUnchanged();
-  }
-
-  private boolean isProtected(String name) {
-    return tables.get(name).isHeld || !episode.census().table(name).pins().isEmpty();
   }
 
   private boolean assertUnchanged() {

@@ -46,9 +46,24 @@ final class Census {
     }
 
     Map<StreamingWriter, String> positions(String ref) {
-      return StreamingWriter.positions(
-          metadata,
-          metadata.ref(ref) == null ? null : metadata.snapshot(metadata.ref(ref).snapshotId()));
+      return StreamingWriter.positions(metadata, snapshot(ref));
+    }
+
+    /** Null if there is no such ref. */
+    Snapshot snapshot(String ref) {
+      return metadata.ref(ref) == null ? null : metadata.snapshot(metadata.ref(ref).snapshotId());
+    }
+
+    /** Whether it is a copy that one of the other's pins is for. */
+    boolean isPinnedBy(Table source) {
+      return isCopy()
+          && source.pins().stream().anyMatch(metadata.property("calve.copy", "")::contains);
+    }
+
+    /** Whether it is a copy of the other, or of a copy of that, and so records its folder. */
+    boolean descendsFrom(Table other) {
+      return isCopy()
+          && metadata.property("calve.copy", "").contains(other.metadata.location() + '"');
     }
 
     boolean isCopy() {
@@ -190,7 +205,7 @@ final class Census {
     }
   }
 
-  private static boolean isPinned(TableMetadata table, Snapshot snapshot) {
+  static boolean isPinned(TableMetadata table, Snapshot snapshot) {
     return table.refs().entrySet().stream()
         .anyMatch(
             ref ->

@@ -1,9 +1,7 @@
 package io.calve.it.safety;
 
-import static org.assertj.core.api.Assertions.assertThat;
-
-import io.calve.error.CalveException;
-import io.calve.format.names.NamesInFiles;
+import io.calve.it.support.Lake;
+import java.nio.charset.StandardCharsets;
 import java.util.List;
 
 /** The steps of an episode that move a column's name, under files that are read by name. */
@@ -18,21 +16,31 @@ final class ColumnActions {
     return List.of(new Episode.Action("give a column's name to another", 12, this::reuseName));
   }
 
-  /** Refused or not, every snapshot keeps its ids. The names are then put back for the writers. */
+  /**
+   * It is refused if main has a file that is read by name, and otherwise every snapshot keeps its
+   * ids. The names are then put back for the writers.
+   */
   private boolean reuseName(String name) {
-    if (!episode.census().table(name).metadata().properties().containsKey(NamesInFiles.PROPERTY)) {
-      return false;
-    }
     World world = episode.world;
+    boolean isReadByName =
+        new Writer(world, name).slices().stream().anyMatch(ColumnActions::lacksIds);
     world.table(name).updateSchema().renameColumn("id", "old_id").commit();
-    try {
-      world.sql("ALTER TABLE %s ADD COLUMN id bigint".formatted(name));
+    Outcome outcome =
+        Outcome.of(() -> world.sql("ALTER TABLE %s ADD COLUMN id bigint".formatted(name)));
+    if (isReadByName) {
+      outcome.assertRefused("CALVE_COLUMN_NAME_IN_FILES");
+    } else {
+      outcome.assertSucceeded();
       episode.model.check(Census.checked(world));
       world.table(name).updateSchema().deleteColumn("id").commit();
-    } catch (CalveException refusal) {
-      assertThat(refusal).hasMessageContaining("CALVE_COLUMN_NAME_IN_FILES");
     }
     world.table(name).updateSchema().renameColumn("old_id", "id").commit();
     return true;
+  }
+
+  /** Iceberg's writers put their schema into each file. */
+  private static boolean lacksIds(Reader.Slice slice) {
+    return !new String(Disk.read(Lake.local(slice.location())), StandardCharsets.ISO_8859_1)
+        .contains("iceberg.schema");
   }
 }

@@ -4,16 +4,17 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.calve.it.safety.Episode.Action;
 import io.calve.it.support.Lake;
-import io.calve.records.BackupRecord;
 import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.stream.Collectors;
 import org.apache.iceberg.BaseTable;
 import org.apache.iceberg.Snapshot;
+import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.catalog.TableIdentifier;
 
 /** The steps of an episode that lose or damage a file. Each ends with all tables readable again. */
@@ -37,8 +38,7 @@ final class DamageActions {
   }
 
   /**
-   * Exactly the tables that need the file say so. A repair with no leave changes nothing, unless
-   * the file is a manifest that holds no rows.
+   * Exactly the tables that need the file say so. A repair that may give nothing up loses nothing.
    */
   private boolean verify(String name) {
     Set<Path> files = new TreeSet<>(episode.census().table(name).files());
@@ -47,7 +47,7 @@ final class DamageActions {
     }
     Path file = episode.any(files);
     byte[] whole = Disk.read(file);
-    Set<Path> empty = emptyManifests(name);
+    Set<String> answers = answersToRepair(name, file);
     damage(file);
     episode
         .census()
@@ -64,13 +64,11 @@ final class DamageActions {
                     .as("the damaged files of %s", other)
                     .isEqualTo(table.files().contains(file) ? 1 : 0));
     Set<Path> before = world.disk().files();
-    Outcome repair =
-        world
-            .call("repair_table('%s')".formatted(name))
-            .assertSucceededOr(
-                Set.of("CALVE_FILES_LOST", "CALVE_TABLE_HELD", "CALVE_CANNOT_REPAIR"));
-    if (repair.succeeded() && repair.rows().get(0).getAs("status").equals("repaired")) {
-      assertThat(empty).as("the manifests with no live file").contains(file);
+    Outcome repair = world.call("repair_table('%s')".formatted(name)).assertNoStrayException();
+    String answer = repair.succeeded() ? repair.rows().get(0).getAs("status") : repair.code();
+    assertThat(answer).as("the answer in %s", repair).isIn(answers);
+    episode.trials.tally("a repair gave " + answer);
+    if (answer.equals("repaired")) {
       assertThat(world.disk().files()).containsAll(before);
     } else {
       assertThat(world.disk().files()).isEqualTo(before);
@@ -79,35 +77,85 @@ final class DamageActions {
     return true;
   }
 
-  /**
-   * A data file of any table; and a manifest or deletes where no pin or hold keeps their snapshots.
-   */
+  /** The status or the code of a repair that has no backup and may give nothing up. */
+  private Set<String> answersToRepair(String name, Path file) {
+    Census.Table table = episode.census().table(name);
+    TableMetadata metadata = table.metadata();
+    List<Snapshot> damaged =
+        metadata.snapshots().stream()
+            .filter(each -> world.reader().read(metadata, each).files().containsKey(file))
+            .toList();
+    List<Snapshot> heads =
+        table.refs().keySet().stream()
+            .map(table::snapshot)
+            .filter(Objects::nonNull)
+            .filter(damaged::contains)
+            .toList();
+    String lost = episode.model.tables.get(name).isHeld ? "CALVE_TABLE_HELD" : "CALVE_FILES_LOST";
+    if (heads.isEmpty()) {
+      return Set.of(
+          damaged.stream().allMatch(each -> Census.isPinned(metadata, each)) ? "unchanged" : lost);
+    } else if (emptyManifests(name).contains(file)) {
+      return Set.of("repaired");
+    }
+    Snapshot head = heads.get(0);
+    if (!Lake.local(head.manifestListLocation()).equals(file) || head.parentId() == null) {
+      return Set.of(lost);
+    }
+    // Without its list a ref can only go back to its parent, and one that only has positions is no
+    // state.
+    Snapshot parent = metadata.snapshot(head.parentId());
+    if (parent == null) {
+      return Set.of("CALVE_CANNOT_REPAIR");
+    }
+    return OtherClients.isPositionsOnly(parent)
+        ? Set.of("CALVE_CANNOT_REPAIR", lost)
+        : Set.of(lost);
+  }
+
+  /** Any file of main but its manifest list. */
   private boolean repairFromBackup(String name) {
     Census.Table table = episode.census().table(name);
     Snapshot head = table.metadata().currentSnapshot();
     Set<Path> files = new TreeSet<>();
     if (head != null) {
-      Reader.Reading reading = world.reader().read(table.metadata(), head);
-      reading.slices().forEach(slice -> files.add(Lake.local(slice.task().file().location())));
-      reading.files().keySet().stream().filter(file -> isAlone(name, file)).forEach(files::add);
+      files.addAll(world.reader().read(table.metadata(), head).files().keySet());
       files.remove(Lake.local(head.manifestListLocation()));
     }
     if (files.isEmpty()) {
       return false;
     }
     world.run("backup_table('%s', '%s')".formatted(name, BACKUP));
-    damage(episode.any(files));
+    Path file = episode.any(files);
+    byte[] whole = Disk.read(file);
+    damage(file);
     Outcome repaired =
         world.call("repair_table('%s', backup => '%s')".formatted(name, BACKUP)).assertSucceeded();
     assertThat(repaired.rows().get(0).<Long>getAs("lost_records_count")).isZero();
 
+    TableMetadata mended = world.table(name).operations().current();
+    world
+        .reader()
+        .read(mended, mended.currentSnapshot())
+        .files()
+        .forEach((needed, length) -> assertThat(needed).as("a file of main").hasSize(length));
+    putBackForOthers(name, file, whole);
+    dropBackup();
+    return true;
+  }
+
+  /** Its source and that table's other backups have a record of it, which is named by its UUID. */
+  private void dropBackup() {
+    String uuid = world.table(BACKUP).uuid().toString();
     world.catalog().dropTable(TableIdentifier.parse(BACKUP), true);
     new Disk(world.warehouse().resolve(BACKUP.replace('.', '/'))).restore(Map.of());
-    BaseTable source = world.table(name);
-    BackupRecord.all(source.operations().current()).stream()
-        .filter(record -> record.backup().toString().endsWith(BACKUP))
-        .forEach(record -> source.updateProperties().remove(record.property()).commit());
-    return true;
+    Census.of(world)
+        .tables()
+        .forEach(
+            (name, table) ->
+                table.metadata().properties().keySet().stream()
+                    .filter(key -> key.contains(uuid))
+                    .forEach(key -> world.table(name).updateProperties().remove(key).commit()));
   }
 
   private Set<Path> emptyManifests(String name) {
@@ -127,21 +175,23 @@ final class DamageActions {
             ? List.of()
             : world.reader().read(table.metadata(), head).slices().stream()
                 .map(slice -> Lake.local(slice.task().file().location()))
-                .filter(file -> isAlone(name, file))
                 .sorted()
                 .toList();
     if (files.isEmpty()) {
       return false;
     }
     Path file = episode.any(files);
-    episode
-        .model
-        .tables
-        .get(name)
-        .refs
-        .replaceAll((ref, state) -> state.minus(idsIn(table, ref, file)::contains));
+    byte[] whole = Disk.read(file);
     damage(file);
-    world.run("repair_table('%s', drop_lost => true)".formatted(name));
+    Model.Table model = episode.model.tables.get(name);
+    String call = "repair_table('%s', drop_lost => true)".formatted(name);
+    if (model.isHeld) {
+      episode.refuse(call, "CALVE_TABLE_HELD");
+    } else {
+      model.refs.replaceAll((ref, state) -> state.minus(idsIn(table, ref, file)::contains));
+      world.run(call);
+    }
+    putBackForOthers(name, file, whole);
     return true;
   }
 
@@ -153,14 +203,14 @@ final class DamageActions {
         .collect(Collectors.toSet());
   }
 
-  /** Whether the table may let go of every snapshot that needs the file. */
-  private boolean isAlone(String name, Path file) {
+  /** A repair leaves a damaged snapshot that a pin or a hold keeps, and mends no other table. */
+  private void putBackForOthers(String name, Path file, byte[] whole) {
     Census.Table table = episode.census().table(name);
-    return file.startsWith(table.folder())
-        && !table.pinnedFiles().contains(file)
-        && !episode.model.tables.get(name).isHeld
-        && episode.census().tables().values().stream()
-            .noneMatch(other -> other != table && other.files().contains(file));
+    if (!file.startsWith(table.folder())
+        || table.pinnedFiles().contains(file)
+        || episode.model.tables.get(name).isHeld) {
+      Disk.write(file, whole);
+    }
   }
 
   private void damage(Path file) {

@@ -2,10 +2,13 @@ package io.calve.it.safety;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
+import java.util.Map;
 import java.util.Random;
+import java.util.Set;
 import java.util.function.Predicate;
 import org.apache.iceberg.Snapshot;
 
@@ -19,6 +22,8 @@ final class Episode {
   }
 
   private static final int STEPS_SHOWN = 12;
+  private static final int FAULTY_ONE_IN = 12;
+  private static final int LONGEST_CALL_STEPS = 40;
 
   final World world;
   final Model model = new Model();
@@ -71,7 +76,7 @@ final class Episode {
     assertSparkAgrees(any(model.tables.keySet()));
   }
 
-  /** As of the end of the last step. */
+  /** As of the last {@link #check}. */
   Census census() {
     return census;
   }
@@ -93,6 +98,46 @@ final class Episode {
   Snapshot anySnapshot(String table) {
     List<Snapshot> snapshots = census.table(table).metadata().snapshots();
     return snapshots.isEmpty() ? null : any(snapshots);
+  }
+
+  /** Now and then a first try meets a fault, and the second may find nothing left to do. */
+  Outcome succeed(String call, String... refusalsOnceDone) {
+    note(call);
+    if (random.nextInt(FAULTY_ONE_IN) > 0) {
+      return world.call(call).assertSucceeded();
+    }
+    int step = random.nextInt(LONGEST_CALL_STEPS);
+    Fault fault = any(List.of(Fault.BEFORE, Fault.AFTER, Fault.DEATH));
+    note(fault + " at step " + step);
+    trials.tally("with a fault");
+    Steps.directedHere(Steps.at(step, fault), () -> world.call(call));
+    askOtherClients(Census.checked(world));
+    return world.call(call).assertSucceededOr(Set.of(refusalsOnceDone));
+  }
+
+  /** The call must commit nothing, and name one of the reasons, all of which are true. */
+  boolean refuse(String call, String... reasons) {
+    note(call);
+    Map<String, Path> before = world.metadataFiles();
+    trials.tally(world.call(call).assertRefused(reasons).code());
+    assertThat(world.metadataFiles()).as("the tables after a refusal").isEqualTo(before);
+    return true;
+  }
+
+  /** The codes for the pin and the hold that a table has, if any, after some others. */
+  String[] protections(String table, String... others) {
+    List<String> codes = new ArrayList<>(List.of(others));
+    if (!census.table(table).pins().isEmpty()) {
+      codes.add("CALVE_TABLE_PINNED");
+    }
+    if (model.tables.get(table).isHeld) {
+      codes.add("CALVE_TABLE_HELD");
+    }
+    return codes.toArray(String[]::new);
+  }
+
+  boolean isDroppedByExpiry(String table) {
+    return model.tables.get(table).isDue && protections(table).length == 0;
   }
 
   /**

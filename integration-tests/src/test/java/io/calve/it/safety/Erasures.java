@@ -4,7 +4,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
+import java.util.TreeMap;
+import java.util.TreeSet;
 import org.apache.iceberg.SnapshotRef;
 import org.apache.spark.sql.Row;
 
@@ -36,7 +39,11 @@ final class Erasures {
             new Scenario(
                 "erase a deleted row",
                 world ->
-                    Scenario.streamedInto(Writer.create(world, "prod.t", 2)).deletePartition("odd").append(4), ERASE, "prod.t=[2, 4]" + Scenario.POSITIONS,
+                    Scenario.streamedInto(Writer.create(world, "prod.t", 2))
+                        .deletePartition("odd")
+                        .append(4),
+                ERASE,
+                "prod.t=[2, 4]" + Scenario.POSITIONS,
                 Set.of()),
             new Scenario(
                 "erase under a tag with a narrower partition",
@@ -99,33 +106,65 @@ final class Erasures {
     new Writer(world, "prod.t").append(6);
   }
 
-  /** A table loses the row from every snapshot, unless it is held or was not reached. */
+  /**
+   * The row may be one that only the history has. A table loses it from every ref unless it is held
+   * or was not found, and from every snapshot if none of the tables is.
+   */
   private boolean erase(String name) {
     Model.Table table = episode.model.tables.get(name);
-    if (table.main().ids().isEmpty()) {
+    Set<Long> ids = new TreeSet<>(table.main().ids());
+    if (episode.random.nextInt(3) == 0) {
+      table.snapshots.values().forEach(state -> ids.addAll(state.ids()));
+    }
+    if (ids.isEmpty()) {
       return false;
     }
-    long id = episode.any(table.main().ids());
-    Outcome outcome = episode.world.call("erase_rows('%s', 'id = %d')".formatted(name, id));
+    long id = episode.any(ids);
+    String call = "erase_rows('%s', 'id = %d')".formatted(name, id);
     if (table.isHeld) {
-      outcome.assertRefused("CALVE_TABLE_HELD");
-      return true;
+      return episode.refuse(call, "CALVE_TABLE_HELD");
     }
+    episode.note(call);
+    List<Row> results = episode.world.call(call).assertSucceeded().rows();
     Census census = Census.checked(episode.world);
-    for (Row result : outcome.assertSucceeded().rows()) {
-      String reached = result.getString(0).replaceFirst("\\w+\\.", "");
-      Model.Table erased = episode.model.tables.get(reached);
-      boolean complete = !result.getString(1).equals("incomplete");
-      boolean found = !String.valueOf(result.get(5)).contains("was not found");
-      if (found && !erased.isHeld) {
-        erased.refs.replaceAll((ref, state) -> state.minus(other -> other == id));
-        learnMovedTags(erased, census.table(reached), id);
-      }
-      if (complete) {
-        assertThat(census.table(reached).ids().values()).noneMatch(ids -> ids.contains(id));
-      }
-    }
+    Map<String, Row> found = new TreeMap<>();
+    results.stream()
+        .filter(result -> !String.valueOf(result.get(5)).contains("was not found"))
+        .forEach(result -> found.put(result.getString(0).replaceFirst("\\w+\\.", ""), result));
+    assertThat(found).containsKey(name);
+    boolean isObstructed =
+        found.size() < results.size()
+            || found.keySet().stream().anyMatch(each -> episode.model.tables.get(each).isHeld);
+    found.forEach(
+        (reached, result) -> {
+          Model.Table erased = episode.model.tables.get(reached);
+          if (!erased.isHeld) {
+            erased.refs.replaceAll((ref, state) -> state.minus(other -> other == id));
+            learnMovedTags(erased, census.table(reached), id);
+          }
+          if (!isObstructed || !result.getString(1).equals("incomplete")) {
+            assertThat(census.table(reached).ids().values()).noneMatch(rows -> rows.contains(id));
+          }
+          // A renamed table may be out of reach, and a result must then say so.
+          assertThat(dependentsOf(reached))
+              .as("the copies and the backup of %s, among %s", reached, results)
+              .allMatch(
+                  other ->
+                      found.containsKey(other)
+                          || (other.contains(".renamed") && found.size() < results.size()));
+        });
     return true;
+  }
+
+  private List<String> dependentsOf(String name) {
+    Census.Table source = episode.census().table(name);
+    boolean isBackedUp = source.metadata().uuid().equals(episode.model.backedUpUuid);
+    return episode.model.tables.keySet().stream()
+        .filter(
+            other ->
+                episode.census().table(other).isPinnedBy(source)
+                    || (isBackedUp && episode.model.tables.get(other).isBackup))
+        .toList();
   }
 
   /** The new snapshot of a pin, or of another tag of Calve's, is its old one less the row. */

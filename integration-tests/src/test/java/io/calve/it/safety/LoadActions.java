@@ -1,13 +1,16 @@
 package io.calve.it.safety;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import io.calve.it.safety.Episode.Action;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.HashSet;
 import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import org.apache.iceberg.Snapshot;
+import java.util.stream.Collectors;
 
 /**
  * The steps of an episode that copy a file in, correct it and unregister it. Whatever has happened
@@ -17,8 +20,13 @@ final class LoadActions {
   private static final int FAULTY_ONE_IN = 5;
   private static final int LONGEST_CALL_STEPS = 25;
 
-  /** A file that one table has loaded, with the ids of all its versions. */
-  private record Load(String file, Set<Long> ids, long snapshotId) {}
+  /**
+   * A file that one table has loaded.
+   *
+   * @param ids those of all its versions
+   * @param holders the data files that got the rows of the last
+   */
+  private record Load(String file, Set<Long> ids, Set<String> holders) {}
 
   private final Episode episode;
   private final World world;
@@ -41,7 +49,7 @@ final class LoadActions {
     String file = "copied" + landed++ + ".parquet";
     List<Long> ids = deliver(file);
     call(register(name, file)).assertSucceeded();
-    remember(name, new Load(file, new HashSet<>(), 0), ids);
+    remember(name, new Load(file, new HashSet<>(), Set.of()), ids);
     return true;
   }
 
@@ -52,7 +60,9 @@ final class LoadActions {
       return false;
     }
     Load load = known.remove(known.size() - 1 - episode.random.nextInt(Math.min(2, known.size())));
-    boolean untouched = !table.isHeld && head(name) == load.snapshotId();
+    Set<String> reasons = reasonsToRefuse(name, load);
+    boolean isKeptByHold =
+        table.isHeld && table.main().ids().stream().anyMatch(load.ids()::contains);
     List<Long> ids = corrects ? deliver(load.file()) : List.of();
     Outcome outcome =
         call(
@@ -60,12 +70,11 @@ final class LoadActions {
                 ? register(name, load.file())
                 : "unregister_files('%s', '${landing}/%s', branch => 'main')"
                     .formatted(name, load.file()));
-    if (!outcome
-        .assertSucceededOr(untouched ? Set.of() : Set.of("CALVE_ROWS_MIXED", "CALVE_TABLE_HELD"))
-        .succeeded()) {
-      episode.trials.tally("refused");
+    if (!outcome.assertSucceededOr(reasons).succeeded()) {
+      episode.trials.tally(outcome.code());
       return true;
     }
+    assertThat(isKeptByHold).as("whether it took rows out of a held table").isFalse();
     table.refs.put("main", table.main().minus(load.ids()::contains));
     if (corrects) {
       remember(name, load, ids);
@@ -73,13 +82,36 @@ final class LoadActions {
     return true;
   }
 
+  /** Once a load's files are touched, expiry may have hidden what became of their rows. */
+  private Set<String> reasonsToRefuse(String name, Load load) {
+    Set<String> untouched = new HashSet<>();
+    new Writer(world, name)
+        .slices().stream()
+            .filter(slice -> slice.task().deletes().isEmpty())
+            .forEach(slice -> untouched.add(slice.location()));
+    Set<String> reasons = new HashSet<>();
+    if (!untouched.containsAll(load.holders())) {
+      reasons.add("CALVE_ROWS_MIXED");
+    }
+    if (episode.model.tables.get(name).isHeld) {
+      reasons.add("CALVE_TABLE_HELD");
+    }
+    return reasons;
+  }
+
   private void remember(String name, Load load, List<Long> ids) {
     Model.Table table = episode.model.tables.get(name);
     table.refs.put("main", table.main().plus(ids, Set.of()));
     load.ids().addAll(ids);
+    Set<String> holders =
+        new Writer(world, name)
+            .slices().stream()
+                .filter(slice -> !Collections.disjoint(slice.idsByPosition().values(), ids))
+                .map(Reader.Slice::location)
+                .collect(Collectors.toSet());
     loads
         .computeIfAbsent(table, unused -> new ArrayList<>())
-        .add(new Load(load.file(), load.ids(), head(name)));
+        .add(new Load(load.file(), load.ids(), holders));
   }
 
   /** Two ids, which now and then span both partitions, so that the file is rewritten. */
@@ -87,11 +119,6 @@ final class LoadActions {
     List<Long> ids = List.of(episode.newId(), episode.newId());
     Landing.file(world, file, ids.get(0), ids.get(1));
     return ids;
-  }
-
-  private long head(String name) {
-    Snapshot head = world.table(name).currentSnapshot();
-    return head == null ? 0 : head.snapshotId();
   }
 
   private static String register(String name, String file) {
@@ -106,6 +133,7 @@ final class LoadActions {
       Fault fault = episode.any(List.of(Fault.BEFORE, Fault.AFTER, Fault.DEATH));
       episode.note(fault + " at step " + step);
       Steps.directedHere(Steps.at(step, fault), () -> world.call(call));
+      episode.askOtherClients(Census.checked(world));
     }
     return world.call(call);
   }

@@ -83,7 +83,13 @@ final class Model {
     /** The landed files that it must not take again. */
     final Set<String> registered = new HashSet<>();
 
-    /** Those that its source registered outside the copied ancestry. They are never offered. */
+    /** When it loaded each of those itself. */
+    final Map<String, Long> loadedAtMillis = new HashMap<>();
+
+    /**
+     * Those that its source had registered outside the state that it gave. Expiry may have hidden
+     * whether that state had them, so the table may take each once or pass it over.
+     */
     final Set<String> doubtful = new HashSet<>();
 
     boolean isCopy;
@@ -98,15 +104,17 @@ final class Model {
       return refs.get("main");
     }
 
-    Table copy(State state) {
-      Table copy = new Table();
-      copy.isCopy = true;
-      copy.refs.put("main", state.mirrored());
-      copy.registered.addAll(state.landed);
-      copy.doubtful.addAll(registered);
-      copy.doubtful.addAll(doubtful);
-      copy.doubtful.removeAll(state.landed);
-      return copy;
+    /** Takes a state of another table, whose snapshot is null if that is empty. */
+    void receive(Table from, State state, Snapshot snapshot) {
+      refs.put("main", state);
+      registered.addAll(state.landed);
+      if (snapshot != null) {
+        Stream.concat(from.registered.stream(), from.doubtful.stream())
+            .filter(
+                file -> from.loadedAtMillis.getOrDefault(file, 0L) <= snapshot.timestampMillis())
+            .forEach(doubtful::add);
+      }
+      doubtful.removeAll(registered);
     }
 
     /** For an expiry that takes no notice of streaming writers. */
@@ -116,6 +124,9 @@ final class Model {
   }
 
   final SortedMap<String, Table> tables = new TreeMap<>();
+
+  /** Of the table that the one backup is of, or null while there is no backup. */
+  String backedUpUuid;
 
   /** Compares every ref and every retained snapshot, and learns the ids of new snapshots. */
   void check(Census census) {

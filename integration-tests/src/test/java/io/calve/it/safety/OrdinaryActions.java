@@ -1,5 +1,7 @@
 package io.calve.it.safety;
 
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
 import io.calve.it.safety.Episode.Action;
 import io.calve.it.support.SameThread;
 import java.util.List;
@@ -162,8 +164,10 @@ final class OrdinaryActions {
     return true;
   }
 
+  /** Other engines know nothing of a hold. */
   private boolean expire(String name) {
-    if (!episode.census().table(name).collectsGarbage() || table(name).isHeld) {
+    if (!episode.census().table(name).collectsGarbage()) {
+      assertThatThrownBy(() -> writer(name).expireStock(1)).hasMessageContaining("GC is disabled");
       return false;
     }
     writer(name).expireStock(1 + episode.random.nextInt(3));

@@ -6,13 +6,11 @@ import io.calve.it.safety.Episode.Action;
 import io.calve.it.support.Lake;
 import java.nio.file.Path;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import org.apache.iceberg.BaseTable;
 import org.apache.iceberg.DataFile;
 import org.apache.iceberg.Snapshot;
-import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.catalog.TableIdentifier;
 
 /**
@@ -37,23 +35,63 @@ final class OwnershipHazards {
   }
 
   private boolean coverLanding(String name) {
-    if (episode.model.tables.get(name).isDue) {
-      return false;
-    }
     Set<Path> landed = new Disk(world.landing()).files();
+    boolean isRefused = sourceReadsLandedFile(name) && wouldDeleteOwnFiles(name);
     new Writer(world, name).set("write.data.path", FaultyFileSystem.location(world.landing()));
-    // A copy's source may read files of the landing folder, which now counts as the copy's.
-    world
-        .call(Scenario.expire(name))
-        .assertSucceededOr(
-            episode.model.tables.get(name).isCopy ? Set.of("CALVE_FILES_LENT") : Set.of());
-    world.table(name).updateProperties().remove("write.data.path").commit();
+    if (isRefused) {
+      episode.refuse(Scenario.expire(name), "CALVE_FILES_LENT");
+    } else {
+      world.run(Scenario.expire(name));
+    }
+    if (!isRefused && episode.isDroppedByExpiry(name)) {
+      episode.model.tables.remove(name);
+    } else {
+      world.table(name).updateProperties().remove("write.data.path").commit();
+    }
     assertThat(new Disk(world.landing()).files()).isEqualTo(landed);
     return true;
   }
 
+  /** Under the write path, a landed file that a copy has not borrowed counts as the copy's own. */
+  private boolean sourceReadsLandedFile(String name) {
+    String borrowed = episode.census().table(name).metadata().property("calve.borrowed", "");
+    for (Optional<String> source = sourceOf(name);
+        source.isPresent();
+        source = sourceOf(source.get())) {
+      for (Path file : episode.census().table(source.get()).files()) {
+        if (file.startsWith(world.landing())
+            && !borrowed.contains(file + "\"")
+            && !borrowed.contains(world.landing() + "\"")) {
+          return true;
+        }
+      }
+    }
+    return false;
+  }
+
+  /**
+   * A copy that has only the snapshot that it was made with has written no file that it could lend.
+   */
+  private boolean wouldDeleteOwnFiles(String name) {
+    Census.Table copy = episode.census().table(name);
+    if (episode.isDroppedByExpiry(name)) {
+      List<Snapshot> snapshots = copy.metadata().snapshots();
+      return snapshots.size() > 1
+          || snapshots.stream().anyMatch(only -> only.parentId() != null)
+          || !copy.isPinnedBy(episode.census().table(sourceOf(name).orElseThrow()));
+    }
+    String dryRun = "expire_by_policy('%s', map('max-age', '0s'), force => true, dry_run => true)";
+    return world
+            .call(dryRun.formatted(name))
+            .assertSucceeded()
+            .rows()
+            .get(0)
+            .<Long>getAs("expired_snapshots_count")
+        > 0;
+  }
+
   private boolean secondName(String name) {
-    if (world.kind() == World.Kind.HADOOP || !isFreeCopy(name)) {
+    if (world.kind() == World.Kind.HADOOP || !episode.model.tables.get(name).isCopy) {
       return false;
     }
     String twin = name + "_twin";
@@ -61,7 +99,8 @@ final class OwnershipHazards {
     world.catalog().registerTable(TableIdentifier.parse(twin), file);
     for (String each : List.of(name, twin)) {
       String call = episode.any(List.of("drop_snapshot_table", "detach_snapshot_table"));
-      world.call("%s('%s')".formatted(call, each)).assertRefused("CALVE_SECOND_NAME");
+      episode.refuse(
+          "%s('%s')".formatted(call, each), episode.protections(name, "CALVE_SECOND_NAME"));
     }
     world.sql("DROP TABLE " + twin);
     return true;
@@ -69,28 +108,22 @@ final class OwnershipHazards {
 
   private boolean lendToSource(String name) {
     Census.Table copy = episode.census().table(name);
-    Optional<String> source = sourceOf(copy);
+    Optional<String> source = sourceOf(name);
     Optional<DataFile> own =
         new Writer(world, name)
             .slices().stream()
                 .map(slice -> slice.task().file())
                 .filter(file -> Lake.local(file.location()).startsWith(copy.folder()))
                 .findFirst();
-    if (!isFreeCopy(name) || source.isEmpty() || own.isEmpty()) {
+    if (source.isEmpty() || own.isEmpty()) {
       return false;
     }
     BaseTable table = world.table(source.get());
     table.newFastAppend().appendFile(own.get()).stageOnly().commit();
-    world.call("drop_snapshot_table('%s')".formatted(name)).assertRefused("CALVE_FILES_LENT");
+    episode.refuse(
+        "drop_snapshot_table('%s')".formatted(name), episode.protections(name, "CALVE_FILES_LENT"));
     List<Snapshot> snapshots = table.operations().current().snapshots();
-    TableMetadata base = table.operations().current();
-    table
-        .operations()
-        .commit(
-            base,
-            TableMetadata.buildFrom(base)
-                .removeSnapshots(snapshots.subList(snapshots.size() - 1, snapshots.size()))
-                .build());
+    new Writer(world, table).forget(snapshots.get(snapshots.size() - 1).snapshotId());
     return true;
   }
 
@@ -107,16 +140,17 @@ final class OwnershipHazards {
     return table.isCopy() || !table.pins().isEmpty();
   }
 
-  private boolean isFreeCopy(String name) {
-    Model.Table table = episode.model.tables.get(name);
-    return table.isCopy && !table.isHeld && episode.census().table(name).pins().isEmpty();
-  }
-
-  private Optional<String> sourceOf(Census.Table copy) {
-    String mark = copy.metadata().property("calve.copy", "");
-    return episode.census().tables().entrySet().stream()
-        .filter(table -> table.getValue().pins().stream().anyMatch(mark::contains))
-        .map(Map.Entry::getKey)
+  /** A copy of an empty table has no pin, and knows its source only by the name that it had. */
+  private Optional<String> sourceOf(String name) {
+    Census.Table copy = episode.census().table(name);
+    String named = copy.metadata().property("snapshot.source-table", "");
+    return episode.census().tables().keySet().stream()
+        .filter(
+            other -> {
+              Census.Table source = episode.census().table(other);
+              return copy.isPinnedBy(source)
+                  || (named.endsWith("." + other) && copy.descendsFrom(source));
+            })
         .findFirst();
   }
 }

@@ -27,15 +27,14 @@ final class PublishActions {
 
   private boolean publish(String name) {
     Model.Table table = episode.model.tables.get(name);
-    if (table.isHeld) {
-      return false;
-    }
+
     String draft = "test.draft" + drafts++;
     world.run("snapshot_table('%s', '%s')".formatted(name, draft));
     List<Long> added = List.of(episode.newId(), episode.newId());
     Writer writer = new Writer(world, draft);
     // Comparing rows is a Spark job, as slow as a hundred other steps.
-    boolean deletes = !table.main().ids().isEmpty() && episode.random.nextInt(10) == 0;
+    boolean deletes =
+        !table.main().ids().isEmpty() && episode.random.nextInt(table.isHeld ? 2 : 10) == 0;
     String partition = deletes ? Writer.partitionOf(episode.any(table.main().ids())) : "";
     if (deletes) {
       writer.deletePartition(partition);
@@ -48,10 +47,14 @@ final class PublishActions {
     assertThat(diff.<Long>getAs("inserted_records_count")).isEqualTo(added.size());
     assertThat(diff.<Long>getAs("deleted_records_count"))
         .isEqualTo(table.main().ids().size() - kept.ids().size());
-    world.run(
-        "publish_snapshot_table('%s')".formatted(draft),
-        "drop_snapshot_table('%s')".formatted(draft));
-    table.refs.put("main", kept.plus(added, Set.of()));
+    String publish = "publish_snapshot_table('%s')".formatted(draft);
+    if (table.isHeld && deletes) {
+      episode.refuse(publish, "CALVE_TABLE_HELD");
+    } else {
+      world.run(publish);
+      table.refs.put("main", kept.plus(added, Set.of()));
+    }
+    world.run("drop_snapshot_table('%s')".formatted(draft));
     return true;
   }
 }

@@ -31,9 +31,7 @@ final class RetentionActions {
   /** Of the rows that get a day the old one goes. All others have none, and stay. */
   private boolean ageRowsOut(String name) {
     Model.Table model = episode.model.tables.get(name);
-    if (model.isDue) {
-      return false;
-    }
+
     long old = episode.newId();
     long young = episode.newId();
     String column = "day" + old;
@@ -50,11 +48,12 @@ final class RetentionActions {
         .set("retention.row-max-age", "30d")
         .set("retention.row-time-column", column)
         .commit();
-    new CalveCalls(episode).succeed("expire_by_policy('%s')".formatted(name));
-    if (!model.isHeld) {
+    if (dropsCopy(name, "expire_by_policy('%s')".formatted(name))) {
+      return true;
+    } else if (!model.isHeld) {
       model.refs.compute("main", (ref, state) -> state.minus(id -> id == old));
     }
-    episode.model.check(Census.checked(world));
+    episode.check();
     world
         .table(name)
         .updateProperties()
@@ -67,15 +66,14 @@ final class RetentionActions {
 
   /** No window that is long ends within an episode, and a short one ends only for earlier marks. */
   private boolean expireAfterWindow(String name) {
-    if (episode.model.tables.get(name).isDue) {
-      return false;
-    }
+
     Census.Table before = episode.census().table(name);
     boolean isShort = episode.random.nextBoolean();
-    if (isShort) {
+    if (isShort && !episode.isDroppedByExpiry(name)) {
+      // A second try after a fault would remove what the first had marked.
       world.run(RetentionTrials.window(name, "1ms"));
-    } else {
-      new CalveCalls(episode).succeed(RetentionTrials.window(name, "1d"));
+    } else if (dropsCopy(name, RetentionTrials.window(name, "1d"))) {
+      return true;
     }
     Set<Long> gone = new HashSet<>(before.ids().keySet());
     gone.removeAll(Census.checked(world).table(name).ids().keySet());
@@ -84,6 +82,17 @@ final class RetentionActions {
         .as("the snapshots that went")
         .allMatch(id -> isShort && marks.contains(id.toString()));
     gone.forEach(id -> episode.trials.tally("went after its window"));
+    return true;
+  }
+
+  /** Makes the call. Whatever its policy, it drops a copy that is due and that nothing keeps. */
+  private boolean dropsCopy(String name, String call) {
+    if (!episode.isDroppedByExpiry(name)) {
+      episode.succeed(call);
+      return false;
+    }
+    episode.succeed(call, "CALVE_TABLE_NOT_FOUND");
+    episode.model.tables.remove(name);
     return true;
   }
 

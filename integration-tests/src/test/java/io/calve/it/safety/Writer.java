@@ -11,6 +11,7 @@ import java.util.Arrays;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
 import org.apache.iceberg.AppendFiles;
@@ -27,6 +28,7 @@ import org.apache.iceberg.PartitionSpec;
 import org.apache.iceberg.RewriteFiles;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.SnapshotUpdate;
+import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.avro.Avro;
 import org.apache.iceberg.catalog.TableIdentifier;
 import org.apache.iceberg.data.BaseDeleteLoader;
@@ -221,6 +223,14 @@ final class Writer {
             })
         .commit();
     return this;
+  }
+
+  /** Takes a snapshot out of the metadata, and deletes no file. */
+  void forget(long snapshotId) {
+    TableMetadata base = table.operations().refresh();
+    table
+        .operations()
+        .commit(base, TableMetadata.buildFrom(base).removeSnapshots(Set.of(snapshotId)).build());
   }
 
   Writer set(String key, String value) {
