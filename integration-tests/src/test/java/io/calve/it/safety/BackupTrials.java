@@ -122,16 +122,16 @@ final class BackupTrials {
       model.backedUpUuid = uuidOf(name);
       model.tables.put(NAME, backup);
     }
-    String call = "backup_table('%s', '%s')".formatted(name, backupName());
+    String call = "backup_table('%s', '%s')".formatted(name, model.backupName());
     Census.Table source = episode.census().table(name);
-    Census.Table existing = episode.census().tables().get(backupName());
+    Census.Table existing = episode.census().tables().get(model.backupName());
     if (!uuidOf(name).equals(model.backedUpUuid)) {
       return refuseUnrelated(call, name);
     } else if (existing != null && source.descendsFrom(existing)) {
       return episode.refuse(call, "CALVE_LOCATION_OVERLAP");
     }
     episode.world.run(call);
-    added.add(episode.world.table(backupName()).currentSnapshot().snapshotId());
+    added.add(episode.world.table(model.backupName()).currentSnapshot().snapshotId());
     Model.Table table = model.tables.get(name);
     backup.receive(table, table.main().mirrored(), source.snapshot("main"));
     return true;
@@ -142,19 +142,13 @@ final class BackupTrials {
       return false;
     }
     Model.Table table = episode.model.tables.get(name);
-    String from = backupName();
+    String from = episode.model.backupName();
     Snapshot snapshot = episode.anySnapshot(from);
     String call = "restore_table('%s', '%s', %d)".formatted(from, name, snapshot.snapshotId());
     if (!uuidOf(name).equals(episode.model.backedUpUuid)) {
       return refuseUnrelated(call, name);
     }
-    List<String> reasons = new ArrayList<>();
-    if (table.isHeld) {
-      reasons.add("CALVE_TABLE_HELD");
-    }
-    if (formatOf(from) > formatOf(name)) {
-      reasons.add("CALVE_LAYOUT_CONFLICT");
-    }
+    List<String> reasons = obstaclesToRestore(episode, name);
     if (!reasons.isEmpty()) {
       return episode.refuse(call, reasons.toArray(String[]::new));
     }
@@ -164,37 +158,42 @@ final class BackupTrials {
     return true;
   }
 
+  /** The codes for what stops a restore into the table that the backup is of. */
+  static List<String> obstaclesToRestore(Episode episode, String name) {
+    List<String> reasons = new ArrayList<>();
+    if (episode.model.tables.get(name).isHeld) {
+      reasons.add("CALVE_TABLE_HELD");
+    }
+    Census census = episode.census();
+    if (census.table(episode.model.backupName()).metadata().formatVersion()
+        > census.table(name).metadata().formatVersion()) {
+      reasons.add("CALVE_LAYOUT_CONFLICT");
+    }
+    return reasons;
+  }
+
   /** Most tables are unrelated to the backup, so only some of these calls are made. */
   private boolean refuseUnrelated(String call, String name) {
     return episode.random.nextInt(UNRELATED_ONE_IN) == 0
         && episode.refuse(
-            call, name.equals(backupName()) ? "CALVE_INVALID_ARGUMENT" : "CALVE_UNRELATED_TABLE");
+            call,
+            name.equals(episode.model.backupName())
+                ? "CALVE_INVALID_ARGUMENT"
+                : "CALVE_UNRELATED_TABLE");
   }
 
   /** A later commit to the backup has the stored positions only until its ancestors expire. */
   private Model.State restored(long id) {
     Model.State state = backup.snapshots.get(id);
-    TableMetadata metadata = episode.census().table(backupName()).metadata();
+    TableMetadata metadata = episode.census().table(episode.model.backupName()).metadata();
     boolean hasThem =
         SnapshotUtil.ancestorIds(metadata.snapshot(id), metadata::snapshot).stream()
             .anyMatch(added::contains);
     return state.with(hasThem ? state.stored() : state.stored().foundBy(Set.of()));
   }
 
-  /** It may have been renamed. */
-  private String backupName() {
-    return episode.model.tables.keySet().stream()
-        .filter(name -> episode.model.tables.get(name) == backup)
-        .findAny()
-        .orElseThrow();
-  }
-
   private String uuidOf(String name) {
     return episode.census().table(name).metadata().uuid();
-  }
-
-  private int formatOf(String name) {
-    return episode.census().table(name).metadata().formatVersion();
   }
 
   private static void grown(World world) {

@@ -43,6 +43,7 @@ final class Episode {
     this.trials = trials;
     List<Action> actions = new ArrayList<>(new OrdinaryActions(this).all());
     actions.addAll(new LoadActions(this).all());
+    actions.addAll(new InPlaceLoads(this).all());
     actions.addAll(new CalveCalls(this).all());
     actions.addAll(new RetentionActions(this).all());
     actions.addAll(new OwnershipHazards(this).all());
@@ -51,6 +52,7 @@ final class Episode {
     actions.addAll(new Erasures(this).actions());
     actions.addAll(new DamageActions(this).all());
     actions.addAll(new PublishActions(this).all());
+    actions.addAll(new AuditSessions(this).all());
     for (Action action : actions) {
       for (int card = 0; card < action.weight; card++) {
         deck.add(action);

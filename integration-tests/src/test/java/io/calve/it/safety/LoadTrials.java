@@ -43,6 +43,12 @@ final class LoadTrials {
             "register_files('prod.t', '${landing}', copy_files => true, widen_columns => true)",
             "prod.t=[1, 10]",
             Set.of()),
+        new Scenario(
+            "load an unregistered file again",
+            LoadTrials::undoneInPlace,
+            Scenario.REGISTER,
+            "prod.t=[1, 10]",
+            Set.of()),
         new Scenario("load undone", world -> loaded(world, 1), UNREGISTER, "prod.t=[1]", Set.of()));
   }
 
@@ -97,6 +103,12 @@ final class LoadTrials {
     Writer.create(world, "prod.t", formatVersion).append(1);
     Landing.file(world, "a.parquet", 10);
     world.run(COPY_IN);
+  }
+
+  private static void undoneInPlace(World world) {
+    Writer.create(world, "prod.t", 2).append(1);
+    Landing.file(world, "a.parquet", 10);
+    world.run(Scenario.REGISTER, UNREGISTER);
   }
 
   private static void corrected(World world, int formatVersion) {

@@ -128,6 +128,14 @@ final class Model {
   /** Of the table that the one backup is of, or null while there is no backup. */
   String backedUpUuid;
 
+  /** It may have been renamed. */
+  String backupName() {
+    return tables.keySet().stream()
+        .filter(name -> tables.get(name).isBackup)
+        .findAny()
+        .orElseThrow();
+  }
+
   /** Compares every ref and every retained snapshot, and learns the ids of new snapshots. */
   void check(Census census) {
     assertThat(census.tables().keySet()).as("the tables").isEqualTo(tables.keySet());
