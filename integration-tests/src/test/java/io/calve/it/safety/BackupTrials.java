@@ -105,8 +105,20 @@ final class BackupTrials {
                 },
                 Rival.calve(RESTORE),
                 Rival.calve(Scenario.EXPIRE),
-                ending -> ending.left().assertSucceeded()));
-    return Trials.FULL ? all : all.subList(1, 2);
+                ending -> ending.left().assertSucceeded()),
+            new Race(
+                "backups of two tables to one name",
+                world -> {
+                  Writer.create(world, "prod.t", 2).append(1);
+                  Writer.create(world, "prod.u", 2).append(7);
+                },
+                Rival.calve(BACKUP),
+                Rival.calve("backup_table('prod.u', 'test.b')"),
+                ending ->
+                    assertThat(List.of(ending.left().code(), ending.right().code()))
+                        .as("%s and %s", ending.left(), ending.right())
+                        .containsExactlyInAnyOrder("", "CALVE_UNRELATED_TABLE")));
+    return Trials.FULL ? all : all.subList(1, 3);
   }
 
   List<Episode.Action> all() {

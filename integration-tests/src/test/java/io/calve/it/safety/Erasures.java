@@ -2,7 +2,6 @@ package io.calve.it.safety;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -21,6 +20,7 @@ final class Erasures {
     this.episode = episode;
   }
 
+  /** Each call compiles its condition, which is slow, so the quick mode runs only the first. */
   static List<Scenario> scenarios() {
     List<Scenario> all =
         List.of(
@@ -61,26 +61,25 @@ final class Erasures {
   }
 
   static List<Race> races() {
-    return inThisMode(
-        against(
-            "a position delete", Race.Rival.engine("prod.t", writer -> writer.deleteByPosition(5))),
-        against("an append", Race.Rival.engine("prod.t", writer -> writer.append(7))),
-        against("compaction", Race.Rival.engine("prod.t", Writer::compact)),
-        against("an expiry", Race.Rival.calve(Scenario.EXPIRE)));
+    List<Race> all =
+        List.of(
+            new Race(
+                "erasure against an append to a held copy",
+                Erasures::withHeldCopy,
+                Race.Rival.calve(ERASE),
+                Race.Rival.engine("test.c", writer -> writer.append(7)),
+                Erasures::heldCopyKeepsTheRow),
+            against(
+                "a position delete",
+                Race.Rival.engine("prod.t", writer -> writer.deleteByPosition(5))),
+            against("an append", Race.Rival.engine("prod.t", writer -> writer.append(7))),
+            against("compaction", Race.Rival.engine("prod.t", Writer::compact)),
+            against("an expiry", Race.Rival.calve(Scenario.EXPIRE)));
+    return Trials.FULL ? all : all.subList(0, 2);
   }
 
   List<Episode.Action> actions() {
     return List.of(new Episode.Action("erase a row", 25, Cause.MIRROR, this::erase));
-  }
-
-  /** Each call compiles its condition, which is slow, so the quick mode runs only the first. */
-  @SafeVarargs
-  private static <T> List<T> inThisMode(T quick, T... others) {
-    List<T> all = new ArrayList<>(List.of(quick));
-    for (T other : others) {
-      all.add(other);
-    }
-    return Trials.FULL ? all : all.subList(0, 1);
   }
 
   private static Race against(String rival, Race.Rival write) {
@@ -98,6 +97,17 @@ final class Erasures {
 
   private static void source(World world) {
     Writer.create(world, "prod.t", 2).append(1, 3, 5).deleteByPosition(3);
+  }
+
+  private static void withHeldCopy(World world) {
+    copied(world);
+    new Writer(world, "test.c").set("retention.hold", "an audit");
+  }
+
+  private static void heldCopyKeepsTheRow(Race.Ending ending) {
+    assertThat(isIncomplete(ending.left().assertSucceeded())).as("%s", ending.left()).isTrue();
+    assertThat(ending.after().rows().get("prod.t").get("main")).containsExactly(5L, 6L);
+    assertThat(ending.after().rows().get("test.c").get("main")).containsExactly(1L, 5L, 7L);
   }
 
   private static void copied(World world) {
