@@ -2,6 +2,7 @@ package io.calve.it.safety;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import java.io.UncheckedIOException;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -16,6 +17,7 @@ import org.apache.iceberg.DeleteFile;
 import org.apache.iceberg.OverwriteFiles;
 import org.apache.iceberg.RewriteFiles;
 import org.apache.iceberg.RowDelta;
+import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.SnapshotUpdate;
 import org.apache.iceberg.exceptions.NotFoundException;
 import org.apache.iceberg.exceptions.ValidationException;
@@ -69,10 +71,18 @@ final class WritesInFlight {
             id -> commitLate(change, writer -> delete(writer, holders.get(id), id), List.of(id)));
   }
 
+  /**
+   * There are none if main has only gone forward over commits that were each checked when they were
+   * made. Across several commits Iceberg 1.12 itself can drop an equality delete that a
+   * compaction's new file still needs.
+   */
   private static List<Reader.Slice> slicesBefore(TableChange change) {
-    return change.movesMain() && change.oldHead() != null
-        ? change.world().reader().read(change.before(), change.oldHead()).slices()
-        : List.of();
+    Snapshot start = change.oldHead();
+    boolean isChecked =
+        change.history().contains(start) && !change.isNew(change.after().currentSnapshot());
+    return start == null || isChecked
+        ? List.of()
+        : change.world().reader().read(change.before(), start).slices();
   }
 
   private static Map<String, Reader.Slice> slicesAfter(TableChange change) {
@@ -88,11 +98,17 @@ final class WritesInFlight {
   private static void commitLate(
       TableChange change, Function<Writer, SnapshotUpdate<?>> plan, List<Long> deleted) {
     ScratchTable scratch = new ScratchTable(change.before());
+    SnapshotUpdate<?> update;
     try {
-      SnapshotUpdate<?> update = plan.apply(new Writer(change.world(), scratch.table()));
-      scratch.commit(change.before(), change.after());
+      update = plan.apply(new Writer(change.world(), scratch.table()));
+    } catch (NotFoundException | UncheckedIOException refusal) {
+      // It has to read an earlier deletion vector, which the step has deleted or found damaged.
+      return;
+    }
+    scratch.commit(change.before(), change.after());
+    try {
       Writer.commit(update);
-    } catch (ValidationException | IllegalArgumentException | NotFoundException refusal) {
+    } catch (ValidationException | IllegalArgumentException refusal) {
       return;
     }
     List<Long> expected = new ArrayList<>(rowsAfter(change).ids());
