@@ -193,14 +193,27 @@ final class FaultSweep {
   /** The metadata of a table that was never created stops it, until the user removes that file. */
   private void removeOrphans(String table, Census end) {
     String call = "expire_by_policy('%s', remove_orphans => true)".formatted(table);
-    Outcome outcome = world.call(call).assertSucceededOr(Set.of("CALVE_SHARED_FOLDER"));
-    if (!outcome.succeeded()) {
+    Census.Table owner = end.table(table);
+    List<Path> strays =
+        end.leftovers().stream()
+            .filter(file -> file.startsWith(owner.folder()) && isMetadataOfAnother(file, owner))
+            .toList();
+    if (!strays.isEmpty()) {
       trials.tally("named in an error");
-      end.leftovers().stream()
-          .filter(file -> outcome.toString().contains(file.toString()))
+      String error = world.call(call).assertRefused("CALVE_SHARED_FOLDER").toString();
+      strays.stream()
+          .filter(file -> error.contains(file.toString()))
           .forEach(file -> file.toFile().delete());
-      world.run(call);
     }
+    world.run(call);
+  }
+
+  /** A file that was cut short still begins with its table's UUID. */
+  private static boolean isMetadataOfAnother(Path file, Census.Table table) {
+    String text = new String(Disk.read(file), StandardCharsets.UTF_8);
+    return Census.name(file).endsWith(".metadata.json")
+        && text.contains("table-uuid")
+        && !text.contains("\"table-uuid\":\"" + table.metadata().uuid());
   }
 
   private static boolean hasLeftovers(Census census, Path folder) {
