@@ -20,7 +20,7 @@ final class Erasures {
     this.episode = episode;
   }
 
-  /** Each call compiles its condition, which is slow, so the quick mode runs only the first. */
+  /** Each call compiles its condition, which is slow, so the quick mode runs only two. */
   static List<Scenario> scenarios() {
     List<Scenario> all =
         List.of(
@@ -29,6 +29,12 @@ final class Erasures {
                 world -> Scenario.streamedInto(Writer.create(world, "prod.t", 3)).append(5, 7),
                 "erase_rows('prod.t', 'id = 5')",
                 "prod.t=[1, 2, 3, 7]" + Scenario.POSITIONS,
+                Set.of()),
+            new Scenario(
+                "erase under a tag with a narrower partition",
+                Scenario::widenedPartition,
+                ERASE,
+                "prod.t=[2, 3, 4]",
                 Set.of()),
             new Scenario(
                 "erase from a table and its copy",
@@ -44,14 +50,8 @@ final class Erasures {
                         .append(4),
                 ERASE,
                 "prod.t=[2, 4]" + Scenario.POSITIONS,
-                Set.of()),
-            new Scenario(
-                "erase under a tag with a narrower partition",
-                Scenario::widenedPartition,
-                ERASE,
-                "prod.t=[2, 3, 4]",
                 Set.of()));
-    return Trials.FULL ? all : all.subList(0, 1);
+    return Trials.FULL ? all : all.subList(0, 2);
   }
 
   /** Whether a call has said that it left rows, as erasure does if a copy fails. */

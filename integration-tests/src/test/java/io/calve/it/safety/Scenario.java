@@ -147,7 +147,8 @@ record Scenario(
     BaseTable table = writer.table();
     table.updateSchema().addColumn(Writer.SHELF, Types.IntegerType.get()).commit();
     table.updateSpec().addField(Writer.SHELF).commit();
-    writer.append(1, 2, 3); table.manageSnapshots().createTag("earlier", writer.snapshotId()).commit();
+    writer.append(1, 2, 3);
+    table.manageSnapshots().createTag("earlier", writer.snapshotId()).commit();
     table.updateSchema().updateColumn(Writer.SHELF, Types.LongType.get()).commit();
     writer.append(4);
   }
