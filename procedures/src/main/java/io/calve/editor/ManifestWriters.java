@@ -102,6 +102,14 @@ public final class ManifestWriters implements AutoCloseable {
         .keep(ChangedEntries.under(specs.apply(file.specId()), file), dataSequence, fileSequence);
   }
 
+  /**
+   * A new deletion vector. A DELETE in flight looks only for ADDED ones, and would give the file a
+   * second.
+   */
+  public void addVector(DeleteFile file, long dataSequence) {
+    writerFor(file).add(ChangedEntries.under(specs.apply(file.specId()), file), dataSequence);
+  }
+
   /** Completes the manifests. There is none without an entry. */
   public List<ListedManifest> finish() {
     open.values().forEach(each -> written.add(each.finish()));
@@ -166,13 +174,18 @@ public final class ManifestWriters implements AutoCloseable {
       totals = totals.plus(SnapshotTotals.of(file));
     }
 
+    void add(ContentFile<?> file, long dataSequence) {
+      writer.add(type.cast(file), dataSequence);
+      totals = totals.plus(SnapshotTotals.of(file));
+    }
+
     void keep(ContentFile<?> file, long dataSequence, @Nullable Long fileSequence) {
       if (addsAgain && draft == null && type == DataFile.class) {
-        writer.add(type.cast(file), dataSequence);
+        add(file, dataSequence);
       } else {
         writer.existing(type.cast(file), snapshotId, dataSequence, fileSequence);
+        totals = totals.plus(SnapshotTotals.of(file));
       }
-      totals = totals.plus(SnapshotTotals.of(file));
     }
 
     ListedManifest finish() {
@@ -185,7 +198,12 @@ public final class ManifestWriters implements AutoCloseable {
       Long rowId = type == DataFile.class ? firstRowId : null;
       if (draft == null) {
         return new ListedManifest(
-            file, file.path(), file.length(), rowId, totals, !file.hasExistingFiles());
+            file,
+            file.path(),
+            file.length(),
+            rowId,
+            totals,
+            type == DataFile.class && !file.hasExistingFiles());
       }
       OutputFile to = files.get();
       return new ListedManifest(

@@ -3,6 +3,7 @@ package io.calve.erase;
 import io.calve.editor.SnapshotEditor;
 import io.calve.records.BackupRecord;
 import io.calve.records.Pin;
+import io.calve.records.StreamPositions;
 import io.calve.text.Sizes;
 import java.util.ArrayList;
 import java.util.List;
@@ -31,11 +32,16 @@ final class RefMoves {
     this.state = state;
     this.removed = new TreeSet<>(affected);
     moved.putAll(state.refs());
-    moved.values().removeIf(ref -> !affected.contains(ref.snapshotId()));
     for (Pin pin : keptPins) {
       moved.remove(pin.name());
       removed.remove(pin.taggedSnapshotId());
     }
+    moved
+        .values()
+        .removeIf(
+            ref ->
+                !affected.contains(ref.snapshotId())
+                    && !StreamPositions.areLost(state, ref, removed));
   }
 
   /** The snapshots that need a replacement, oldest first. */

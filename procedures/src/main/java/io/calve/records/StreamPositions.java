@@ -14,6 +14,7 @@ import java.util.Set;
 import java.util.TreeMap;
 import java.util.stream.Stream;
 import org.apache.iceberg.Snapshot;
+import org.apache.iceberg.SnapshotRef;
 import org.apache.iceberg.TableMetadata;
 import org.jspecify.annotations.Nullable;
 
@@ -34,27 +35,29 @@ public record StreamPositions(List<Map<String, String>> summaries) {
 
   /** Those that the writers would find. */
   public static StreamPositions inForce(TableMetadata table, @Nullable Snapshot state) {
-    return latest(Snapshots.ancestry(table, state).stream().map(Snapshots::summary));
+    return inForce(Snapshots.ancestry(table, state));
   }
 
   /** Those that a copy or a backup has stored. */
   public static StreamPositions stored(TableMetadata table, @Nullable Snapshot state) {
-    // Each snapshot of a backup stands for itself: its source may have been rolled back.
-    return Snapshots.ancestry(table, state).stream()
-        .filter(
-            each ->
-                Snapshots.summary(each).containsKey(STORED)
-                    || Snapshots.summary(each).containsKey(BackupMark.SOURCE_SNAPSHOT_ID))
-        .findFirst()
-        .map(StreamPositions::storedIn)
-        .orElseGet(() -> new StreamPositions(List.of()));
+    return stored(Snapshots.ancestry(table, state));
   }
 
   /** Both kinds. */
   public static StreamPositions of(TableMetadata table, @Nullable Snapshot state) {
-    return latest(
-        Stream.concat(
-            inForce(table, state).summaries.stream(), stored(table, state).summaries.stream()));
+    return of(Snapshots.ancestry(table, state));
+  }
+
+  /**
+   * Whether a ref is a branch that would lose some with these snapshots, so that it needs a new
+   * head.
+   */
+  public static boolean areLost(TableMetadata table, SnapshotRef ref, Set<Long> removed) {
+    List<Snapshot> ancestry =
+        Snapshots.ancestry(table, ref.isBranch() ? table.snapshot(ref.snapshotId()) : null);
+    List<Snapshot> left =
+        ancestry.stream().takeWhile(each -> !removed.contains(each.snapshotId())).toList();
+    return left.size() < ancestry.size() && !of(left).isSameAs(of(ancestry));
   }
 
   /** Those in one snapshot's summary. A record that is damaged or too new is a coded error. */
@@ -97,6 +100,27 @@ public record StreamPositions(List<Map<String, String>> summaries) {
 
   public boolean isSameAs(StreamPositions other) {
     return Set.copyOf(summaries).equals(Set.copyOf(other.summaries));
+  }
+
+  private static StreamPositions inForce(List<Snapshot> ancestry) {
+    return latest(ancestry.stream().map(Snapshots::summary));
+  }
+
+  // Each snapshot of a backup stands for itself: its source may have been rolled back.
+  private static StreamPositions stored(List<Snapshot> ancestry) {
+    return ancestry.stream()
+        .filter(
+            each ->
+                Snapshots.summary(each).containsKey(STORED)
+                    || Snapshots.summary(each).containsKey(BackupMark.SOURCE_SNAPSHOT_ID))
+        .findFirst()
+        .map(StreamPositions::storedIn)
+        .orElseGet(() -> new StreamPositions(List.of()));
+  }
+
+  private static StreamPositions of(List<Snapshot> ancestry) {
+    return latest(
+        Stream.concat(inForce(ancestry).summaries.stream(), stored(ancestry).summaries.stream()));
   }
 
   private static StreamPositions latest(Stream<Map<String, String>> newestFirst) {

@@ -44,8 +44,9 @@ import org.jspecify.annotations.Nullable;
  * One attempt at a backup: finds what the source has that the backup's newest snapshot lacks, and
  * commits a snapshot that mirrors the source's.
  *
- * <p>No entry of a backup is ADDED or DELETED. A path can come back after a rollback of the source,
- * and Iceberg's incremental clean-up deletes the file of an expired DELETED entry even then.
+ * <p>No data file of a backup is ADDED, and no entry is DELETED. A path can come back after a
+ * rollback of the source, and Iceberg's incremental clean-up deletes the file of an expired DELETED
+ * entry even then.
  */
 final class BackupAttempt {
   /** In the summary: whether each file has the path that follows from its source's. */

@@ -3,8 +3,10 @@ package io.calve.recover;
 import io.calve.catalog.TableHandle;
 import io.calve.ledger.Ledger;
 import io.calve.ownership.Ownership;
+import io.calve.ownership.PinsAndHolds;
 import io.calve.records.Pin;
 import io.calve.records.Pin.PinRecord;
+import io.calve.records.StreamPositions;
 import io.calve.recover.DamageSurvey.Damage;
 import io.calve.recover.DamagedFile.FileState;
 import io.calve.recover.FileProbe.ExpectedFile;
@@ -78,15 +80,20 @@ record RepairPlan(
             backup,
             replacements,
             new OriginalPaths(table, state, inspection.index()));
+    Set<Long> removed = new HashSet<>(left.snapshots());
+    removed.removeAll(pinned);
+    boolean isHeld = PinsAndHolds.hold(table, state).isPresent();
     List<HeadPlan> heads = new ArrayList<>();
     refs.forEach(
         (id, names) -> {
-          if (left.snapshots().contains(id)) {
+          names.removeIf(
+              name ->
+                  !left.snapshots().contains(id)
+                      && (isHeld || !StreamPositions.areLost(state, state.ref(name), removed)));
+          if (!names.isEmpty()) {
             heads.add(new HeadPlanner(sources, state.snapshot(id)).plan(names));
           }
         });
-    Set<Long> removed = new HashSet<>(left.snapshots());
-    removed.removeAll(pinned);
     return new RepairPlan(
         found, left, replacements, doubtful, heads, Losses.of(heads), removed, ownership);
   }

@@ -123,6 +123,11 @@ final class StateTransfer {
             .setBranchSnapshot(state.snapshotId(), SnapshotRef.MAIN_BRANCH)
             .build();
     boolean movesMain = !state.equals(next.currentSnapshot());
+    if (intent != null && folder.interruptedCalls().isEmpty()) {
+      // It has nothing to take back, and would have a later call wait for a snapshot that never
+      // comes.
+      transaction.paths().storage().delete(List.of(intent.path()));
+    }
     if (movesMain || !next.changes().isEmpty()) {
       transaction.commit(updated);
     }

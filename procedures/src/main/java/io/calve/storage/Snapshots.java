@@ -13,6 +13,9 @@ import org.jspecify.annotations.Nullable;
 
 /** Reads a snapshot's summary, which the oldest writers left out, and its ancestry. */
 public final class Snapshots {
+  /**
+   * In a snapshot with which a restore began a new history: the time of the state that it put back.
+   */
   public static final String RESTORED_STATE_MS = "calve.restored-state-ms";
 
   /** In the summary of a snapshot whose parent does not exist: the one that it was built on. */
@@ -46,9 +49,6 @@ public final class Snapshots {
     return SnapshotRef.tagBuilder(snapshotId).maxRefAgeMs(Long.MAX_VALUE).build();
   }
 
-  /**
-   * In a snapshot with which a restore began a new history: the time of the state that it put back.
-   */
   public static Map<String, String> summary(Snapshot snapshot) {
     return Objects.requireNonNullElse(snapshot.summary(), Map.of());
   }

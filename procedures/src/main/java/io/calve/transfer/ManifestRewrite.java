@@ -21,6 +21,7 @@ import org.apache.iceberg.DeleteFile;
 import org.apache.iceberg.FileContent;
 import org.apache.iceberg.ManifestFile;
 import org.apache.iceberg.PartitionSpec;
+import org.apache.iceberg.util.ContentFileUtil;
 import org.apache.iceberg.util.ScanTaskUtil;
 import org.jspecify.annotations.Nullable;
 
@@ -97,10 +98,15 @@ final class ManifestRewrite {
 
   private void keep(
       ManifestWriters writers, ContentFile<?> moved, ContentFile<?> entry, boolean isCurrent) {
-    if (!to.has(TransferSettings.Option.DRY_RUN)) {
+    counts = counts.plus(TransferCounts.entry(!isCurrent, false));
+    if (to.has(TransferSettings.Option.DRY_RUN)) {
+      return;
+    }
+    if (!isCurrent && moved instanceof DeleteFile deletes && ContentFileUtil.isDV(deletes)) {
+      writers.addVector(deletes, entry.dataSequenceNumber());
+    } else {
       writers.keep(moved, entry);
     }
-    counts = counts.plus(TransferCounts.entry(!isCurrent, false));
   }
 
   /** The placement of a file whose bytes do not change. */

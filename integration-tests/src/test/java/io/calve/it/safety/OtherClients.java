@@ -71,8 +71,11 @@ final class OtherClients {
     }
     assertThat(log.stream().map(HistoryEntry::timestampMillis)).as("the log's times").isSorted();
 
+    // One rival's snapshot may have been current before the other's began a new ancestry.
+    List<Snapshot> candidates =
+        change.cause() == Cause.RIVALS ? change.after().snapshots() : change.history();
     List<Long> madeCurrent =
-        change.history().stream()
+        candidates.stream()
             .filter(each -> each.equals(head) || (change.isNew(each) && !isPositionsOnly(each)))
             .filter(each -> change.movesMain())
             .map(Snapshot::snapshotId)
