@@ -15,6 +15,7 @@ import io.calve.register.RegisterCall.RegisterArguments;
 import io.calve.register.RegisterProcedures.OnChanged;
 import io.calve.text.Sizes;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -127,6 +128,14 @@ final class Corrections {
     return counts.replaced().stream().map(key -> Objects.requireNonNull(oldRows.get(key))).toList();
   }
 
+  /**
+   * In format 1 a compaction in flight checks only that its paths are still there, so new content
+   * needs a new path.
+   */
+  boolean needCopies() {
+    return table.metadata().formatVersion() == 1 && anyInPlace(oldRows.values());
+  }
+
   /** The entries of files that have only a new time of change. */
   List<Registration> touched() {
     return touched;
@@ -151,10 +160,7 @@ final class Corrections {
               + examples(counts.replaced())
               + ".");
     }
-    PathKeys keys = PathKeys.of(table.io());
-    if (removed(counts).stream()
-        .flatMap(rows -> rows.files().stream())
-        .anyMatch(file -> earlier.containsKey(keys.key(file.location())))) {
+    if (anyInPlace(removed(counts))) {
       notes.add(
           "The old content was registered in place and is overwritten, so time travel, tags, other"
               + " branches and copies that hold it no longer read correctly. With copy_files => true"
@@ -176,6 +182,13 @@ final class Corrections {
               + " at most. Call again.");
     }
     return notes;
+  }
+
+  private boolean anyInPlace(Collection<LoadedRows> loads) {
+    PathKeys keys = PathKeys.of(table.io());
+    return loads.stream()
+        .flatMap(rows -> rows.files().stream())
+        .anyMatch(file -> earlier.containsKey(keys.key(file.location())));
   }
 
   private static String examples(Set<String> paths) {

@@ -58,6 +58,7 @@ final class RegisterPlanner {
   private final ReadSettings reading;
   private final Set<Widening> widenings = new HashSet<>();
   private Set<String> replacing = Set.of();
+  private boolean copies;
 
   /** {@code found} is the table, or the stand-in for a missing one. */
   RegisterPlanner(RegisterArguments arguments, TargetTable found) {
@@ -77,7 +78,8 @@ final class RegisterPlanner {
     try (IncomingFiles files = list()) {
       Corrections corrections = new Corrections(arguments, found, files, reading);
       replacing = Set.copyOf(corrections.earlier().keySet());
-      return plan(inspectAndDecide(files), corrections);
+      copies = arguments.copyFiles() || corrections.needCopies();
+      return plan(inspectAndDecide(files.toBeCopied(copies)), corrections);
     }
   }
 
@@ -96,13 +98,12 @@ final class RegisterPlanner {
   private IncomingFiles list() {
     Schema schema = found.exists() ? found.metadata().schema() : arguments.shape().declared();
     return IncomingFiles.list(
-            Jobs.of(found.spark()),
-            found.name().toString(),
-            reading,
-            new PartitionFilter(arguments.partitionFilter(), schema, zone),
-            List.of(found.metadata().location(), found.metadataFolder()),
-            arguments.knownTo(found))
-        .toBeCopied(arguments.copyFiles());
+        Jobs.of(found.spark()),
+        found.name().toString(),
+        reading,
+        new PartitionFilter(arguments.partitionFilter(), schema, zone),
+        List.of(found.metadata().location(), found.metadataFolder()),
+        arguments.knownTo(found));
   }
 
   private Decided decide(IncomingFiles files, Planned planned) {
@@ -123,7 +124,7 @@ final class RegisterPlanner {
             ignoreExtra,
             rewrites,
             arguments.skips(),
-            arguments.copyFiles(),
+            copies,
             arguments.shape().widens(),
             replacing);
     IngestCounts counts =
@@ -199,7 +200,7 @@ final class RegisterPlanner {
       properties.putAll(decided.check().nameProperties(counts.aliases()));
       properties.entrySet().removeAll(table.properties().entrySet());
     }
-    boolean outside = !arguments.copyFiles() && hasOutsideSource(target);
+    boolean outside = !copies && hasOutsideSource(target);
     List<String> sources = arguments.sources().stream().map(FileSource::path).toList();
     List<Location> borrowed =
         outside ? Borrowing.check(target.catalogs(), target.name(), table, sources) : List.of();
