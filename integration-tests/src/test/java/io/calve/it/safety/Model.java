@@ -65,9 +65,14 @@ final class Model {
       return new State(ids, landed, inForce, stored);
     }
 
-    /** As a copy or a backup has it. */
+    /**
+     * As a copy or a backup has it. A copy of a copy also has the rows of the first source's
+     * writers.
+     */
     State mirrored() {
-      return new State(ids, landed, Positions.NONE, positions);
+      Map<StreamingWriter, String> all = new HashMap<>(stored.byWriter);
+      all.putAll(positions.byWriter);
+      return new State(ids, landed, Positions.NONE, new Positions(all, positions.findable));
     }
 
     private State foundBy(Set<StreamingWriter> writers) {
