@@ -88,7 +88,7 @@ public final class SnapshotRemoval {
 
   /**
    * Takes snapshots out of a commit, and deletes nothing: their files are lost, or go as {@link
-   * RetiredFiles}.
+   * io.calve.transaction.RetiredFiles}.
    */
   public static TableMetadata.Builder withoutDeleting(
       TableMetadata.Builder commit, Collection<Snapshot> snapshots) {

@@ -16,7 +16,7 @@ import org.apache.spark.sql.SparkSession;
 /**
  * Finds the files that snapshots reach, from their manifest lists and manifests alone.
  *
- * <p>A file that cannot be read is the error {@link ErrorCode#UNREADABLE_MANIFEST}, unless it is
+ * <p>A file that cannot be read is the error {@code CALVE_UNREADABLE_MANIFEST}, unless it is
  * missing and only snapshots that {@link NeededBy#NOBODY} needs name it.
  *
  * @param table how a job's description names the table

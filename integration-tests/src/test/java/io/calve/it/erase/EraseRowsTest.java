@@ -25,6 +25,7 @@ import org.apache.iceberg.data.Record;
 import org.apache.iceberg.data.parquet.GenericParquetWriter;
 import org.apache.iceberg.deletes.EqualityDeleteWriter;
 import org.apache.iceberg.parquet.Parquet;
+import org.apache.iceberg.util.SnapshotUtil;
 import org.apache.spark.sql.Row;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -97,6 +98,25 @@ class EraseRowsTest {
     people.eraseWithoutTrace(WHERE);
 
     assertThat(people.ids("t VERSION AS OF " + clean)).isEqualTo("1 3 4 5");
+  }
+
+  @Test
+  void aWritersPositionStaysWhenOnlyTheHistoryThatHasItGoes() {
+    people.create("");
+    lake.table("t")
+        .newAppend()
+        .set("spark.sql.streaming.queryId", "q")
+        .set("spark.sql.streaming.epochId", "7")
+        .commit();
+    lake.refresh("t");
+    lake.sql("DELETE FROM ${ns}.t WHERE id = 2");
+    people.insert("t", "(5, 'e')");
+
+    people.eraseWithoutTrace(WHERE);
+
+    assertThat(people.ids("t")).isEqualTo("1 3 4 5");
+    assertThat(SnapshotUtil.currentAncestors(lake.table("t")))
+        .anyMatch(each -> "7".equals(each.summary().get("spark.sql.streaming.epochId")));
   }
 
   @Test
