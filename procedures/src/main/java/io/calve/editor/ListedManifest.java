@@ -1,5 +1,6 @@
 package io.calve.editor;
 
+import io.calve.storage.ManifestIndex.Manifest;
 import java.io.Serializable;
 import org.apache.iceberg.ManifestFile;
 import org.jspecify.annotations.Nullable;
@@ -10,7 +11,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param firstRowId null if its files have no row ids yet
  * @param totals by how much it raises the snapshot's totals
- * @param allAdded whether every entry is ADDED, whatever the counts of {@code file} say
+ * @param added the files that the new snapshot adds in it, whatever the counts of {@code file} say
  */
 public record ListedManifest(
     ManifestFile file,
@@ -18,24 +19,33 @@ public record ListedManifest(
     long length,
     @Nullable Long firstRowId,
     SnapshotTotals totals,
-    boolean allAdded)
+    SnapshotTotals added)
     implements Serializable {
   /** One that stays as it is, and that the totals already count. */
   public static ListedManifest of(ManifestFile file) {
     return new ListedManifest(
-        file, file.path(), file.length(), file.firstRowId(), SnapshotTotals.NONE, false);
+        file,
+        file.path(),
+        file.length(),
+        file.firstRowId(),
+        SnapshotTotals.NONE,
+        SnapshotTotals.NONE);
   }
 
   /** Its copy, byte for byte. */
   public ListedManifest at(String copy) {
-    return new ListedManifest(file, copy, length, firstRowId, totals, allAdded);
+    return new ListedManifest(file, copy, length, firstRowId, totals, added);
   }
 
   public ListedManifest counting(SnapshotTotals more) {
-    return new ListedManifest(file, path, length, firstRowId, more, allAdded);
+    return new ListedManifest(file, path, length, firstRowId, more, added);
+  }
+
+  boolean addsAllItsData() {
+    return added.dataFiles() > 0 && added.dataFiles() == Manifest.of(file).liveFiles();
   }
 
   ListedManifest numberedFrom(long rowId) {
-    return new ListedManifest(file, path, length, rowId, totals, allAdded);
+    return new ListedManifest(file, path, length, rowId, totals, added);
   }
 }

@@ -94,17 +94,20 @@ final class ManifestListWriter {
     set(record, ManifestFile.ADDED_ROWS_COUNT, manifest.addedRowsCount());
     set(record, ManifestFile.EXISTING_ROWS_COUNT, manifest.existingRowsCount());
     set(record, ManifestFile.DELETED_ROWS_COUNT, manifest.deletedRowsCount());
-    if (row.allAdded()) {
+    SnapshotTotals added = row.added();
+    if (!added.equals(SnapshotTotals.NONE)) {
+      int files = Math.toIntExact(added.dataFiles() + added.deleteFiles());
+      long rows = added.records() + added.positionDeletes() + added.equalityDeletes();
+      set(record, ManifestFile.ADDED_FILES_COUNT, files);
+      set(record, ManifestFile.ADDED_ROWS_COUNT, rows);
       set(
           record,
-          ManifestFile.ADDED_FILES_COUNT,
-          manifest.addedFilesCount() + manifest.existingFilesCount());
+          ManifestFile.EXISTING_FILES_COUNT,
+          manifest.addedFilesCount() + manifest.existingFilesCount() - files);
       set(
           record,
-          ManifestFile.ADDED_ROWS_COUNT,
-          manifest.addedRowsCount() + manifest.existingRowsCount());
-      set(record, ManifestFile.EXISTING_FILES_COUNT, 0);
-      set(record, ManifestFile.EXISTING_ROWS_COUNT, 0L);
+          ManifestFile.EXISTING_ROWS_COUNT,
+          manifest.addedRowsCount() + manifest.existingRowsCount() - rows);
     }
     set(record, ManifestFile.PARTITION_SUMMARIES, manifest.partitions());
     set(record, ManifestFile.FIRST_ROW_ID, row.firstRowId());

@@ -4,12 +4,14 @@ import io.calve.format.avro.ManifestStatus;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.ArrayList;
+import java.util.BitSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.function.IntFunction;
 import java.util.function.Supplier;
+import org.apache.commons.lang3.Validate;
 import org.apache.iceberg.ContentFile;
 import org.apache.iceberg.DataFile;
 import org.apache.iceberg.DeleteFile;
@@ -27,10 +29,6 @@ import org.jspecify.annotations.Nullable;
 /**
  * Writes the manifests of one snapshot, on the driver or in a task: one for each kind of content
  * and spec, and a further one whenever that is full. Not for several threads.
- *
- * <p>It writes no DELETED entry. Such an entry would keep a file's path and bounds, let a purge
- * reach a file that is not the table's, and have Iceberg's own expiry delete a file that has come
- * back.
  */
 public final class ManifestWriters implements AutoCloseable {
   private final int format;
@@ -72,12 +70,9 @@ public final class ManifestWriters implements AutoCloseable {
     return this;
   }
 
-  /**
-   * Marks the data files that it {@link #keep keeps} as ADDED, for a snapshot that brings them into
-   * a new history.
-   */
-  public ManifestWriters addingAgain(boolean added) {
-    addsAgain = added;
+  /** Prepares for {@link #addAgain}, at the cost of writing each manifest in memory first. */
+  public ManifestWriters addingAgain() {
+    addsAgain = true;
     return this;
   }
 
@@ -91,23 +86,26 @@ public final class ManifestWriters implements AutoCloseable {
    * keeps its row ids.
    */
   public void keep(ContentFile<?> file, ContentFile<?> entry) {
-    keep(
-        file,
-        Objects.requireNonNullElse(entry.dataSequenceNumber(), 0L),
-        entry.fileSequenceNumber());
+    keep(file, dataSequenceOf(entry), entry.fileSequenceNumber());
   }
 
   public void keep(ContentFile<?> file, long dataSequence, @Nullable Long fileSequence) {
-    writerFor(file)
-        .keep(ChangedEntries.under(specs.apply(file.specId()), file), dataSequence, fileSequence);
+    writerFor(file).keep(typed(file), dataSequence, fileSequence);
   }
 
-  /**
-   * A new deletion vector. A DELETE in flight looks only for ADDED ones, and would give the file a
-   * second.
-   */
-  public void addVector(DeleteFile file, long dataSequence) {
-    writerFor(file).add(ChangedEntries.under(specs.apply(file.specId()), file), dataSequence);
+  /** The same as an ADDED entry, for a file that is new to this table's history. */
+  public void addAgain(ContentFile<?> file, ContentFile<?> entry) {
+    addAgain(file, dataSequenceOf(entry), entry.fileSequenceNumber());
+  }
+
+  public void addAgain(ContentFile<?> file, long dataSequence, @Nullable Long fileSequence) {
+    Validate.validState(addsAgain, "These writers have no drafts");
+    writerFor(file).addAgain(typed(file), dataSequence, fileSequence);
+  }
+
+  /** A DELETED entry. Iceberg's own expiry deletes its file, so that path must never come back. */
+  public void remove(ContentFile<?> entry) {
+    writerFor(entry).remove(entry);
   }
 
   /** Completes the manifests. There is none without an entry. */
@@ -131,6 +129,14 @@ public final class ManifestWriters implements AutoCloseable {
             });
   }
 
+  private static long dataSequenceOf(ContentFile<?> entry) {
+    return Objects.requireNonNullElse(entry.dataSequenceNumber(), 0L);
+  }
+
+  private ContentFile<?> typed(ContentFile<?> file) {
+    return ChangedEntries.under(specs.apply(file.specId()), file);
+  }
+
   private Open<?> writerFor(ContentFile<?> file) {
     boolean isData = file.content() == FileContent.DATA;
     List<Object> kind = List.of(isData, file.specId());
@@ -143,49 +149,52 @@ public final class ManifestWriters implements AutoCloseable {
   }
 
   private Open<?> begin(boolean isData, PartitionSpec spec) {
-    if (!isData) {
-      return new Open<>(
-          ManifestFiles.writeDeleteManifest(format, spec, files.get(), snapshotId),
-          DeleteFile.class,
-          null);
-    }
-    // Iceberg's writer takes the row ids off an ADDED entry, so the draft has them as EXISTING.
-    OutputFile draft = addsAgain && format > 2 ? new InMemoryOutputFile("draft.avro") : null;
-    return new Open<>(
-        ManifestFiles.write(format, spec, draft == null ? files.get() : draft, snapshotId),
-        DataFile.class,
-        draft);
+    // Iceberg's writer takes the row ids and the file's sequence number off an ADDED entry, so the
+    // draft has it as EXISTING.
+    OutputFile to = addsAgain ? new InMemoryOutputFile("draft.avro") : files.get();
+    return isData
+        ? new Open<>(ManifestFiles.write(format, spec, to, snapshotId), DataFile.class, to)
+        : new Open<>(
+            ManifestFiles.writeDeleteManifest(format, spec, to, snapshotId), DeleteFile.class, to);
   }
 
   private final class Open<F extends ContentFile<F>> {
     private final ManifestWriter<F> writer;
     private final Class<F> type;
-    private final @Nullable OutputFile draft;
+    private final OutputFile output;
+    private final BitSet addedAgain = new BitSet();
+    private int entries;
     private SnapshotTotals totals = SnapshotTotals.NONE;
+    private SnapshotTotals added = SnapshotTotals.NONE;
 
-    Open(ManifestWriter<F> writer, Class<F> type, @Nullable OutputFile draft) {
+    Open(ManifestWriter<F> writer, Class<F> type, OutputFile output) {
       this.writer = writer;
       this.type = type;
-      this.draft = draft;
+      this.output = output;
     }
 
     void add(ContentFile<?> file) {
       writer.add(type.cast(file));
-      totals = totals.plus(SnapshotTotals.of(file));
+      added = added.plus(SnapshotTotals.of(file));
+      count(file);
     }
 
-    void add(ContentFile<?> file, long dataSequence) {
-      writer.add(type.cast(file), dataSequence);
-      totals = totals.plus(SnapshotTotals.of(file));
+    void addAgain(ContentFile<?> file, long dataSequence, @Nullable Long fileSequence) {
+      addedAgain.set(entries);
+      added = added.plus(SnapshotTotals.of(file));
+      keep(file, dataSequence, fileSequence);
     }
 
     void keep(ContentFile<?> file, long dataSequence, @Nullable Long fileSequence) {
-      if (addsAgain && draft == null && type == DataFile.class) {
-        add(file, dataSequence);
-      } else {
-        writer.existing(type.cast(file), snapshotId, dataSequence, fileSequence);
-        totals = totals.plus(SnapshotTotals.of(file));
-      }
+      writer.existing(type.cast(file), snapshotId, dataSequence, fileSequence);
+      count(file);
+    }
+
+    // Its bounds would outlive its rows.
+    void remove(ContentFile<?> entry) {
+      writer.delete(
+          type.cast(entry).copyWithoutStats(), dataSequenceOf(entry), entry.fileSequenceNumber());
+      entries++;
     }
 
     ListedManifest finish() {
@@ -196,23 +205,17 @@ public final class ManifestWriters implements AutoCloseable {
       }
       ManifestFile file = writer.toManifestFile();
       Long rowId = type == DataFile.class ? firstRowId : null;
-      if (draft == null) {
-        return new ListedManifest(
-            file,
-            file.path(),
-            file.length(),
-            rowId,
-            totals,
-            type == DataFile.class && !file.hasExistingFiles());
+      if (!addsAgain) {
+        return new ListedManifest(file, file.path(), file.length(), rowId, totals, added);
       }
       OutputFile to = files.get();
-      return new ListedManifest(
-          file,
-          to.location(),
-          ManifestStatus.allAdded(draft.toInputFile(), to),
-          rowId,
-          totals,
-          true);
+      long length = ManifestStatus.markAdded(output.toInputFile(), addedAgain, to);
+      return new ListedManifest(file, to.location(), length, rowId, totals, added);
+    }
+
+    private void count(ContentFile<?> file) {
+      totals = totals.plus(SnapshotTotals.of(file));
+      entries++;
     }
   }
 }

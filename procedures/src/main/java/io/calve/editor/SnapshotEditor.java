@@ -134,7 +134,7 @@ public final class SnapshotEditor {
           .filter(entry -> entry.getKey().startsWith(StoredRecord.PREFIX))
           .forEach(entry -> set(entry.getKey(), entry.getValue()));
     }
-    return set(Snapshots.BUILT_ON, null).afterAGap().withPositionsOf(state);
+    return afterAGap().withPositionsOf(state);
   }
 
   /**
@@ -276,13 +276,10 @@ public final class SnapshotEditor {
               long total = NumberUtils.toLong(totals.get(key)) + Long.parseLong(more);
               set(key, totals.containsKey(key) && total >= 0 ? Long.toString(total) : null);
             });
-    List<ListedManifest> added = manifests.stream().filter(ListedManifest::allAdded).toList();
-    if (!added.isEmpty()) {
-      summary.putAll(SnapshotTotals.of(added).asAdded());
-    }
+    summary.putAll(SnapshotTotals.changesIn(manifests, id));
     write(
         id,
-        added.size() == manifests.size() && isFirst
+        isFirst && manifests.stream().allMatch(ListedManifest::addsAllItsData)
             ? DataOperations.APPEND
             : DataOperations.OVERWRITE,
         summary,

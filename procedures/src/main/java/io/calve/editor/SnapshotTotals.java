@@ -1,10 +1,15 @@
 package io.calve.editor;
 
 import java.io.Serializable;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
+import java.util.stream.Collectors;
 import org.apache.iceberg.ContentFile;
 import org.apache.iceberg.FileContent;
+import org.apache.iceberg.ManifestContent;
+import org.apache.iceberg.ManifestFile;
 import org.apache.iceberg.SnapshotSummary;
 import org.apache.iceberg.util.ScanTaskUtil;
 
@@ -49,15 +54,26 @@ public record SnapshotTotals(
         -dataFiles, -deleteFiles, -records, -positionDeletes, -equalityDeletes, -bytes);
   }
 
-  /** For a snapshot that has added these data files itself. */
-  Map<String, String> asAdded() {
-    return Map.of(
-        SnapshotSummary.ADDED_FILES_PROP,
-        Long.toString(dataFiles),
-        SnapshotSummary.ADDED_RECORDS_PROP,
-        Long.toString(records),
-        SnapshotSummary.ADDED_FILE_SIZE_PROP,
-        Long.toString(bytes));
+  /** What a snapshot's summary says of the data files that it adds and removes. */
+  static Map<String, String> changesIn(List<ListedManifest> manifests, long snapshotId) {
+    Map<String, Long> changes = new HashMap<>();
+    for (ListedManifest each : manifests) {
+      ManifestFile file = each.file();
+      if (each.added().dataFiles() > 0) {
+        changes.merge(SnapshotSummary.ADDED_FILES_PROP, each.added().dataFiles(), Long::sum);
+        changes.merge(SnapshotSummary.ADDED_RECORDS_PROP, each.added().records(), Long::sum);
+        changes.merge(SnapshotSummary.ADDED_FILE_SIZE_PROP, each.added().bytes(), Long::sum);
+      }
+      if (file.content() == ManifestContent.DATA
+          && Objects.equals(file.snapshotId(), snapshotId)
+          && file.hasDeletedFiles()) {
+        changes.merge(
+            SnapshotSummary.DELETED_FILES_PROP, (long) file.deletedFilesCount(), Long::sum);
+        changes.merge(SnapshotSummary.DELETED_RECORDS_PROP, file.deletedRowsCount(), Long::sum);
+      }
+    }
+    return changes.entrySet().stream()
+        .collect(Collectors.toMap(Map.Entry::getKey, each -> each.getValue().toString()));
   }
 
   public Map<String, String> summary() {

@@ -123,7 +123,6 @@ public final class FileAdmitter implements Serializable {
   private List<ListedFile> admit(FileBatch batch, IngestCounts counts, TaskOutput output) {
     List<ListedFile> toRewrite = new ArrayList<>();
     TakenFiles taken = new TakenFiles(reading, options, counts, output);
-    boolean copies = options.copies() && !destination.rehearsal();
     batch
         .threads()
         .requestsInto(
@@ -132,18 +131,15 @@ public final class FileAdmitter implements Serializable {
             judged -> {
               sort(judged, counts, output, taken, toRewrite);
               // The manifest grows while footers are read, but not in a small call that fails.
-              if (!copies && taken.size() == ENTRIES_AT_ONCE && !isDoomed(counts)) {
+              if (taken.size() == ENTRIES_AT_ONCE && !isDoomed(counts)) {
                 taken.addInPlace();
               }
             });
     if (isDoomed(counts)) {
       return List.of();
     }
-    if (copies) {
-      taken.addCopies(destination.metadataFolder());
-    } else {
-      taken.addInPlace();
-    }
+    taken.addInPlace();
+    taken.addCopies(destination.metadataFolder());
     return toRewrite;
   }
 
@@ -164,7 +160,11 @@ public final class FileAdmitter implements Serializable {
     if (!reasons.isEmpty()) {
       counts.reject(reading.nameOf(file), reasons);
     } else if (judged.verdict() instanceof Verdict.InPlace inPlace) {
-      taken.take(judged.file(), judged.fingerprint(), inPlace);
+      taken.take(
+          judged.file(),
+          judged.fingerprint(),
+          inPlace,
+          options.copies(file) && !destination.rehearsal());
     } else if (judged.verdict() instanceof Verdict.Rewritable) {
       toRewrite.add(file);
     } else if (options.replacing().contains(file.key())) {
@@ -219,7 +219,7 @@ public final class FileAdmitter implements Serializable {
     Verdict verdict =
         unlessVanished("read", listed, () -> check(listed).check(content, folders.byKey()));
     // A small file was read whole, and so is copied from memory.
-    if (options.copies() || !(verdict instanceof Verdict.InPlace)) {
+    if (options.copies(listed) || !(verdict instanceof Verdict.InPlace)) {
       file.keep(content);
     }
     return new Judged(
@@ -327,6 +327,7 @@ public final class FileAdmitter implements Serializable {
    * @param copies whether files are copied into the table's folder
    * @param widens whether the caller widens the columns that {@link IngestCounts#widenings} names
    * @param replacing the keys of the files that take the place of an earlier load
+   * @param returning the keys of files that are copied in any case
    */
   public record IngestOptions(
       boolean ignoresExtraColumns,
@@ -334,6 +335,11 @@ public final class FileAdmitter implements Serializable {
       boolean skips,
       boolean copies,
       boolean widens,
-      Set<String> replacing)
-      implements Serializable {}
+      Set<String> replacing,
+      Set<String> returning)
+      implements Serializable {
+    boolean copies(ListedFile file) {
+      return copies || returning.contains(file.key());
+    }
+  }
 }

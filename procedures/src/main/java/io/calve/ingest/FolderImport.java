@@ -101,7 +101,8 @@ public final class FolderImport {
               new FileAdmitter(
                   reading,
                   check,
-                  new FileAdmitter.IngestOptions(true, true, false, false, false, Set.of()),
+                  new FileAdmitter.IngestOptions(
+                      true, true, false, false, false, Set.of(), Set.of()),
                   destination),
               paths.written());
       requireNoRejections(subject, counts.rejections());

@@ -95,6 +95,10 @@ public final class IncomingFiles implements AutoCloseable {
 
   /** Says that the files will be copied, so that their bytes count as work. */
   public IncomingFiles toBeCopied(boolean whole) {
+    if (whole != copies && batches != null) {
+      batches.close();
+      batches = null;
+    }
     this.copies = whole;
     return this;
   }

@@ -32,6 +32,7 @@ final class TakenFiles {
   private final IngestCounts counts;
   private final TaskOutput output;
   private final List<Taken> waiting = new ArrayList<>();
+  private final List<Taken> toCopy = new ArrayList<>();
 
   TakenFiles(ReadSettings reading, IngestOptions options, IngestCounts counts, TaskOutput output) {
     this.reading = reading;
@@ -41,10 +42,11 @@ final class TakenFiles {
   }
 
   /** The fingerprint is that of the file's end, when it was checked. */
-  void take(NewFile file, long fingerprint, Verdict.InPlace verdict) {
-    waiting.add(new Taken(file, fingerprint, verdict));
+  void take(NewFile file, long fingerprint, Verdict.InPlace verdict, boolean isCopied) {
+    (isCopied ? toCopy : waiting).add(new Taken(file, fingerprint, verdict));
   }
 
+  /** Those that wait to be added in place. */
   int size() {
     return waiting.size();
   }
@@ -57,11 +59,14 @@ final class TakenFiles {
 
   /** Copies the files into the table, which is on the same store as the folder. */
   void addCopies(String tableFolder) {
-    boolean large = waiting.stream().anyMatch(each -> each.file().listed().length() > LARGE_BYTES);
+    if (toCopy.isEmpty()) {
+      return;
+    }
+    boolean large = toCopy.stream().anyMatch(each -> each.file().listed().length() > LARGE_BYTES);
     Threads threads = FileSystems.threadsFor(reading.io(), tableFolder, reading.threads());
     (large ? threads.atMost(LARGE_COPIES_AT_ONCE) : threads)
-        .requestsInto(waiting, this::copy, this::addCopy);
-    waiting.clear();
+        .requestsInto(toCopy, this::copy, this::addCopy);
+    toCopy.clear();
   }
 
   static void noteReplacement(ListedFile file, IngestOptions options, IngestCounts counts) {

@@ -9,12 +9,12 @@ import io.calve.storage.Location;
 import io.calve.storage.OutputFiles;
 import io.calve.storage.Snapshots;
 import io.calve.work.Threads;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.Supplier;
-import java.util.stream.Collectors;
 import org.apache.commons.collections4.ListUtils;
 import org.apache.commons.lang3.math.NumberUtils;
 import org.apache.iceberg.Snapshot;
@@ -91,37 +91,32 @@ public final class Ledger {
   }
 
   /**
-   * Whether a load puts in place a path that it, or an earlier commit of the branch, removes.
+   * The keys of the files that a load puts in place, though a retained snapshot marks their paths
+   * as removed.
    *
-   * @param removes the paths that the load removes
    * @param isForced whether it may have files that were never unregistered
+   * @param most at which the search stops
    */
-  public boolean returnsAny(
-      String branch, List<Segment> load, List<String> removes, boolean isForced) {
-    if (!isForced
-        && removes.isEmpty()
-        && property.segments().stream().noneMatch(Segment::forgets)) {
-      return false;
+  public Set<String> returning(List<Segment> load, boolean isForced, int most) {
+    Set<String> keys = new HashSet<>();
+    if (!isForced && property.segments().stream().noneMatch(Segment::forgets)) {
+      return keys;
     }
-    Set<String> swapped = removes.stream().map(PathKeys.of(io)::key).collect(Collectors.toSet());
     SegmentLookup known = new SegmentLookup(io, ListUtils.union(found, property.segments()));
     SegmentLookup removed = null;
-    for (MergedEntries entries = new MergedEntries(io, load); entries.hasNext(); ) {
+    for (MergedEntries entries = new MergedEntries(io, load);
+        entries.hasNext() && keys.size() < most; ) {
       Registration entry = entries.next();
       if (entry.placement() == Registration.Placement.IN_PLACE
           && entry.parts() > 0
           && known.find(entry.key()) != null) {
-        removed =
-            removed == null
-                ? new SegmentLookup(
-                    io, manifests.removed(SnapshotUtil.latestSnapshot(table, branch)))
-                : removed;
-        if (swapped.contains(entry.key()) || removed.find(entry.key()) != null) {
-          return true;
+        removed = removed == null ? new SegmentLookup(io, manifests.removed()) : removed;
+        if (removed.find(entry.key()) != null) {
+          keys.add(entry.key());
         }
       }
     }
-    return false;
+    return keys;
   }
 
   /** Streams every entry, in the order of the paths. */

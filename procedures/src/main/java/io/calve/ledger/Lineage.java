@@ -26,12 +26,12 @@ final class Lineage {
       ancestors.add(Snapshots.text(ancestor, SnapshotSummary.SOURCE_SNAPSHOT_ID_PROP));
       oldest = ancestor;
     }
-    ancestors.add(String.valueOf(Snapshots.parentOf(oldest)));
+    ancestors.add(String.valueOf(oldest.parentId()));
     // A restore begins a new ancestry, so only the time of its state tells which loads it has.
     this.knownSinceMillis =
         NumberUtils.toLong(
             Snapshots.text(oldest, Snapshots.RESTORED_STATE_MS),
-            Snapshots.parentOf(oldest) == null ? Long.MIN_VALUE : oldest.timestampMillis());
+            oldest.parentId() == null ? Long.MIN_VALUE : oldest.timestampMillis());
   }
 
   /**

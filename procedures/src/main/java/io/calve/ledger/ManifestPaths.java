@@ -76,9 +76,9 @@ final class ManifestPaths {
     return segments(ListUtils.union(liveParts(snapshot), removedParts(movers)), List.of(), true);
   }
 
-  /** The files that a snapshot or a retained ancestor has removed. */
-  List<Segment> removed(@Nullable Snapshot snapshot) {
-    return segments(removedParts(Snapshots.ancestry(table, snapshot)), List.of(), false);
+  /** The files that any retained snapshot has removed. */
+  List<Segment> removed() {
+    return segments(removedParts(table.snapshots()), List.of(), false);
   }
 
   private List<Part> removedParts(List<Snapshot> commits) {

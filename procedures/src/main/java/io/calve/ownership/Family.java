@@ -10,6 +10,7 @@ import io.calve.records.CopyMark;
 import io.calve.records.CopyMark.SourcePin;
 import io.calve.records.Pin;
 import io.calve.records.Pin.PinRecord;
+import io.calve.records.RecordKind;
 import io.calve.records.RestoreMark;
 import io.calve.storage.Location;
 import java.util.ArrayDeque;
@@ -20,6 +21,7 @@ import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
+import java.util.stream.Stream;
 import org.apache.commons.collections4.ListUtils;
 import org.apache.commons.lang3.math.NumberUtils;
 import org.apache.iceberg.TableMetadata;
@@ -104,11 +106,7 @@ public final class Family {
                 mark.isOf(table)
                     || (mark.source().equals(table.name())
                         && RestoreMark.links(table.metadata(), backup.metadata()))
-                    || BackupRecord.all(table.metadata()).stream()
-                        .anyMatch(
-                            record ->
-                                !record.sourceUuid().isEmpty()
-                                    && record.backupUuid().equals(mark.uuid())))
+                    || BackupRecord.isInheritedBy(table.metadata(), mark.uuid()))
         .isPresent();
   }
 
@@ -130,6 +128,10 @@ public final class Family {
    * copy knows only the snapshot that it was of.
    */
   public static List<TableHandle> copiesBetween(TableHandle copy, TableHandle table) {
+    if (Stream.of(RecordKind.COPY, RecordKind.DETACHED)
+        .anyMatch(kind -> RecordKind.isAnothers(copy.metadata(), kind.key()))) {
+      return List.of();
+    }
     List<TableHandle> line = lineOf(copy);
     for (int at = 0; at < line.size(); at++) {
       long copied =

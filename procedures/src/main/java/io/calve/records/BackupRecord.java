@@ -15,9 +15,16 @@ import org.apache.iceberg.TableMetadata;
  * @param backup the name that the backup had at its last call
  * @param location the backup's folder
  * @param sourceUuid empty in the first records, which may therefore be another table's
+ * @param inherited whether the source has taken the place of the table that was backed up
  */
 public record BackupRecord(
-    TableName backup, String backupUuid, String location, String sourceUuid) {
+    TableName backup, String backupUuid, String location, String sourceUuid, boolean inherited) {
+  /** Whether a table has taken over the backup with this UUID. */
+  public static boolean isInheritedBy(TableMetadata source, String backupUuid) {
+    return all(source).stream()
+        .anyMatch(each -> each.inherited && each.backupUuid.equals(backupUuid));
+  }
+
   /** The backups of a table. A record that is damaged or too new is a coded error. */
   public static List<BackupRecord> all(TableMetadata source) {
     return RecordKind.BACKED_UP_TO.keysIn(source).stream()
@@ -34,7 +41,7 @@ public record BackupRecord(
   public String toJson() {
     ObjectNode json = StoredRecord.put(RecordKind.create(), "backup", backup.parts());
     json.put("backup-uuid", backupUuid).put("location", location).put("source-uuid", sourceUuid);
-    return RecordKind.BACKED_UP_TO.write(json);
+    return RecordKind.BACKED_UP_TO.write(inherited ? json.put(RecordKind.INHERITED, true) : json);
   }
 
   static BackupRecord parse(StoredRecord stored) {
@@ -42,6 +49,7 @@ public record BackupRecord(
         TableName.in(stored, "backup"),
         stored.text("backup-uuid"),
         stored.text("location"),
-        Objects.requireNonNullElse(stored.optionalText("source-uuid"), ""));
+        Objects.requireNonNullElse(stored.optionalText("source-uuid"), ""),
+        stored.flag(RecordKind.INHERITED));
   }
 }

@@ -155,7 +155,7 @@ public record Publications(
       Snapshot oldest = head;
       for (Snapshot each : Snapshots.ancestry(source, head)) {
         if (each.snapshotId() == snapshotId
-            || Objects.equals(Snapshots.parentOf(each), snapshotId)
+            || Objects.equals(each.parentId(), snapshotId)
             || Snapshots.text(each, SnapshotSummary.SOURCE_SNAPSHOT_ID_PROP)
                 .equals(Long.toString(snapshotId))) {
           return Presence.PRESENT;

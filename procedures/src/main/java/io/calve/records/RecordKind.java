@@ -34,6 +34,8 @@ public enum RecordKind {
    * whole.
    */
   CONDITION("calve.copy-where", "", RowPredicate::parse, Event.DETACH),
+  /** It shows that what a table's properties say of its former source is about this table. */
+  DETACHED("calve.detached", "uuid", stored -> stored.text("uuid")),
   PIN("calve.pin.", "source-uuid", Pin.PinRecord::parse, Event.DETACH),
   /** It is read only for a copy whose mark names this table, and goes with that copy's pin. */
   PUBLICATIONS("calve.published.", "", stored -> Publications.parse("", stored), Event.DETACH),
@@ -75,6 +77,9 @@ public enum RecordKind {
 
   /** The value of {@link #GC_DISABLED_BY}. */
   public static final String BY_REGISTER_FILES = "register_files";
+
+  /** In a record that was {@link #madeOutTo made out to} another table than its first. */
+  static final String INHERITED = "inherited";
 
   private static final int VERSION = 1;
 
@@ -135,7 +140,13 @@ public enum RecordKind {
                 .flatMap(
                     kind ->
                         kind.ifIntact(json)
-                            .map(stored -> kind.write(stored.fields().put(kind.ownerField, uuid))))
+                            .map(
+                                stored ->
+                                    kind.write(
+                                        stored
+                                            .fields()
+                                            .put(kind.ownerField, uuid)
+                                            .put(INHERITED, true))))
                 .orElse(json));
     return result;
   }
@@ -150,6 +161,11 @@ public enum RecordKind {
                         .filter(stored -> !kind.isOf(table, stored))
                         .isPresent())
         .isPresent();
+  }
+
+  /** The property of a copy that is being detached. */
+  public static Map<String, String> detached(TableMetadata copy) {
+    return Map.of(DETACHED.key, DETACHED.write(create().put(DETACHED.ownerField, copy.uuid())));
   }
 
   /** A record to fill in. */

@@ -37,16 +37,14 @@ import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.exceptions.CommitFailedException;
 import org.apache.iceberg.exceptions.CommitStateUnknownException;
-import org.apache.iceberg.util.SnapshotUtil;
 import org.jspecify.annotations.Nullable;
 
 /**
  * One attempt at a backup: finds what the source has that the backup's newest snapshot lacks, and
  * commits a snapshot that mirrors the source's.
  *
- * <p>No data file of a backup is ADDED, and no entry is DELETED. A path can come back after a
- * rollback of the source, and Iceberg's incremental clean-up deletes the file of an expired DELETED
- * entry even then.
+ * <p>Its entries say what has changed, as any writer's do. A file that the backup has removed, and
+ * that comes back after a rollback of the source, is therefore copied again under another name.
  */
 final class BackupAttempt {
   /** In the summary: whether each file has the path that follows from its source's. */
@@ -76,6 +74,7 @@ final class BackupAttempt {
   private final StateTransfer transfer;
   private final TableMetadata next;
   private final SourceWrites writes;
+  private boolean continuesHistory;
 
   private BackupAttempt(Call call, Destination target) {
     this.call = call;
@@ -96,10 +95,13 @@ final class BackupAttempt {
                 notes);
     this.transfer = new StateTransfer(state, transaction, this::reshape, notes);
     this.next = transfer.next();
+    boolean isInherited =
+        BackupMark.of(transaction.base()).filter(mark -> !mark.isOf(source)).isPresent();
     this.writes =
         new SourceWrites(
             source,
-            new BackupRecord(target.name(), next.uuid(), next.location(), source.uuid()),
+            new BackupRecord(
+                target.name(), next.uuid(), next.location(), source.uuid(), isInherited),
             notes);
   }
 
@@ -155,34 +157,37 @@ final class BackupAttempt {
     }
     boolean usual = head == null || Snapshots.text(head, USUAL_PATHS).equals("true");
     Increment whole = Increment.whole(state.manifests(), held.orElse(List.of()));
-    // A position delete finds its data file's new path by rule, unless both are looked at together.
-    Increment work = usual || !Increment.hasDeletes(state.manifests()) ? increment : whole;
-    if (call.dryRun()) {
-      return new Outcome(null, work.keptFiles() + unchanged(copy(work)));
-    }
+    boolean descends = head == null || descendsFrom(head);
     if (head != null) {
-      follow(
-          head,
-          held.isPresent()
-              && !Increment.hasDeletes(increment.changed())
-              && !Increment.hasDeletes(increment.retired()));
+      follow(head, descends || (held.isPresent() && increment.hasSameDeletes()));
     }
-    return write(work, whole, usual);
+    // A position delete finds its data file's new path by rule, unless both are looked at together.
+    // After a rollback, a file of a retired manifest may still be listed in one that is kept.
+    boolean needsWhole =
+        (!usual && Increment.hasDeletes(state.manifests()))
+            || (!descends && !(continuesHistory && increment.retired().isEmpty()));
+    Increment work = needsWhole ? whole : increment;
+    return call.dryRun()
+        ? new Outcome(null, work.keptFiles() + unchanged(copy(work)))
+        : write(work, whole, usual);
+  }
+
+  /** Whether the source's state comes from the one that the backup's head mirrors. */
+  private boolean descendsFrom(Snapshot head) {
+    Snapshot mirrored =
+        state.metadata().snapshot(Snapshots.number(head, BackupMark.SOURCE_SNAPSHOT_ID));
+    return mirrored != null
+        && head.sequenceNumber() <= mirrored.sequenceNumber()
+        && Snapshots.ancestry(state.metadata(), snapshot).contains(mirrored);
   }
 
   /**
    * A writer on the backup tells new deletes by their sequence numbers, and never looks for those
-   * that have gone.
+   * that have gone. Unless it misses nothing, the ancestry ends.
    */
-  private void follow(Snapshot head, boolean hasSameDeletes) {
-    Snapshot mirrored =
-        state.metadata().snapshot(Snapshots.number(head, BackupMark.SOURCE_SNAPSHOT_ID));
-    if (hasSameDeletes
-        || (snapshot != null
-            && mirrored != null
-            && head.sequenceNumber() <= mirrored.sequenceNumber()
-            && SnapshotUtil.isAncestorOf(
-                snapshot.snapshotId(), mirrored.snapshotId(), state.metadata()::snapshot))) {
+  private void follow(Snapshot head, boolean missesNothing) {
+    continuesHistory = missesNothing;
+    if (missesNothing) {
       transfer.editor().following(head);
     } else {
       transfer.editor().afterAGap();
@@ -234,23 +239,48 @@ final class BackupAttempt {
     return new Outcome(editor.id(), work.keptFiles() + unchanged(files));
   }
 
+  /**
+   * A removed file lies in the folder for as long as the snapshot before its removal is retained.
+   * So the other removals need to be read only once a file has been found there.
+   */
   private Transferred copy(Increment work) {
+    List<Snapshot> removers = new ArrayList<>(next.snapshots());
+    removers.removeIf(each -> work.changed().isEmpty() || each.parentId() == null);
+    List<Snapshot> oldest =
+        removers.stream().filter(each -> next.snapshot(each.parentId()) == null).toList();
+    boolean readsAll =
+        removers.size() == oldest.size() || !transfer.folder().interruptedCalls().isEmpty();
+    Transferred files = copy(work, readsAll ? removers : oldest);
+    if (!readsAll && files.counts().foundFiles() > 0) {
+      transfer.discard(files);
+      if (call.dryRun()) {
+        call.transfers().remove(files.counts());
+      }
+      files = copy(work, removers);
+    }
+    return files;
+  }
+
+  private Transferred copy(Increment work, List<Snapshot> removers) {
     FileTransfer copying = transfer.files();
-    // Someone else's commit may list DELETED entries, whose paths must not come back.
-    next.snapshots().stream()
-        .filter(each -> Snapshots.text(each, BackupMark.SOURCE_SNAPSHOT_ID).isEmpty())
-        .reduce((earlier, later) -> later)
-        .ifPresent(copying::withPathsSince);
+    if (continuesHistory) {
+      copying.markingRemoved(!Increment.hasDeletes(state.manifests()));
+    } else {
+      copying.adding();
+    }
     Transferred files =
         copying
-            .reusing(
-                work.changed().isEmpty() ? List.of() : work.retired(),
-                List.of(),
-                Ownership.of(next)::owns)
+            .reusing(work.retired(), List.of(), Ownership.of(next)::owns)
+            .avoiding(removalsOf(removers))
             .dryRun(call.dryRun())
             .run("back up " + source.name(), work.changed());
     call.transfers().add(files.counts());
     return files;
+  }
+
+  private List<ManifestFile> removalsOf(List<Snapshot> removers) {
+    return new MetadataIndex(transaction.io(), transaction.paths().storage().threads())
+        .manifestsOf(removers).stream().filter(ManifestFile::hasDeletedFiles).toList();
   }
 
   /** What an earlier attempt of this call copied is not unchanged. */

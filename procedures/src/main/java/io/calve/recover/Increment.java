@@ -55,6 +55,10 @@ record Increment(List<ManifestFile> kept, List<ManifestFile> changed, List<Manif
     return manifests.stream().anyMatch(each -> each.content() == ManifestContent.DELETES);
   }
 
+  boolean hasSameDeletes() {
+    return !hasDeletes(changed) && !hasDeletes(retired);
+  }
+
   boolean isEmpty() {
     return changed.isEmpty() && retired.isEmpty();
   }

@@ -279,7 +279,7 @@ final class RestoreAttempt {
             .toJson());
     if (mark.filter(found -> found.source().equals(pair.table())).isPresent()) {
       BackupRecord backup =
-          new BackupRecord(source.name(), from.uuid(), from.location(), table.uuid());
+          new BackupRecord(source.name(), from.uuid(), from.location(), table.uuid(), true);
       records.put(backup.property(), backup.toJson());
     }
     return TableMetadata.buildFrom(table).setProperties(records).build();

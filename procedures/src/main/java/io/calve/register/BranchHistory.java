@@ -53,7 +53,7 @@ final class BranchHistory {
     for (int at = 0; at < commits.size(); at++) {
       Snapshot commit = commits.get(at);
       positions.put(String.valueOf(commit.snapshotId()), at);
-      positions.put(String.valueOf(Snapshots.parentOf(commit)), at + 1);
+      positions.put(String.valueOf(commit.parentId()), at + 1);
       // A cherry-pick brings the files of the snapshot that it names.
       positions.put(Snapshots.text(commit, SnapshotSummary.SOURCE_SNAPSHOT_ID_PROP), at);
     }
@@ -124,7 +124,7 @@ final class BranchHistory {
       String restored = Snapshots.text(commit, Snapshots.RESTORED_STATE_MS);
       if (NumberUtils.toLong(restored, commit.timestampMillis()) < loadedMillis
           || (restored.isEmpty()
-              && Snapshots.parentOf(commit) == null
+              && commit.parentId() == null
               && table.metadata().snapshot(load) != null)) {
         return Optional.of(new Span(commits.size(), false));
       }

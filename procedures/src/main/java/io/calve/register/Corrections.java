@@ -24,6 +24,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.function.BiConsumer;
+import java.util.stream.Collectors;
 
 /** Applies {@code on_changed} to the registered paths that now hold other content. */
 final class Corrections {
@@ -35,8 +36,8 @@ final class Corrections {
   /** Why a file's rows cannot be taken out, and the way to load it again. */
   static final String MIXED =
       "compaction or row-level deletes and updates have mixed them with others, or expiry hides"
-          + " whether they have. Remove them with DELETE, compact the table if that wrote delete files,"
-          + " and register this file alone with force => true.";
+          + " whether they have. Remove them with DELETE. To load the file again, then compact the table"
+          + " if that wrote delete files, and register this file alone with force => true.";
 
   private final RegisterArguments arguments;
   private final TargetTable table;
@@ -128,12 +129,9 @@ final class Corrections {
     return counts.replaced().stream().map(key -> Objects.requireNonNull(oldRows.get(key))).toList();
   }
 
-  /**
-   * In format 1 a compaction in flight checks only that its paths are still there, so new content
-   * needs a new path.
-   */
-  boolean needCopies() {
-    return table.metadata().formatVersion() == 1 && anyInPlace(oldRows.values());
+  /** The keys of the files whose old rows are in place, so that their paths leave the table. */
+  Set<String> leavingPaths() {
+    return inPlace(oldRows.values());
   }
 
   /** The entries of files that have only a new time of change. */
@@ -160,7 +158,7 @@ final class Corrections {
               + examples(counts.replaced())
               + ".");
     }
-    if (anyInPlace(removed(counts))) {
+    if (!inPlace(removed(counts)).isEmpty()) {
       notes.add(
           "The old content was registered in place and is overwritten, so time travel, tags, other"
               + " branches and copies that hold it no longer read correctly. With copy_files => true"
@@ -184,11 +182,13 @@ final class Corrections {
     return notes;
   }
 
-  private boolean anyInPlace(Collection<LoadedRows> loads) {
+  private Set<String> inPlace(Collection<LoadedRows> loads) {
     PathKeys keys = PathKeys.of(table.io());
     return loads.stream()
         .flatMap(rows -> rows.files().stream())
-        .anyMatch(file -> earlier.containsKey(keys.key(file.location())));
+        .map(file -> keys.key(file.location()))
+        .filter(earlier::containsKey)
+        .collect(Collectors.toSet());
   }
 
   private static String examples(Set<String> paths) {

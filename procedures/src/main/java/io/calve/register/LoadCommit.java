@@ -2,32 +2,20 @@ package io.calve.register;
 
 import io.calve.catalog.TableHandle;
 import io.calve.editor.ListedManifest;
-import io.calve.editor.SnapshotEditor;
 import io.calve.editor.StagedSnapshot;
 import io.calve.ledger.LedgerRevision;
 import io.calve.ledger.RestLedgerAssertion;
 import io.calve.ledger.Segment;
-import io.calve.storage.Manifests;
-import io.calve.storage.Snapshots;
-import io.calve.storage.TableStorage;
 import io.calve.transaction.TableTransaction;
 import io.calve.transaction.UncommittedFiles;
 import io.calve.work.Threads;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
-import java.util.Set;
-import java.util.function.Predicate;
-import java.util.stream.Collectors;
-import org.apache.iceberg.ContentFile;
 import org.apache.iceberg.DataFile;
 import org.apache.iceberg.DeleteFile;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.TableMetadata;
-import org.apache.iceberg.util.ContentFileUtil;
-import org.apache.iceberg.util.SnapshotUtil;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -82,10 +70,6 @@ final class LoadCommit {
   private Snapshot addSnapshot(TableMetadata.Builder builder) {
     Map<String, String> summary = StagedSnapshot.summaryOf(target.spark());
     summary.putAll(revision.summary());
-    Snapshot head = SnapshotUtil.latestSnapshot(base, target.branch());
-    if (change.returnsPath() && head != null) {
-      return afterAGap(head, summary).addTo(builder);
-    }
     staged.withSummary(summary);
     Snapshot added =
         change.removedFiles().isEmpty()
@@ -93,42 +77,6 @@ final class LoadCommit {
             : staged.swap(change.removedFiles(), change.removedVectors(), change.manifests());
     builder.addSnapshot(added);
     return added;
-  }
-
-  /**
-   * Other clients know a file by its path alone. In one ancestry with its removal, Iceberg's own
-   * expiry would delete it, and a compaction that read its old rows would bring those back.
-   */
-  private SnapshotEditor afterAGap(Snapshot head, Map<String, String> summary) {
-    SnapshotEditor editor =
-        new SnapshotEditor(base, transaction.paths())
-            .withId(change.snapshotId())
-            .afterAGap()
-            .withPositionsOf(head)
-            .set(Snapshots.BUILT_ON, Long.toString(head.snapshotId()))
-            .countingFrom(Snapshots.summary(head));
-    summary.forEach(editor::set);
-    Set<String> gone =
-        change.removedFiles().stream().map(DataFile::location).collect(Collectors.toSet());
-    Set<String> concerned = new HashSet<>(gone);
-    change.removedVectors().forEach(vector -> concerned.add(vector.location()));
-    Predicate<ContentFile<?>> stays =
-        file ->
-            !gone.contains(
-                file instanceof DeleteFile deletes && ContentFileUtil.isDV(deletes)
-                    ? deletes.referencedDataFile()
-                    : file.location());
-    TableStorage storage = transaction.paths().storage();
-    storage
-        .threads()
-        .map(
-            Manifests.liveIn(target.io(), head),
-            manifest ->
-                gone.isEmpty() || storage.findFile(List.of(manifest), concerned::contains).isEmpty()
-                    ? SnapshotEditor.Edit.none(manifest)
-                    : editor.edit(manifest, "", file -> Optional.of(file).filter(stays)))
-        .forEach(editor::list);
-    return editor.list(change.manifests()).write();
   }
 
   /** Creates an empty table, or changes only the ledger. */
@@ -154,7 +102,6 @@ final class LoadCommit {
    * @param manifests of the files to add, written with {@code snapshotId}
    * @param removed the earlier loads whose files leave the branch
    * @param entries for the ledger
-   * @param returnsPath whether it adds a path that it, or an earlier commit of the branch, removes
    */
   record LoadChange(
       Schema schema,
@@ -162,8 +109,7 @@ final class LoadCommit {
       long snapshotId,
       List<ListedManifest> manifests,
       List<LoadedRows> removed,
-      List<Segment> entries,
-      boolean returnsPath) {
+      List<Segment> entries) {
     List<DataFile> removedFiles() {
       return removed.stream().flatMap(rows -> rows.files().stream()).toList();
     }

@@ -113,7 +113,7 @@ final class RegisterCall {
 
   private @Nullable Long commit(RegisterPlan ready) {
     TargetTable version = ready.target().exists() ? table() : ready.target();
-    return new LoadCommit(ready.changeFor(version, arguments.force()), version).run();
+    return new LoadCommit(ready.changeFor(version), version).run();
   }
 
   /**
@@ -121,7 +121,7 @@ final class RegisterCall {
    * touched. If this commit fails, the result still stands, and the next call records them.
    */
   private void recordFindings(RegisterPlan ready) {
-    if (ready.counts().foundUnrecorded() || !ready.changeFor(table(), false).entries().isEmpty()) {
+    if (ready.counts().foundUnrecorded() || !ready.changeFor(table()).entries().isEmpty()) {
       try {
         commit(ready);
       } catch (CalveException e) {

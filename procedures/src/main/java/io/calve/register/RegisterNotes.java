@@ -14,6 +14,10 @@ import org.apache.iceberg.TableProperties;
 
 /** What the user should know about a call, besides its counts. */
 final class RegisterNotes {
+  static final String RETURNING =
+      "A file whose path the table has removed is copied into the table, since other engines would"
+          + " take it for the removed one.";
+
   private RegisterNotes() {}
 
   static String creation(

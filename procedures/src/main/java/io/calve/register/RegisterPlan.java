@@ -11,7 +11,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import org.apache.iceberg.DataFile;
+import java.util.Set;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.TableMetadata;
 
@@ -34,11 +34,12 @@ record RegisterPlan(
     boolean creates,
     List<String> notes) {
   boolean needsSnapshot() {
-    return !counts.manifests().isEmpty() || !removedPaths().isEmpty();
+    return !counts.manifests().isEmpty()
+        || corrections.removed(counts).stream().anyMatch(rows -> !rows.files().isEmpty());
   }
 
   /** What to commit on this version of the table, on which the plan must hold. */
-  LoadChange changeFor(TargetTable version, boolean isForced) {
+  LoadChange changeFor(TargetTable version) {
     List<Segment> entries = new ArrayList<>(counts.entries());
     // A rival may have replaced or unregistered such a file. The next call looks at it again.
     if (!corrections.touched().isEmpty() && version.hasLedgerOf(target)) {
@@ -48,27 +49,7 @@ record RegisterPlan(
     Map<String, String> all = new HashMap<>(properties);
     all.putAll(Borrowing.record(version.metadata(), borrowed));
     return new LoadChange(
-        schema,
-        all,
-        snapshotId,
-        counts.manifests(),
-        corrections.removed(counts),
-        entries,
-        version.exists()
-            && version
-                .ledger()
-                .returnsAny(
-                    version.branch(),
-                    counts.entries(),
-                    removedPaths(),
-                    isForced || !counts.replaced().isEmpty()));
-  }
-
-  private List<String> removedPaths() {
-    return corrections.removed(counts).stream()
-        .flatMap(rows -> rows.files().stream())
-        .map(DataFile::location)
-        .toList();
+        schema, all, snapshotId, counts.manifests(), corrections.removed(counts), entries);
   }
 
   /** The rejected files for which a call that is no dry run fails. */
@@ -94,9 +75,21 @@ record RegisterPlan(
             // A widening was checked against the files that the table had.
             && (ColumnWidening.widened(then.schema(), schema).isEmpty()
                 || later.hasLedgerOf(target))
+            && returning(later, arguments, counts, 1).isEmpty()
             && !arguments
                 .knownTo(later)
                 .includeAny(later.io(), counts.entries(), corrections.earlier()));
+  }
+
+  /**
+   * The keys of files that must not go in place. Other clients know a file by its path alone: where
+   * a retained snapshot has removed that, Iceberg's own expiry would delete the file, and a
+   * compaction that read its old rows would bring those back.
+   */
+  static Set<String> returning(
+      TargetTable table, RegisterArguments arguments, IngestCounts counts, int most) {
+    boolean isForced = arguments.force() || !counts.replaced().isEmpty();
+    return table.exists() ? table.ledger().returning(counts.entries(), isForced, most) : Set.of();
   }
 
   /** The properties that bear on how files are checked and written. */

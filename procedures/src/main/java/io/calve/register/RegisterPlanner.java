@@ -41,6 +41,9 @@ import org.apache.iceberg.TableProperties;
  * manifests, and changes no table.
  */
 final class RegisterPlanner {
+  /** With so many paths that come back, a call copies all its files and keeps no list. */
+  private static final int MOST_RETURNING = 50_000;
+
   /** The table, and its metadata with the columns that it is to get. */
   private record Planned(TargetTable target, TableMetadata table) {
     boolean isLike(Planned other) {
@@ -58,7 +61,7 @@ final class RegisterPlanner {
   private final ReadSettings reading;
   private final Set<Widening> widenings = new HashSet<>();
   private Set<String> replacing = Set.of();
-  private boolean copies;
+  private final Set<String> returning = new HashSet<>();
 
   /** {@code found} is the table, or the stand-in for a missing one. */
   RegisterPlanner(RegisterArguments arguments, TargetTable found) {
@@ -78,9 +81,23 @@ final class RegisterPlanner {
     try (IncomingFiles files = list()) {
       Corrections corrections = new Corrections(arguments, found, files, reading);
       replacing = Set.copyOf(corrections.earlier().keySet());
-      copies = arguments.copyFiles() || corrections.needCopies();
-      return plan(inspectAndDecide(files.toBeCopied(copies)), corrections);
+      returning.addAll(corrections.leavingPaths());
+      Decided decided = inspectAndDecide(files.toBeCopied(copiesAll() || !returning.isEmpty()));
+      return plan(withCopiesOfReturning(files, decided), corrections);
     }
+  }
+
+  private Decided withCopiesOfReturning(IncomingFiles files, Decided decided) {
+    if (!returning.addAll(
+        RegisterPlan.returning(found, arguments, decided.counts(), MOST_RETURNING))) {
+      return decided;
+    }
+    found.uncommitted().discardAllButScratch();
+    return decide(files.toBeCopied(true), decided.in());
+  }
+
+  private boolean copiesAll() {
+    return arguments.copyFiles() || returning.size() >= MOST_RETURNING;
   }
 
   private Decided inspectAndDecide(IncomingFiles files) {
@@ -124,9 +141,10 @@ final class RegisterPlanner {
             ignoreExtra,
             rewrites,
             arguments.skips(),
-            copies,
+            copiesAll(),
             arguments.shape().widens(),
-            replacing);
+            replacing,
+            Set.copyOf(returning));
     IngestCounts counts =
         files.decide(new FileAdmitter(reading, check, options, destination), target.uncommitted());
     Decided decided = new Decided(planned, check, destination.snapshotId(), counts);
@@ -200,7 +218,7 @@ final class RegisterPlanner {
       properties.putAll(decided.check().nameProperties(counts.aliases()));
       properties.entrySet().removeAll(table.properties().entrySet());
     }
-    boolean outside = !copies && hasOutsideSource(target);
+    boolean outside = !copiesAll() && hasOutsideSource(target);
     List<String> sources = arguments.sources().stream().map(FileSource::path).toList();
     List<Location> borrowed =
         outside ? Borrowing.check(target.catalogs(), target.name(), table, sources) : List.of();
@@ -217,6 +235,9 @@ final class RegisterPlanner {
     }
     if (outside && counts.addedFiles() > 0 && !disablesGc) {
       RegisterNotes.stockExpiry(table).ifPresent(notes::add);
+    }
+    if (!returning.isEmpty() && !arguments.copyFiles() && counts.addedFiles() > 0) {
+      notes.add(RegisterNotes.RETURNING);
     }
     notes.addAll(decided.check().notes());
     if (target.exists() && counts.addsFiles()) {

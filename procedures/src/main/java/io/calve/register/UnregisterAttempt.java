@@ -98,7 +98,7 @@ final class UnregisterAttempt {
     long id = now.operations().newSnapshotId();
     return new LoadCommit(
             new LoadCommit.LoadChange(
-                now.metadata().schema(), Map.of(), id, List.of(), removed, entries, false),
+                now.metadata().schema(), Map.of(), id, List.of(), removed, entries),
             now)
         .run();
   }

@@ -100,6 +100,7 @@ final class Detachment {
     TableMetadata.Builder commit =
         SnapshotRemoval.withoutDeleting(TableMetadata.buildFrom(base), base.snapshots())
             .removeProperties(ended)
+            .setProperties(RecordKind.detached(base))
             .setProperties(Map.of(TableProperties.GC_ENABLED, "true"));
     root.addAsMain(commit);
     transaction.commit(commit.build());

@@ -147,7 +147,7 @@ final class IcebergSource implements CopySource {
     SnapshotTotals rewritten;
     SnapshotTotals all;
     try (ManifestWriters writers =
-        editor.writers("").addingAgain(true).fullAt(ManifestWriters.targetBytes(copy))) {
+        editor.writers("").addingAgain().fullAt(ManifestWriters.targetBytes(copy))) {
       // Above every delete of the source, as those were applied when the rows were read.
       long sequence = copy.formatVersion() > 1 ? metadata.lastSequenceNumber() + 1 : 0;
       rewritten =

@@ -70,7 +70,7 @@ final class MatchingRows {
     List<FileScanTask> unclear = new ArrayList<>();
     Consumer<FileScanTask> share =
         task -> {
-          manifests.keep(task.file(), task.file());
+          manifests.addAgain(task.file(), task.file());
           task.deletes().stream()
               .filter(sharedDeletes::add)
               .forEach(file -> manifests.keep(file, file));
@@ -88,7 +88,7 @@ final class MatchingRows {
     if (!unclear.isEmpty()) {
       read(unclear, copy, share, rewritten::add);
     }
-    rewritten.forEach(file -> manifests.keep(file, sequence, sequence));
+    rewritten.forEach(file -> manifests.addAgain(file, sequence, sequence));
     return rewritten.stream()
         .map(SnapshotTotals::of)
         .reduce(SnapshotTotals.NONE, SnapshotTotals::plus);

@@ -18,17 +18,7 @@ public final class Snapshots {
    */
   public static final String RESTORED_STATE_MS = "calve.restored-state-ms";
 
-  /** In the summary of a snapshot whose parent does not exist: the one that it was built on. */
-  public static final String BUILT_ON = "calve.built-on";
-
   private Snapshots() {}
-
-  /** The parent as Calve knows it, also where a load has hidden it from other clients. */
-  public static @Nullable Long parentOf(Snapshot snapshot) {
-    return summary(snapshot).containsKey(BUILT_ON)
-        ? Long.valueOf(number(snapshot, BUILT_ON))
-        : snapshot.parentId();
-  }
 
   /**
    * The snapshot and its ancestors, the newest first, as far as the table has them. None for null.
@@ -37,7 +27,7 @@ public final class Snapshots {
     return Stream.iterate(
             head,
             Objects::nonNull,
-            each -> Optional.ofNullable(parentOf(each)).map(table::snapshot).orElse(null))
+            each -> Optional.ofNullable(each.parentId()).map(table::snapshot).orElse(null))
         .toList();
   }
 

@@ -33,7 +33,9 @@ record FileEntry(
     /** The destination's current snapshot has it. */
     CURRENT,
     /** Another snapshot of the destination has it. */
-    EARLIER
+    EARLIER,
+    /** A snapshot of the destination has removed it. */
+    REMOVED
   }
 
   static FileEntry of(InputManifest manifest, ContentFile<?> file) {
@@ -49,9 +51,8 @@ record FileEntry(
         file.content() == FileContent.POSITION_DELETES ? (DeleteFile) file : null);
   }
 
-  static FileEntry named(InputManifest manifest, String path) {
-    return new FileEntry(
-        Role.NAMED, manifest.index(), FileIdentity.of(path), path, 0, 0, 0, 0, null);
+  static FileEntry ofPath(Role role, InputManifest manifest, String path) {
+    return new FileEntry(role, manifest.index(), FileIdentity.of(path), path, 0, 0, 0, 0, null);
   }
 
   /** What tells an entry from the others of its manifest: a Puffin file holds many vectors. */

@@ -32,6 +32,7 @@ final class FilePlacing {
 
   private final TransferSettings to;
   private final List<FileEntry> held;
+  private final Set<String> removed = new HashSet<>();
   private final Map<String, PlacedFile> placed = new HashMap<>();
 
   private FilePlacing(TransferSettings to, List<FileEntry> entries) {
@@ -41,6 +42,9 @@ final class FilePlacing {
             .filter(FileEntry::isHeld)
             .sorted(Comparator.comparing(FileEntry::role))
             .toList();
+    entries.stream()
+        .filter(each -> each.role() == FileEntry.Role.REMOVED)
+        .forEach(each -> removed.add(each.path()));
   }
 
   /** For every entry of some identities. */
@@ -65,9 +69,18 @@ final class FilePlacing {
         PlacedFile data = placed.get(entry.path());
         String path = data == null ? to.usualPathOf(entry.path()) : data.path();
         all.add(placement(entry, path, PlacedFile.How.KEPT));
+      } else if (leaves(entry)) {
+        all.add(placement(entry, entry.path(), PlacedFile.How.KEPT));
       }
     }
     return all;
+  }
+
+  /** Whether a current file needs a DELETED entry. */
+  private boolean leaves(FileEntry entry) {
+    return to.has(TransferSettings.Option.REMOVES_DATA)
+        && entry.role() == FileEntry.Role.CURRENT
+        && !isPlaced(entry.path());
   }
 
   /** Whether the destination's file names the right data files is known only a step later. */
@@ -186,6 +199,10 @@ final class FilePlacing {
   }
 
   private boolean isTaken(String path) {
+    return removed.contains(path) || isPlaced(path);
+  }
+
+  private boolean isPlaced(String path) {
     return placed.values().stream().anyMatch(other -> other.path().equals(path));
   }
 
@@ -211,7 +228,8 @@ final class FilePlacing {
   }
 
   /**
-   * What was decided for one entry of a manifest.
+   * What was decided for one entry of a manifest. An entry of the destination has one only if it
+   * leaves.
    *
    * @param key as {@link FileEntry#key} gives it
    * @param path where the file is now

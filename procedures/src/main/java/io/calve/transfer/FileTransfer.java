@@ -18,14 +18,14 @@ import java.util.List;
 import java.util.Set;
 import java.util.function.Predicate;
 import org.apache.iceberg.ManifestFile;
-import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.TableProperties;
 
 /**
  * Gives a table the live files of some manifests, under paths of its own and through its own
  * FileIO. It copies the bytes and checks their length, writes position deletes and deletion vectors
- * anew, and gives manifests for a {@link SnapshotEditor}. It commits nothing and deletes nothing.
+ * anew, and gives manifests for a {@link io.calve.editor.SnapshotEditor}. It commits nothing and
+ * deletes nothing.
  *
  * <p>{@link TransferRun} has its steps. What the destination already holds is recognized by its
  * {@link FileIdentity}. The manifests and delete files have the call's id in their path, and so
@@ -55,12 +55,12 @@ public final class FileTransfer {
   private final Set<TransferSettings.Option> options =
       EnumSet.noneOf(TransferSettings.Option.class);
   private String folder;
-  private String variant = "";
   private PathTest stays = path -> false;
   private PathTest reusable = path -> false;
 
   private List<ManifestFile> current = List.of();
   private List<ManifestFile> earlier = List.of();
+  private List<ManifestFile> removing = List.of();
 
   /**
    * A transfer that copies every file of the source, as its handle has it now.
@@ -91,9 +91,9 @@ public final class FileTransfer {
         .option(TransferSettings.Option.FOLDER_IS_DOUBTFUL, state == FolderState.BEING_CLEANED);
   }
 
-  /** Copies files to other paths than any transfer did before a snapshot of the destination. */
-  public FileTransfer withPathsSince(Snapshot snapshot) {
-    this.variant = "after" + Long.toHexString(snapshot.snapshotId()) + "x";
+  /** Puts no file at a path that one of these manifests of the destination marks as removed. */
+  public FileTransfer avoiding(List<ManifestFile> withRemovals) {
+    this.removing = withRemovals;
     return this;
   }
 
@@ -127,6 +127,18 @@ public final class FileTransfer {
     return option(TransferSettings.Option.ADDS, true);
   }
 
+  /**
+   * For a snapshot that continues a history: a changelog and a writer in flight learn only from a
+   * DELETED entry that a current file has gone.
+   *
+   * @param lastDeletes whether no delete file stays. One that does may share its path with one that
+   *     goes.
+   */
+  public FileTransfer markingRemoved(boolean lastDeletes) {
+    return option(TransferSettings.Option.REMOVES_DATA, true)
+        .option(TransferSettings.Option.REMOVES_DELETES, lastDeletes);
+  }
+
   /** Counts, and writes nothing. */
   public FileTransfer dryRun(boolean only) {
     return option(TransferSettings.Option.DRY_RUN, only);
@@ -149,6 +161,7 @@ public final class FileTransfer {
     manifests.forEach(each -> all.add(new InputManifest(all.size(), each, FileEntry.Role.WANTED)));
     current.forEach(each -> all.add(new InputManifest(all.size(), each, FileEntry.Role.CURRENT)));
     earlier.forEach(each -> all.add(new InputManifest(all.size(), each, FileEntry.Role.EARLIER)));
+    removing.forEach(each -> all.add(new InputManifest(all.size(), each, FileEntry.Role.REMOVED)));
     return new TransferRun(Jobs.of(source.spark()), description, this::settings).run(all);
   }
 
@@ -166,7 +179,6 @@ public final class FileTransfer {
         stays,
         reusable,
         folder,
-        variant,
         paths.dataFolder(),
         paths.metadataFolder(),
         CopyMark.filePrefix(paths.id()),

@@ -19,6 +19,7 @@ import java.util.stream.Collectors;
 import org.apache.iceberg.ContentFile;
 import org.apache.iceberg.DeleteFile;
 import org.apache.iceberg.FileContent;
+import org.apache.iceberg.ManifestContent;
 import org.apache.iceberg.ManifestFile;
 import org.apache.iceberg.PartitionSpec;
 import org.apache.iceberg.util.ContentFileUtil;
@@ -47,7 +48,10 @@ final class ManifestRewrite {
   static Transferred run(
       TransferSettings to, InputManifest manifest, Collection<PlacedFile> placed) {
     ManifestRewrite rewrite = new ManifestRewrite(to, manifest, placed);
-    List<ListedManifest> written = placed.isEmpty() ? List.of() : rewrite.write();
+    if (placed.isEmpty()) {
+      return new Transferred(List.of(), TransferCounts.NONE);
+    }
+    List<ListedManifest> written = manifest.isSource() ? rewrite.write() : rewrite.writeRemovals();
     return new Transferred(written, rewrite.counts);
   }
 
@@ -69,7 +73,7 @@ final class ManifestRewrite {
             to.specs()::targetOf,
             to.snapshotId(),
             () -> to.newManifest(start))) {
-      writers.inPlaceOf(file).addingAgain(to.has(TransferSettings.Option.ADDS));
+      writers.inPlaceOf(file).addingAgain();
       List<DeleteFile> positions = new ArrayList<>();
       manifest.forEach(
           to,
@@ -82,7 +86,10 @@ final class ManifestRewrite {
                   writers,
                   ChangedEntries.at(placement.path(), entry, spec, to.specs().keepsOrderOf(entry)),
                   entry,
-                  placement.current());
+                  placement.current(),
+                  entry.content() == FileContent.DATA
+                      && (to.has(TransferSettings.Option.ADDS)
+                          || placement.how() != PlacedFile.How.KEPT));
             }
           });
       PositionMoves moves = new PositionMoves(to, spec, this::placementOf);
@@ -90,20 +97,51 @@ final class ManifestRewrite {
       for (DeleteFile entry : positions) {
         DeleteFile moved = moves.entryOf(entry);
         PlacedFile offer = placementOf(FileEntry.keyOf(entry));
-        keep(writers, moved, entry, offer.current() && offer.path().equals(moved.location()));
+        boolean isCurrent = offer.current() && offer.path().equals(moved.location());
+        // A DELETE in flight looks only for ADDED vectors, and would give the file a second.
+        keep(writers, moved, entry, isCurrent, !isCurrent && ContentFileUtil.isDV(moved));
       }
       return writers.finish();
     }
   }
 
+  private List<ListedManifest> writeRemovals() {
+    ManifestFile file = manifest.file();
+    if (to.has(TransferSettings.Option.DRY_RUN)
+        || (file.content() == ManifestContent.DELETES
+            && !to.has(TransferSettings.Option.REMOVES_DELETES))) {
+      return List.of();
+    }
+    try (ManifestWriters writers =
+        new ManifestWriters(
+            to.formatVersion(),
+            id -> Objects.requireNonNull(to.specs().held().get(id)),
+            to.snapshotId(),
+            () -> to.newManifest(""))) {
+      writers.inPlaceOf(file);
+      manifest.forEach(
+          to,
+          entry -> {
+            if (placements.containsKey(FileEntry.keyOf(entry))) {
+              writers.remove(entry);
+            }
+          });
+      return writers.finish();
+    }
+  }
+
   private void keep(
-      ManifestWriters writers, ContentFile<?> moved, ContentFile<?> entry, boolean isCurrent) {
+      ManifestWriters writers,
+      ContentFile<?> moved,
+      ContentFile<?> entry,
+      boolean isCurrent,
+      boolean isAdded) {
     counts = counts.plus(TransferCounts.entry(!isCurrent, false));
     if (to.has(TransferSettings.Option.DRY_RUN)) {
       return;
     }
-    if (!isCurrent && moved instanceof DeleteFile deletes && ContentFileUtil.isDV(deletes)) {
-      writers.addVector(deletes, entry.dataSequenceNumber());
+    if (isAdded) {
+      writers.addAgain(moved, entry);
     } else {
       writers.keep(moved, entry);
     }

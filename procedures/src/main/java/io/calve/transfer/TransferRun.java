@@ -14,6 +14,7 @@ import java.util.Arrays;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import java.util.function.Consumer;
 import java.util.function.Function;
@@ -39,10 +40,7 @@ record TransferRun(Jobs jobs, String description, Function<Boolean, TransferSett
   private static final int MANIFESTS_SIDE_BY_SIDE = 16;
 
   Transferred run(List<InputManifest> manifests) {
-    long entries =
-        manifests.stream()
-            .mapToLong(each -> ManifestIndex.Manifest.of(each.file()).entries())
-            .sum();
+    long entries = manifests.stream().mapToLong(InputManifest::size).sum();
     return entries > jobs.threshold(MOST_ENTRIES_ON_DRIVER)
         ? jobs.described(description, () -> asJob(manifests, tasks(entries)))
         : onDriver(manifests);
@@ -171,6 +169,12 @@ record TransferRun(Jobs jobs, String description, Function<Boolean, TransferSett
       return role == FileEntry.Role.WANTED;
     }
 
+    long size() {
+      return role == FileEntry.Role.REMOVED
+          ? Objects.requireNonNullElse(file.deletedFilesCount(), 0)
+          : ManifestIndex.Manifest.of(file).entries();
+    }
+
     void forEach(TransferSettings to, Consumer<ContentFile<?>> consumer) {
       Manifests.forEach(
           isSource() ? to.from() : to.to(),
@@ -185,7 +189,18 @@ record TransferRun(Jobs jobs, String description, Function<Boolean, TransferSett
     List<FileEntry> entries(TransferSettings to) {
       List<FileEntry> entries = new ArrayList<>();
       try {
-        forEach(to, each -> entries.add(FileEntry.of(this, each)));
+        if (role == FileEntry.Role.REMOVED) {
+          ManifestIndex.entries(
+              to.to(),
+              ManifestIndex.Manifest.of(file),
+              (path, size, deleted, snapshotId) -> {
+                if (deleted) {
+                  entries.add(FileEntry.ofPath(role, this, path));
+                }
+              });
+        } else {
+          forEach(to, each -> entries.add(FileEntry.of(this, each)));
+        }
       } catch (RuntimeException e) {
         // What a lost manifest of the destination held is simply copied again.
         if (!isSource() && (Absence.caused(e) || ManifestIndex.isDamaged(e))) {
@@ -201,7 +216,7 @@ record TransferRun(Jobs jobs, String description, Function<Boolean, TransferSett
             .flatMap(positions, each -> DeleteFileRewrite.dataFilesOf(to.from(), each))
             .stream()
             .distinct()
-            .forEach(path -> entries.add(FileEntry.named(this, path)));
+            .forEach(path -> entries.add(FileEntry.ofPath(FileEntry.Role.NAMED, this, path)));
       }
       return entries;
     }

@@ -29,7 +29,6 @@ import org.apache.iceberg.io.OutputFile;
  *
  * @param stays the paths that are neither copied nor renamed
  * @param reusable the paths that may be reused, of those that the destination holds
- * @param filesVariant what the names of new copies end in; usually nothing
  * @param call what is in the path of every manifest and delete file that the call writes
  */
 record TransferSettings(
@@ -43,7 +42,6 @@ record TransferSettings(
     PathTest stays,
     PathTest reusable,
     String filesFolder,
-    String filesVariant,
     String deletesFolder,
     String manifestFolder,
     String call,
@@ -51,8 +49,12 @@ record TransferSettings(
     implements Serializable {
   enum Option {
     DRY_RUN,
-    /** Data files are ADDED, and not EXISTING. */
+    /** All data files are ADDED, and not only those that are copied. */
     ADDS,
+    /** The data files of the current manifests that are not wanted get DELETED entries. */
+    REMOVES_DATA,
+    /** So do the delete files. */
+    REMOVES_DELETES,
     /** The destination may have lost files. */
     CHECKS_REUSED,
     /** A path may have held other content before, as registered files can. */
@@ -74,8 +76,7 @@ record TransferSettings(
 
   /** Where a file is copied to, if the places that were tried before it are taken. */
   String newPathOf(String path, int tried) {
-    String next = tried == 0 ? "" : Integer.toString(tried);
-    return FileIdentity.pathIn(filesFolder, path, filesVariant + next);
+    return FileIdentity.pathIn(filesFolder, path, tried == 0 ? "" : Integer.toString(tried));
   }
 
   OutputFile newDeleteFile(DeleteFile original) {

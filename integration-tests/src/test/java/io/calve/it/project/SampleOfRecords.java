@@ -45,6 +45,8 @@ public final class SampleOfRecords {
         "CALL system.snapshot_table('t', 'draft')",
         "INSERT INTO draft VALUES (4)",
         "CALL system.publish_snapshot_table('draft')",
+        "CALL system.snapshot_table('t', 'detached')",
+        "CALL system.detach_snapshot_table('detached')",
         "CALL system.backup_table('t', 'backup')",
         "CALL system.restore_table('backup', 'restored')");
     System.exit(0);

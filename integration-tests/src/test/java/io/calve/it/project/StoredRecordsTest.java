@@ -19,7 +19,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 /**
  * Never write these samples again. The pins and backups of {@code unowned} name no owner, and it
- * has no positions of streaming writers.
+ * has neither positions of streaming writers nor a detached copy.
  */
 @EverySparkLine
 class StoredRecordsTest {
@@ -35,7 +35,7 @@ class StoredRecordsTest {
     String call = "CALL system.%s('" + db + "%s'%s)";
 
     assertThat(lake.sql(call.formatted("verify_table", "*", "")))
-        .hasSize(6)
+        .hasSize(sample.equals("owned") ? 7 : 6)
         .allMatch(row -> row.getAs("status").equals("ok"));
     // Column names and borrowed folders.
     lake.refused("ALTER TABLE " + db + "t ADD COLUMN extra string", "CALVE_COLUMN_NAME_IN_FILES");

@@ -11,7 +11,6 @@ import static io.calve.it.recover.Backups.snapshotOf;
 import static io.calve.it.recover.Backups.with;
 import static io.calve.it.recover.Backups.withTable;
 import static io.calve.it.snapshot.Copies.deleteByEquality;
-import static io.calve.it.snapshot.Copies.expire;
 import static io.calve.it.snapshot.Copies.files;
 import static io.calve.it.snapshot.Copies.pins;
 import static io.calve.it.snapshot.Copies.purge;
@@ -117,15 +116,17 @@ class BackupTest {
   }
 
   @Test
-  void fileThatComesBackIsCopiedOnlyIfTheBackupsExpiryRemovedIt() {
+  void fileThatComesBackIsCopiedAgainAndOutlivesIcebergsOwnCleanUp() {
     Lake lake = withTable(Lake.fresh(), "'format-version' = '1'");
     long whole = lake.table("t").currentSnapshot().snapshotId();
     Runnable rollBack = () -> lake.table("t").manageSnapshots().setCurrentSnapshot(whole).commit();
     lake.run(BACKUP, "DELETE FROM ${ns}.t WHERE p = 1", BACKUP);
     long half = lake.table("t").currentSnapshot().snapshotId();
     rollBack.run();
-    assertThat(copied(lake.one(BACKUP))).isZero();
-    expire(lake, "b");
+    assertThat(copied(lake.one(with(BACKUP, "dry_run => true")))).isOne();
+    assertThat(copied(lake.one(BACKUP))).isOne();
+    lake.table("b").expireSnapshots().expireOlderThan(Long.MAX_VALUE).commit();
+    lake.refresh("b");
     assertThat(ids(lake, "b")).hasSize(4);
 
     lake.table("t").manageSnapshots().setCurrentSnapshot(half).commit();
@@ -134,7 +135,37 @@ class BackupTest {
     rollBack.run();
 
     assertThat(copied(lake.one(BACKUP))).isOne();
+    lake.table("b").expireSnapshots().expireOlderThan(Long.MAX_VALUE).commit();
+    lake.refresh("b");
     assertThat(ids(lake, "b")).hasSize(4);
+  }
+
+  @ParameterizedTest
+  @CsvSource({"1, 50000", "2, 0", "3, 50000"})
+  void changelogOfABackupHasWhatEachCallChanged(int format, String threshold) {
+    Lake lake = withTable(Lake.fresh(), "'format-version' = '" + format + "'");
+    lake.spark().conf().set(Jobs.THRESHOLD_SETTING, threshold);
+    try {
+      lake.run(BACKUP, "INSERT INTO ${ns}.t VALUES (5, 2, 'b')", BACKUP);
+      lake.run("DELETE FROM ${ns}.t WHERE p = 1", BACKUP);
+    } finally {
+      lake.spark().conf().unset(Jobs.THRESHOLD_SETTING);
+    }
+
+    assertThat(lake.rows("SELECT _change_ordinal, _change_type, id FROM ${ns}.b.changes"))
+        .containsExactlyInAnyOrder(
+            "0|INSERT|1",
+            "0|INSERT|2",
+            "0|INSERT|3",
+            "0|INSERT|4",
+            "1|INSERT|5",
+            "2|DELETE|1",
+            "2|DELETE|3");
+    lake.run("INSERT INTO ${ns}.t VALUES (6, 2, 'c')", BACKUP);
+    lake.table("b").expireSnapshots().expireOlderThan(Long.MAX_VALUE).commit();
+    lake.refresh("b");
+    assertThat(ids(lake, "b WHERE p < 2")).containsExactly("2", "4");
+    assertThat(files(lake.folderOf("b"), ".parquet")).hasSize(3);
   }
 
   @Test

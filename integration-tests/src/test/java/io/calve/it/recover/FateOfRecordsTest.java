@@ -9,10 +9,12 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.calve.it.support.Lake;
 import io.calve.records.RecordKind;
 import java.util.List;
+import java.util.regex.Pattern;
 import org.apache.spark.sql.Row;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class FateOfRecordsTest {
   private static final String ERASE = "CALL system.erase_rows('${ns}.%s', 'id = 1')";
@@ -22,11 +24,7 @@ class FateOfRecordsTest {
   @Test
   void aTableMadeFromShowCreateTableHasNeitherTheBackupNorThePinOfItsModel() {
     lake.run(BACKUP, "CALL system.snapshot_table('${ns}.t', '${ns}.c')");
-    String ddl =
-        lake.one("SHOW CREATE TABLE ${ns}.t")
-            .getString(0)
-            .replace(lake.name("t"), lake.name("twin"))
-            .replaceFirst("LOCATION '[^']*'", "");
+    String ddl = twinOf("t");
     assertThat(ddl).contains("calve.backed-up-to.", "calve.pin.");
     lake.run(ddl, "INSERT INTO ${ns}.twin VALUES (1, 1, 'other')");
 
@@ -38,6 +36,22 @@ class FateOfRecordsTest {
     assertThat(lake.sql("CALL system.list_snapshot_tables('${ns}.twin')")).isEmpty();
     assertThat(lake.one("CALL system.verify_table('${ns}.twin')").<String>getAs("status"))
         .isEqualTo("ok");
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void aTableMadeFromShowCreateTableOfACopyIsNeverRestoredIntoTheSource(boolean isDetached) {
+    lake.sql("CALL system.snapshot_table('${ns}.t', '${ns}.c')");
+    if (isDetached) {
+      lake.sql("CALL system.detach_snapshot_table('${ns}.c')");
+    }
+    lake.run(twinOf("c"), "DELETE FROM ${ns}.t WHERE id = 1");
+
+    lake.refused("CALL system.restore_table('${ns}.twin', '${ns}.t')", "CALVE_UNRELATED_TABLE");
+
+    assertThat(ids(lake, "t")).containsExactly("2", "3", "4");
+    lake.sql("CALL system.restore_table('${ns}.c', '${ns}.t')");
+    assertThat(ids(lake, "t")).containsExactly("1", "2", "3", "4");
   }
 
   @Test
@@ -91,5 +105,12 @@ class FateOfRecordsTest {
         .singleElement()
         .extracting(problem -> problem.getString(1))
         .isEqualTo("record");
+  }
+
+  private String twinOf(String table) {
+    return lake.one("SHOW CREATE TABLE ${ns}." + table)
+        .getString(0)
+        .replaceFirst(Pattern.quote(lake.name(table)), lake.name("twin"))
+        .replaceFirst("LOCATION '[^']*'", "");
   }
 }

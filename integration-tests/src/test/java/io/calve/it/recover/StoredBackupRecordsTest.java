@@ -31,7 +31,7 @@ class StoredBackupRecordsTest {
     assertThat(BackupRecord.all(table))
         .containsExactly(
             new BackupRecord(
-                TableName.of(List.of("vault", "prod", "t")), "u2", "s3://vault/prod/t", ""));
+                TableName.of(List.of("vault", "prod", "t")), "u2", "s3://vault/prod/t", "", false));
     assertThat(RestoreMark.of(table)).contains(new RestoreMark("u1", "u3", "u0"));
   }
 

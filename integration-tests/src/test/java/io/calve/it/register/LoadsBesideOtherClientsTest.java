@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.calve.it.support.CatalogKind;
 import io.calve.it.support.Hooks;
 import io.calve.it.support.Lake;
+import io.calve.work.Jobs;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -17,6 +18,7 @@ import org.apache.iceberg.exceptions.ValidationException;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
@@ -48,14 +50,46 @@ class LoadsBesideOtherClientsTest {
     lake.table("t").expireSnapshots().expireOlderThan(Long.MAX_VALUE).commit();
 
     lake.refresh("t");
-    assertThat(file).exists();
     assertThat(lake.rows("SELECT name FROM ${ns}.t WHERE id = 1")).containsExactly("n1");
-    assertThat(in.register().<Long>getAs("already_registered_count")).isOne();
+    assertThat(in.history()).containsExactly("a.parquet copied");
   }
 
-  @Test
-  void aCompactionInFlightCannotUndoACorrection() throws IOException {
+  @ParameterizedTest
+  @CsvSource({"true, 50000", "false, 50000", "false, 0"})
+  void aPathThatComesBackIsCopiedAloneAndKeepsTheAncestry(boolean isCorrected, String threshold)
+      throws IOException {
     Landing in = new Landing(Lake.fresh()).withTable("");
+    Lake lake = in.lake();
+    lake.sql("INSERT INTO ${ns}.t VALUES (9, 'x')");
+    Path file = in.file("a.parquet", 1);
+    in.register("branch => 'audit'");
+    if (!isCorrected) {
+      lake.sql("CALL system.unregister_files('${ns}.t', '${dir}/in', branch => 'audit')");
+    }
+    Files.delete(file);
+    in.file("a.parquet", 2, 3);
+    in.file("b.parquet", 4);
+
+    lake.spark().conf().set(Jobs.THRESHOLD_SETTING, threshold);
+    try {
+      assertThat(Lake.notes(in.register("branch => 'audit'", "on_changed => 'replace'")))
+          .contains("is copied");
+    } finally {
+      lake.spark().conf().unset(Jobs.THRESHOLD_SETTING);
+    }
+
+    lake.sql("CALL ${catalog}.system.fast_forward('${ns}.t', 'main', 'audit')");
+    assertThat(lake.rows("SELECT id FROM ${ns}.t WHERE id < 9")).containsExactly("2", "3", "4");
+    assertThat(in.history()).containsExactly("a.parquet copied", "b.parquet in_place");
+    assertThat(in.register().<Long>getAs("already_registered_count")).isEqualTo(2);
+    Leftovers.assertNone(lake);
+  }
+
+  @ParameterizedTest
+  @ValueSource(ints = {1, 2, 3})
+  void aCompactionInFlightCannotUndoACorrection(int version) throws IOException {
+    Landing in =
+        new Landing(Lake.fresh()).withTable("TBLPROPERTIES ('format-version' = '" + version + "')");
     Path file = in.file("a.parquet", 1);
     in.register();
     Table table = in.lake().table("t");

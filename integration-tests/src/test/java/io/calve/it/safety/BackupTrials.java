@@ -123,8 +123,8 @@ final class BackupTrials {
 
   List<Episode.Action> all() {
     return List.of(
-        new Episode.Action("backup_table", 60, Cause.MIRROR, this::backUp),
-        new Episode.Action("restore_table", 60, Cause.RESTORE, this::restore));
+        new Episode.Action("backup_table", 60, Cause.TRANSFER, this::backUp),
+        new Episode.Action("restore_table", 60, Cause.TRANSFER, this::restore));
   }
 
   /** The one backup is a table like any other, which the other steps change, copy and expire. */

@@ -40,7 +40,7 @@ final class CalveCalls {
         new Action("list_registered_files", 15, this::listLoads),
         new Action("snapshot_table", 70, Cause.MIRROR, name -> copy(name, null)),
         new Action("snapshot_table, replacing", 40, Cause.MIRROR, this::replace),
-        new Action("detach_snapshot_table", 15, Cause.RESTORE, this::detach),
+        new Action("detach_snapshot_table", 15, Cause.TRANSFER, this::detach),
         new Action("drop_snapshot_table", 50, this::drop),
         new Action("release_snapshot_pin", 60, this::release),
         new Action("list_snapshot_tables", 15, this::list),

@@ -6,11 +6,13 @@ enum Cause {
   WRITE,
   /** The same by a writer that gives the rows that it moves new row ids. */
   COMPACTION,
-  /** A restore or a detach. It lists its rows as added, and they keep their row ids. */
-  RESTORE,
   /**
-   * A copy, a backup, an erasure or a repair. Its snapshots stand for others and keep their row
-   * ids. They list no changes, so they must not pass for an append or a compaction.
+   * A backup, a restore or a detach. It lists what it adds and removes, and rows keep their ids.
+   */
+  TRANSFER,
+  /**
+   * A copy, an erasure or a repair. Its snapshots stand for others and keep their row ids. They
+   * list no changes, so they must not pass for an append or a compaction.
    */
   MIRROR,
   /** Two rivals, so that only what all causes promise can be expected. */
@@ -19,8 +21,8 @@ enum Cause {
   /** For a call of one of Calve's procedures. */
   static Cause of(String call) {
     return switch (call.substring(0, call.indexOf('('))) {
-      case "restore_table", "detach_snapshot_table" -> RESTORE;
-      case "snapshot_table", "backup_table", "erase_rows", "repair_table" -> MIRROR;
+      case "backup_table", "restore_table", "detach_snapshot_table" -> TRANSFER;
+      case "snapshot_table", "erase_rows", "repair_table" -> MIRROR;
       default -> WRITE;
     };
   }

@@ -1,14 +1,12 @@
 package io.calve.it.safety;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 
 import io.calve.it.support.SameThread;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
 import org.apache.iceberg.AddedRowsScanTask;
 import org.apache.iceberg.BaseTable;
 import org.apache.iceberg.ChangelogScanTask;
@@ -62,9 +60,6 @@ final class ChangeReaders {
       Reader.Reading parent = change.read(snapshot.parentId());
       Reader.Reading own = change.read(snapshot.snapshotId());
       List<Long> rows = new ArrayList<>(parent.ids());
-      if (snapshot.summary().containsKey("calve.built-on")) {
-        rows.addAll(rowsKeptOverAGap(change, table, snapshot));
-      }
       List<Long> removed = new ArrayList<>(own.ids());
       try (CloseableIterable<ChangelogScanTask> tasks =
           table
@@ -90,29 +85,6 @@ final class ChangeReaders {
           .as("the earlier rows and the inserts, against the new rows and the deletes")
           .containsExactlyInAnyOrderElementsOf(removed);
     }
-  }
-
-  /**
-   * A changelog from the snapshot that a load built on must fail. One from after the gap has the
-   * load's rows alone.
-   */
-  private static List<Long> rowsKeptOverAGap(
-      TableChange change, BaseTable table, Snapshot snapshot) {
-    long builtOn = Long.parseLong(snapshot.summary().get("calve.built-on"));
-    assertThatIllegalArgumentException()
-        .isThrownBy(
-            () ->
-                table
-                    .newIncrementalChangelogScan()
-                    .fromSnapshotExclusive(builtOn)
-                    .toSnapshot(snapshot.snapshotId())
-                    .planFiles());
-    List<Map<Long, Long>> earlier =
-        change.read(builtOn).slices().stream().map(Reader.Slice::idsByPosition).toList();
-    return change.read(snapshot.snapshotId()).slices().stream()
-        .filter(slice -> earlier.contains(slice.idsByPosition()))
-        .flatMap(slice -> slice.idsByPosition().values().stream())
-        .toList();
   }
 
   /** One rival may have removed the parent that the other had just committed. */

@@ -30,7 +30,7 @@ final class RowLineage {
         assertThat(keeps(reading, parent))
             .as("whether %s keeps the row ids %s", reading.rowIds(), parent.rowIds())
             .isTrue();
-      } else if (change.cause() == Cause.RESTORE || change.cause() == Cause.MIRROR) {
+      } else if (change.cause() == Cause.TRANSFER || change.cause() == Cause.MIRROR) {
         checkAgainstOrigin(reading, change.world(), before);
       }
     }

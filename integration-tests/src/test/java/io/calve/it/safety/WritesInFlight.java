@@ -68,24 +68,7 @@ final class WritesInFlight {
     holders.keySet().stream()
         .min(Comparator.comparing((Long id) -> !stay.contains(id)).thenComparing(isUntouched::test))
         .ifPresent(
-            id ->
-                commitLate(
-                    change,
-                    writer -> delete(writer, holders.get(id), id),
-                    isOverwritten(change, holders.get(id)) ? List.of() : List.of(id)));
-  }
-
-  /**
-   * A backup overwrites whatever was written to it. A DELETE from a file that it swaps counts as
-   * the earlier of the two.
-   */
-  private static boolean isOverwritten(TableChange change, Reader.Slice slice) {
-    return change.newSnapshots().stream()
-            .anyMatch(
-                each ->
-                    each.summary().containsKey("calve.source-snapshot-id")
-                        && change.after().properties().containsKey("calve.backup"))
-        && !slicesAfter(change).containsKey(slice.location());
+            id -> commitLate(change, writer -> delete(writer, holders.get(id), id), List.of(id)));
   }
 
   /**

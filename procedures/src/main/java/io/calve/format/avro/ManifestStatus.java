@@ -2,6 +2,7 @@ package io.calve.format.avro;
 
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.util.BitSet;
 import org.apache.iceberg.io.InputFile;
 import org.apache.iceberg.io.OutputFile;
 import org.apache.iceberg.io.PositionOutputStream;
@@ -20,8 +21,11 @@ public final class ManifestStatus {
 
   private ManifestStatus() {}
 
-  /** Writes a manifest again with every entry ADDED, and gives the new file's length. */
-  public static long allAdded(InputFile manifest, OutputFile to) {
+  /**
+   * Writes a manifest again with the entries at some positions ADDED, and gives the new file's
+   * length.
+   */
+  public static long markAdded(InputFile manifest, BitSet positions, OutputFile to) {
     try (DataFileStream<GenericRecord> entries =
             new DataFileStream<>(manifest.newStream(), new GenericDatumReader<>());
         PositionOutputStream out = to.create();
@@ -32,8 +36,11 @@ public final class ManifestStatus {
       writer
           .setCodec(CodecFactory.deflateCodec(CodecFactory.DEFAULT_DEFLATE_LEVEL))
           .create(entries.getSchema(), out);
+      int position = 0;
       for (GenericRecord entry : entries) {
-        entry.put("status", ADDED);
+        if (positions.get(position++)) {
+          entry.put("status", ADDED);
+        }
         writer.append(entry);
       }
       writer.flush();
