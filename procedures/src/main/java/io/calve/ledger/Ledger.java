@@ -1,6 +1,7 @@
 package io.calve.ledger;
 
 import io.calve.error.CalveException;
+import io.calve.error.ErrorCode;
 import io.calve.ledger.LedgerProperty.Coverage;
 import io.calve.ledger.SegmentReader.SegmentLookup;
 import io.calve.storage.Deleter;
@@ -12,9 +13,11 @@ import io.calve.work.Threads;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.Supplier;
+import java.util.stream.Collectors;
 import org.apache.commons.collections4.ListUtils;
 import org.apache.commons.lang3.math.NumberUtils;
 import org.apache.iceberg.Snapshot;
@@ -154,6 +157,30 @@ public final class Ledger {
     return below.length == 2
         && !below[0].equals(table.uuid())
         && LedgerProperty.generationOf(below[1]).orElse(0) == 1;
+  }
+
+  /**
+   * Those of the paths whose latest load was copied or rewritten, so that what lies there is a
+   * delivery and no file of the table. A ledger that is lost knows none.
+   */
+  public static Set<String> takenIn(FileIO io, TableMetadata table, List<String> paths) {
+    try {
+      SegmentLookup recorded =
+          new SegmentLookup(io, paths.isEmpty() ? List.of() : property(table).segments());
+      PathKeys keys = PathKeys.of(io);
+      return paths.stream()
+          .filter(
+              path ->
+                  Optional.ofNullable(recorded.find(keys.key(path)))
+                      .filter(entry -> entry.placement().isTakenIn())
+                      .isPresent())
+          .collect(Collectors.toSet());
+    } catch (CalveException e) {
+      if (ErrorCode.LEDGER_LOST.isCodeOf(e)) {
+        return Set.of();
+      }
+      throw e;
+    }
   }
 
   /** The files that the table's ledger consists of; none if its property is damaged or foreign. */

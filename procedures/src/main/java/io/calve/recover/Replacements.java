@@ -2,6 +2,7 @@ package io.calve.recover;
 
 import io.calve.catalog.TableHandle;
 import io.calve.error.ErrorCode;
+import io.calve.ledger.Ledger;
 import io.calve.ownership.Ownership;
 import io.calve.recover.DamagedFile.FileState;
 import io.calve.recover.FileProbe.ExpectedFile;
@@ -36,6 +37,7 @@ final class Replacements {
   private record Offer(ContentFile<?> wanted, ContentFile<?> held) {}
 
   private final TableHandle table;
+  private final TableMetadata state;
   private final BackupContents backup;
   private final Ownership ownership;
   private final FileProbe probe;
@@ -47,6 +49,7 @@ final class Replacements {
 
   Replacements(TableHandle table, TableMetadata state, BackupContents backup, Ownership ownership) {
     this.table = table;
+    this.state = state;
     this.backup = backup;
     this.ownership = ownership;
     this.probe = new FileProbe(backup.table(), state);
@@ -69,9 +72,18 @@ final class Replacements {
         positions.put(ExpectedFile.keyOf(entry), held);
       }
     }
+    // The next load would take the old content for a new delivery, and undo the correction.
+    Set<String> corrected =
+        Ledger.takenIn(
+            table.io(),
+            state,
+            files.stream().filter(file -> !file.current()).map(DamagedFile::path).toList());
     for (DamagedFile file : files) {
       ContentFile<?> held = chosen.get(ExpectedFile.keyOf(lead(file)));
-      if (held != null && !namesPaths(held) && mayWrite(file, held)) {
+      if (held != null
+          && !namesPaths(held)
+          && !corrected.contains(file.path())
+          && mayWrite(file, held)) {
         CopyJob.IfTaken ifTaken =
             file.state() == FileState.MISSING ? CopyJob.IfTaken.FAIL : CopyJob.IfTaken.OVERWRITE;
         putBacks.putIfAbsent(

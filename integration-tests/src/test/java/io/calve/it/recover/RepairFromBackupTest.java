@@ -5,10 +5,13 @@ import static io.calve.it.recover.Harm.ids;
 import static io.calve.it.recover.Harm.repair;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.calve.it.snapshot.Copies;
 import io.calve.it.support.CatalogKind;
 import io.calve.it.support.EverySparkLine;
 import io.calve.it.support.Lake;
 import io.calve.work.Jobs;
+import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import org.apache.spark.sql.Row;
@@ -117,5 +120,30 @@ class RepairFromBackupTest {
     assertThat(Lake.notes(lake.one(repair(FROM_BACKUP))))
         .contains("outside the table's own folders");
     assertThat(ids(lake, "t")).isEqualTo("0 1 2 3");
+  }
+
+  @Test
+  void oldContentIsNeverPutBackWhereAFileWasCorrected() throws IOException {
+    Lake lake = Lake.fresh();
+    lake.sql("CREATE TABLE ${ns}.t (id bigint) USING iceberg");
+    Path landing = lake.folderOf("t").resolve("landing");
+    String load =
+        "CALL system.register_files('${ns}.t', '" + landing + "', on_changed => 'replace')";
+    lake.spark().range(0, 2, 1, 1).write().parquet(landing.toString());
+    lake.spark().range(5, 8, 1, 1).write().parquet(lake.dir() + "/mended");
+    lake.run(load, BACK_UP);
+    Path landed = Lake.local(Harm.live(lake, "t").get(0).location());
+    byte[] mended =
+        Files.readAllBytes(Copies.files(lake.dir().resolve("mended"), ".parquet").get(0));
+    Harm.change(landed.toString(), old -> mended);
+    lake.sql(load);
+
+    Harm.assertRefused(lake, repair(FROM_BACKUP), "CALVE_FILES_LOST");
+    assertThat(landed).hasBinaryContent(mended);
+    Harm.remove(landed.toString());
+    Harm.assertRefused(lake, repair(FROM_BACKUP), "CALVE_FILES_LOST");
+
+    lake.run(repair(FROM_BACKUP + ", drop_lost => true"), load);
+    assertThat(ids(lake, "t")).isEqualTo("5 6 7");
   }
 }
