@@ -157,7 +157,10 @@ class RepairTrialsTest {
                 world.run(mending.call());
               }
               assertMended(world, whole, mending.ids(), Cause.MIRROR);
-              assertThat(world.disk().files()).containsAll(start.files().keySet());
+              // Iceberg's own commit deletes a Hadoop table's hint before it writes the next.
+              assertThat(start.files().keySet())
+                  .filteredOn(file -> !file.endsWith("version-hint.text"))
+                  .isSubsetOf(world.disk().files());
             });
       }
     }
