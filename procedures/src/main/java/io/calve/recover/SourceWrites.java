@@ -14,6 +14,7 @@ import io.calve.transaction.TableTransaction;
 import io.calve.work.Threads;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
+import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -35,7 +36,7 @@ final class SourceWrites {
   SourceWrites(TableHandle source, BackupRecord record, List<String> notes) {
     this.source = source;
     this.record = record;
-    this.notes = notes;
+    this.notes = Collections.synchronizedList(notes);
   }
 
   /** Lets the source know the backup, so that erase_rows finds it. */
@@ -48,14 +49,19 @@ final class SourceWrites {
         source.name(),
         () -> change(source, builder -> builder.setProperties(Map.of(record.property(), json))),
         "does not know this backup, so erase_rows on it will not reach the backup");
-    for (BackupRecord other : BackupRecord.all(source.metadata())) {
-      if (!other.backup().equals(record.backup())) {
-        attempt(
-            other.backup(),
-            () -> tell(other),
-            "learns of this backup only when it is next backed up to");
-      }
-    }
+    List<BackupRecord> others =
+        BackupRecord.all(source.metadata()).stream()
+            .filter(other -> !other.backup().equals(record.backup()))
+            .toList();
+    source
+        .threads()
+        .forEach(
+            others,
+            other ->
+                attempt(
+                    other.backup(),
+                    () -> tell(other),
+                    "learns of this backup only when it is next backed up to"));
   }
 
   /** A table that is restored from another of its backups must know this one too. */
