@@ -56,7 +56,7 @@ public final class SnapshotEditor {
 
   private final TableMetadata table;
   private final NewFilePaths paths;
-  private long id = newId();
+  private final long id = newId();
   private final Map<String, String> summary = new HashMap<>();
   private final List<ListedManifest> manifests = new ArrayList<>();
   private final List<ObjectNode> written = new ArrayList<>();
@@ -96,12 +96,6 @@ public final class SnapshotEditor {
 
   public long id() {
     return id;
-  }
-
-  /** Gives it the id with which some of its manifests were written already. */
-  public SnapshotEditor withId(long snapshotId) {
-    id = snapshotId;
-    return this;
   }
 
   /**
