@@ -175,19 +175,17 @@ public final class ManifestWriters implements AutoCloseable {
 
     void add(ContentFile<?> file) {
       writer.add(type.cast(file));
-      added = added.plus(SnapshotTotals.of(file));
-      count(file);
+      added = added.plus(count(file));
     }
 
     void addAgain(ContentFile<?> file, long dataSequence, @Nullable Long fileSequence) {
       addedAgain.set(entries);
-      added = added.plus(SnapshotTotals.of(file));
-      keep(file, dataSequence, fileSequence);
+      added = added.plus(keep(file, dataSequence, fileSequence));
     }
 
-    void keep(ContentFile<?> file, long dataSequence, @Nullable Long fileSequence) {
+    SnapshotTotals keep(ContentFile<?> file, long dataSequence, @Nullable Long fileSequence) {
       writer.existing(type.cast(file), snapshotId, dataSequence, fileSequence);
-      count(file);
+      return count(file);
     }
 
     // Its bounds would outlive its rows.
@@ -213,9 +211,12 @@ public final class ManifestWriters implements AutoCloseable {
       return new ListedManifest(file, to.location(), length, rowId, totals, added);
     }
 
-    private void count(ContentFile<?> file) {
-      totals = totals.plus(SnapshotTotals.of(file));
+    /** Gives the file's own totals. */
+    private SnapshotTotals count(ContentFile<?> file) {
+      SnapshotTotals its = SnapshotTotals.of(file);
+      totals = totals.plus(its);
       entries++;
+      return its;
     }
   }
 }

@@ -28,7 +28,6 @@ import org.apache.iceberg.SnapshotRef;
 import org.apache.iceberg.SnapshotSummary;
 import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.TableProperties;
-import org.apache.iceberg.util.SnapshotUtil;
 
 /**
  * One detach: copies the shared files, then in one commit replaces the history by a snapshot that
@@ -151,12 +150,9 @@ final class Detachment {
     Set<String> staged = new HashSet<>();
     base.snapshots()
         .forEach(each -> staged.add(Snapshots.text(each, SnapshotSummary.STAGED_WAP_ID_PROP)));
-    if (base.currentSnapshot() != null) {
-      for (Snapshot each :
-          SnapshotUtil.ancestorsOf(base.currentSnapshot().snapshotId(), base::snapshot)) {
-        staged.remove(Snapshots.text(each, SnapshotSummary.STAGED_WAP_ID_PROP));
-        staged.remove(Snapshots.text(each, SnapshotSummary.PUBLISHED_WAP_ID_PROP));
-      }
+    for (Snapshot each : Snapshots.ancestry(base, base.currentSnapshot())) {
+      staged.remove(Snapshots.text(each, SnapshotSummary.STAGED_WAP_ID_PROP));
+      staged.remove(Snapshots.text(each, SnapshotSummary.PUBLISHED_WAP_ID_PROP));
     }
     staged.remove("");
     return staged;

@@ -47,10 +47,10 @@ final class ManifestRewrite {
 
   static Transferred run(
       TransferSettings to, InputManifest manifest, Collection<PlacedFile> placed) {
-    ManifestRewrite rewrite = new ManifestRewrite(to, manifest, placed);
     if (placed.isEmpty()) {
       return new Transferred(List.of(), TransferCounts.NONE);
     }
+    ManifestRewrite rewrite = new ManifestRewrite(to, manifest, placed);
     List<ListedManifest> written = manifest.isSource() ? rewrite.write() : rewrite.writeRemovals();
     return new Transferred(written, rewrite.counts);
   }
