@@ -1,7 +1,9 @@
 package io.calve.catalog;
 
+import io.calve.storage.RoutedFileIO;
 import io.calve.storage.TableStorage;
 import io.calve.work.Threads;
+import java.util.List;
 import java.util.Objects;
 import java.util.function.Function;
 import org.apache.iceberg.BaseMetastoreTableOperations;
@@ -22,6 +24,7 @@ public final class TableHandle {
   private final TableName name;
   private final @Nullable String uuidAtLoad;
   private BaseTable table;
+  private @Nullable FileIO indirect;
   private boolean doubtful;
 
   TableHandle(Catalogs catalogs, TableName name, BaseTable table) {
@@ -29,6 +32,8 @@ public final class TableHandle {
     this.name = name;
     this.table = table;
     this.uuidAtLoad = table.operations().current().uuid();
+    this.indirect =
+        swapsWholeMetadata() ? null : RenewedFileIO.of(catalogs, name, table).orElse(null);
   }
 
   public Catalogs catalogs() {
@@ -75,12 +80,21 @@ public final class TableHandle {
   }
 
   public FileIO io() {
-    return table.io();
+    return indirect == null ? table.io() : indirect;
+  }
+
+  /**
+   * From now on, {@link #io} reads what lies outside these folders through another FileIO.
+   *
+   * @param keeper what that belongs to
+   */
+  public void readElsewhereThrough(List<String> ownFolders, FileIO other, Object keeper) {
+    indirect = new RoutedFileIO(io(), ownFolders, other, keeper);
   }
 
   /** The FileIO in a form that a Spark task may capture. */
   public FileIO serializableIo() {
-    return SerializableTable.copyOf(table).io();
+    return indirect == null ? SerializableTable.copyOf(table).io() : indirect;
   }
 
   /**

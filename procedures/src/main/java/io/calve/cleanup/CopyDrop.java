@@ -8,6 +8,7 @@ import io.calve.error.Failures;
 import io.calve.ownership.Dependents;
 import io.calve.ownership.Ownership;
 import io.calve.ownership.PinsAndHolds;
+import io.calve.records.BorrowedFolders;
 import io.calve.records.CopyMark;
 import io.calve.records.CopyMark.SourcePin;
 import io.calve.records.RecordKind;
@@ -24,6 +25,7 @@ import java.util.Optional;
 import java.util.function.Consumer;
 import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.TableMetadataParser;
+import org.apache.iceberg.exceptions.BadRequestException;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -65,13 +67,13 @@ public final class CopyDrop {
 
   /** Finishes a drop of this name that was interrupted after the table had left the catalog. */
   public static Optional<DeletionCounts> resume(Catalogs catalogs, TableName name) {
-    return DropRecord.Slot.of(catalogs, name)
-        .flatMap(
-            slot ->
-                slot.read()
-                    .map(
-                        record ->
-                            new CopyDrop(catalogs, name, slot.storage()).resume(slot, record)));
+    for (DropRecord.Slot slot : DropRecord.Slot.of(catalogs, name)) {
+      Optional<DropRecord> record = slot.readIfAllowed();
+      if (record.isPresent()) {
+        return Optional.of(new CopyDrop(catalogs, name, slot.storage()).resume(slot, record.get()));
+      }
+    }
+    return Optional.empty();
   }
 
   private void count(RetiredFiles files) {
@@ -86,7 +88,7 @@ public final class CopyDrop {
   }
 
   private void drop(TableHandle table, CopyMark mark, RetiredFiles files) {
-    DropRecord.Slot slot = DropRecord.Slot.of(catalogs, name).orElse(null);
+    DropRecord.Slot slot = DropRecord.Slot.of(table).orElse(null);
 
     TableMetadata last;
     DropRecord record;
@@ -101,7 +103,7 @@ public final class CopyDrop {
       throw undo(e, table, mark, null);
     }
     try {
-      table.catalog().dropTable(name.identifier(), false);
+      leaveCatalog(table, mark);
     } catch (RuntimeException e) {
       if (exists(mark.uuid())) {
         throw undo(e, table, mark, slot);
@@ -112,7 +114,19 @@ public final class CopyDrop {
     finish(record, last, files, slot);
   }
 
-  /** Null if the namespace's folder takes no record, which must not make a copy undroppable. */
+  private void leaveCatalog(TableHandle table, CopyMark mark) {
+    try {
+      table.catalog().dropTable(name.identifier(), false);
+    } catch (BadRequestException e) {
+      // Some catalogs only purge, which is safe for a copy that has no file of another table.
+      if (!mark.ownFiles() || !BorrowedFolders.of(table.metadata()).folders().isEmpty()) {
+        throw e;
+      }
+      table.catalog().dropTable(name.identifier(), true);
+    }
+  }
+
+  /** Null if the folder takes no record, which must not make a copy undroppable. */
   private DropRecord.@Nullable Slot store(DropRecord.Slot slot, DropRecord record) {
     try {
       slot.read()

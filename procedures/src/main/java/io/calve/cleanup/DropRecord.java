@@ -4,56 +4,97 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.calve.catalog.Catalogs;
+import io.calve.catalog.TableHandle;
 import io.calve.catalog.TableName;
+import io.calve.error.CloudErrors;
 import io.calve.records.CopyMark.SourcePin;
 import io.calve.storage.Location;
 import io.calve.storage.TableStorage;
 import io.calve.text.StoredRecord;
 import io.calve.transaction.StagedTable;
+import io.calve.transaction.Staging;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.UUID;
+import java.util.stream.Stream;
 import org.apache.commons.lang3.StringUtils;
 import org.apache.iceberg.PartitionSpec;
-import org.apache.iceberg.Schema;
-import org.apache.iceberg.types.Types;
+import org.apache.iceberg.hadoop.HadoopCatalog;
 
 /** What is left to do once a copy has left its catalog. */
 record DropRecord(String uuid, String metadataFile, List<SourcePin> pins) {
   private static final int VERSION = 1;
-  private static final Schema ANY_SCHEMA =
-      new Schema(Types.NestedField.optional(1, "id", Types.LongType.get()));
 
   /**
-   * The file for the record of one name. It lies in the namespace's folder, where the name alone
-   * finds it, and where a Hadoop catalog's drop does not delete it.
+   * The file for the record of one name, where the name alone finds it: in the folder that the
+   * catalog derives from the name, or beside that folder.
    *
-   * @param staged a table that is never committed; the catalog closes its FileIO once it is garbage
+   * @param keeper what the FileIO belongs to, which the catalog closes once that is garbage
    */
-  record Slot(StagedTable staged, TableStorage storage, String path) {
-    /** Empty if the catalog does not say where it puts tables, as when the user may create none. */
-    static Optional<Slot> of(Catalogs catalogs, TableName name) {
-      StagedTable staged;
+  record Slot(Object keeper, TableStorage storage, String path) {
+    /**
+     * For a table that is about to be dropped. Only staging a table reveals the folder, so it is
+     * empty if the user may create none.
+     */
+    static Optional<Slot> of(TableHandle table) {
+      TableName name = table.name();
+      String own = table.metadata().location();
+      return stage(table.catalogs(), name.namespace().table("calve_folder_probe"))
+          .map(
+              probe -> {
+                String beside = StringUtils.substringBeforeLast(probe.metadata().location(), "/");
+                // A Hadoop catalog's drop deletes the table's folder.
+                return !(table.catalog() instanceof HadoopCatalog)
+                        && Location.of(own).equals(Location.of(Location.join(beside, name.name())))
+                    ? in(own, name, table, table.storage())
+                    : in(beside, name, probe, TableStorage.of(table.spark(), probe.io()));
+              });
+    }
+
+    /** Those that a name which is free may have. */
+    static List<Slot> of(Catalogs catalogs, TableName name) {
+      return stage(catalogs, name).stream()
+          .flatMap(
+              staged -> {
+                String own = staged.metadata().location();
+                return Stream.of(own, StringUtils.substringBeforeLast(own, "/"))
+                    .map(
+                        folder ->
+                            in(
+                                folder,
+                                name,
+                                staged,
+                                TableStorage.of(catalogs.spark(), staged.io())));
+              })
+          .toList();
+    }
+
+    private static Slot in(String folder, TableName name, Object keeper, TableStorage storage) {
+      UUID key = UUID.nameUUIDFromBytes(name.identifier().toString().getBytes(UTF_8));
+      return new Slot(keeper, storage, Location.join(folder, "_calve_drop_" + key + ".json"));
+    }
+
+    private static Optional<StagedTable> stage(Catalogs catalogs, TableName name) {
       try {
-        // Only staging a table reveals the folder.
-        staged =
-            StagedTable.of(
-                catalogs.iceberg(name.catalog()),
-                name.namespace().table("calve_folder_probe"),
-                null,
-                PartitionSpec.builderFor(ANY_SCHEMA).build(),
-                Map.of());
+        return Optional.of(
+            Staging.changingNothing(catalogs)
+                .of(name, null, PartitionSpec.builderFor(Staging.NO_COLUMNS).build(), Map.of()));
       } catch (RuntimeException e) {
         return Optional.empty();
       }
-      String folder = StringUtils.substringBeforeLast(staged.metadata().location(), "/");
-      UUID key = UUID.nameUUIDFromBytes(name.identifier().toString().getBytes(UTF_8));
-      return Optional.of(
-          new Slot(
-              staged,
-              TableStorage.of(catalogs.spark(), staged.io()),
-              Location.join(folder, "_calve_drop_" + key + ".json")));
+    }
+
+    /** Where these credentials may not read, they cannot have left a record either. */
+    Optional<DropRecord> readIfAllowed() {
+      try {
+        return read();
+      } catch (RuntimeException e) {
+        if (CloudErrors.isDenial(e)) {
+          return Optional.empty();
+        }
+        throw e;
+      }
     }
 
     Optional<DropRecord> read() {

@@ -164,4 +164,14 @@ public record SchemasAndSpecs(
   private static <T> String json(List<T> items, Function<T, String> toJson) {
     return items.stream().map(toJson).collect(joining(","));
   }
+
+  /** The spec that the table began with, bound to the oldest schema that has its columns. */
+  public Optional<PartitionSpec> firstSpec() {
+    PartitionSpec oldest =
+        specs.stream().min(Comparator.comparingInt(PartitionSpec::specId)).orElseThrow();
+    return schemas.stream()
+        .sorted(Comparator.comparingInt(Schema::schemaId))
+        .flatMap(each -> bind(oldest, each).stream())
+        .findFirst();
+  }
 }

@@ -7,6 +7,8 @@ import io.calve.ledger.Ledger;
 import io.calve.ledger.PathKeys;
 import io.calve.ledger.Registration;
 import io.calve.ledger.Registration.Placement;
+import io.calve.ownership.Lenders;
+import io.calve.ownership.Ownership;
 import io.calve.reachability.ReachableFiles;
 import io.calve.reachability.TableFile;
 import io.calve.storage.Location;
@@ -79,12 +81,13 @@ record LoadedOriginals(
   }
 
   private void open(List<TableFile> loaded) {
+    List<TableFile> files = existing(reachable.unreached(loaded));
     FileInspector inspector = new FileInspector(table.io());
     Map<TableFile, FileFormat> formats = new ConcurrentHashMap<>();
     table
         .threads()
         .forEach(
-            existing(reachable.unreached(loaded)),
+            files,
             file ->
                 Optional.ofNullable(inspector.inspect(file.path(), file.size()).format())
                     .ifPresent(format -> formats.put(file, format)));
@@ -109,6 +112,12 @@ record LoadedOriginals(
   }
 
   private List<TableFile> existing(List<TableFile> files) {
+    Ownership ownership = Ownership.of(table.metadata());
+    files.stream()
+        .map(TableFile::path)
+        .filter(path -> !ownership.owns(path))
+        .findFirst()
+        .ifPresent(path -> Lenders.reachAsTheJob(table, path));
     return table
         .threads()
         .mapPresent(files, file -> TableFile.ifPresent(table.io(), file.kind(), file.path()));

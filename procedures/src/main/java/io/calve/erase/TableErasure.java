@@ -14,6 +14,7 @@ import io.calve.error.CalveException;
 import io.calve.error.ErrorCode;
 import io.calve.error.Failures;
 import io.calve.error.Secrets;
+import io.calve.ownership.Lenders;
 import io.calve.reachability.Reachability;
 import io.calve.reachability.TableFile;
 import io.calve.records.CopyMark;
@@ -62,6 +63,7 @@ final class TableErasure {
   private long removedSnapshots;
 
   TableErasure(TableFamily family, TableHandle table, Condition condition, boolean dryRun) {
+    Lenders.reach(table);
     this.family = family;
     this.table = table;
     this.condition = condition;

@@ -1,9 +1,11 @@
 package io.calve.erase;
 
 import io.calve.catalog.Catalogs;
+import io.calve.catalog.JobStorage;
 import io.calve.catalog.TableHandle;
 import io.calve.catalog.TableName;
 import io.calve.erase.EraseRows.Result;
+import io.calve.error.CloudErrors;
 import io.calve.error.Failures;
 import io.calve.error.Secrets;
 import io.calve.ownership.Family;
@@ -27,6 +29,7 @@ import java.util.Set;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Supplier;
 import org.apache.iceberg.TableMetadata;
+import org.apache.iceberg.io.FileIO;
 
 /**
  * The tables of one call: the one that was named, its copies and backups, and theirs. A copy or a
@@ -225,8 +228,17 @@ final class TableFamily {
   private static boolean isGone(TableHandle source, TableName name, String location) {
     AtomicBoolean empty = new AtomicBoolean(source.catalogs().isIceberg(name.catalog()));
     if (empty.get()) {
-      Lister.of(source.io(), location)
-          .walk(location, folder -> empty.get(), Threads.DEFAULT, file -> empty.set(false));
+      FileIO io =
+          JobStorage.readerOf(source.catalogs(), name, source.io(), location).orElse(source.io());
+      try {
+        Lister.of(io, location)
+            .walk(location, folder -> empty.get(), Threads.DEFAULT, file -> empty.set(false));
+      } catch (RuntimeException e) {
+        if (!CloudErrors.isDenial(e)) {
+          throw e;
+        }
+        return false;
+      }
     }
     return empty.get();
   }

@@ -23,6 +23,11 @@ public final class CloudErrors {
     "SlowDown", "Slow Down", "reduce your request rate", "Too Many Requests", "ServerBusy"
   };
 
+  private static final Set<Integer> DENYING_STATUSES = Set.of(401, 403);
+  private static final String[] DENYING_CLASSES = {
+    "AccessDeniedException", "AccessControlException", "ForbiddenException"
+  };
+
   private CloudErrors() {}
 
   /** The HTTP status that this very exception reports, or zero. */
@@ -41,6 +46,15 @@ public final class CloudErrors {
             cause ->
                 THROTTLING_STATUSES.contains(status(cause))
                     || StringUtils.containsAny(cause.getMessage(), THROTTLING_WORDS));
+  }
+
+  /** Whether the store, or a catalog that signs for it, refused these credentials. */
+  public static boolean isDenial(Throwable failure) {
+    return ExceptionUtils.getThrowableList(failure).stream()
+        .anyMatch(
+            cause ->
+                DENYING_STATUSES.contains(status(cause))
+                    || StringUtils.equalsAny(cause.getClass().getSimpleName(), DENYING_CLASSES));
   }
 
   /** Azure's own code, such as {@code BlobNotFound}, or an empty text. */

@@ -49,6 +49,8 @@ public enum ErrorCode {
       "The source is a view, or a table whose folders are not its content or hold other formats"
           + " than Parquet, ORC and Avro. Use `CREATE TABLE ... AS SELECT`."),
   ENCRYPTED_SOURCE("An encrypted table cannot share its files. Use `CREATE TABLE ... AS SELECT`."),
+  FILES_UNREADABLE(
+      "The copy's own credentials would not reach its source's files. Pass `copy_files => true`."),
   VIEW_NOT_COPIED(
       "A view cannot be pointed at the copies, or the catalog holds no views. Create it yourself,"
           + " or leave out `views`."),

@@ -4,6 +4,7 @@ import io.calve.catalog.NamespaceName;
 import io.calve.catalog.TableHandle;
 import io.calve.editor.StagedSnapshot;
 import io.calve.retention.RowAge.Cutoff;
+import io.calve.rows.FrozenTable;
 import io.calve.text.Sizes;
 import io.calve.transaction.TableTransaction;
 import io.calve.work.Jobs;
@@ -190,7 +191,10 @@ final class RowExpiry {
           try (TableTransaction transaction = TableTransaction.on(table, base, what)) {
             StagedSnapshot staged =
                 new StagedSnapshot(
-                        table.operations(), base, SnapshotRef.MAIN_BRANCH, transaction.files())
+                        FrozenTable.of(table, base).operations(),
+                        base,
+                        SnapshotRef.MAIN_BRANCH,
+                        transaction.files())
                     .withSummary(StagedSnapshot.summaryOf(spark));
             transaction.commit(
                 TableMetadata.buildFrom(base)

@@ -14,6 +14,7 @@ import io.calve.work.Jobs;
 import io.calve.work.Settings;
 import io.calve.work.Threads;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
@@ -22,6 +23,7 @@ import java.util.concurrent.ExecutorService;
 import org.apache.iceberg.FileFormat;
 import org.apache.iceberg.LocationProviders;
 import org.apache.iceberg.TableMetadata;
+import org.apache.iceberg.io.FileIO;
 import org.apache.iceberg.types.Types.NestedField;
 import org.apache.spark.sql.SparkSession;
 import org.jspecify.annotations.Nullable;
@@ -54,6 +56,15 @@ public final class FolderImport {
       long bytes,
       List<String> notes) {}
 
+  /**
+   * How the files get into the table.
+   *
+   * @param io reads them, and writes the table's
+   * @param copies whether they are copied, or stay in place
+   * @param held the copies that an earlier import made, which serve again where they are the same
+   */
+  public record Way(FileIO io, boolean copies, Collection<String> held) {}
+
   private FolderImport() {}
 
   /**
@@ -73,22 +84,21 @@ public final class FolderImport {
       TableMetadata target,
       long snapshotId,
       List<Folder> folders,
+      Way way,
       @Nullable ExecutorService executor) {
     ReadSettings reading =
         new ReadSettings(
-            sources(subject, folders),
-            paths.storage().io(),
-            Threads.of(spark).on(executor),
-            RETRIES);
+            sources(subject, folders), way.io(), Threads.of(spark).on(executor), RETRIES);
     FileCheck check =
         FileCheck.against(target).inZone(Settings.zone(spark)).asSparkTable(dataColumns(target));
     ManifestDestination destination =
         ManifestDestination.of(
-            target,
-            paths.manifestFolder(),
-            LocationProviders.locationsFor(target.location(), target.properties()),
-            snapshotId,
-            false);
+                target,
+                paths.manifestFolder(),
+                LocationProviders.locationsFor(target.location(), target.properties()),
+                snapshotId,
+                false)
+            .holding(way.held());
     Jobs jobs = Jobs.of(spark);
 
     try (IncomingFiles files =
@@ -97,14 +107,16 @@ public final class FolderImport {
                 jobs, subject, reading, PartitionFilter.NONE, List.of(), KnownFiles.NONE)
             : IncomingFiles.listOnThreads(jobs, subject, reading)) {
       IngestCounts counts =
-          files.decide(
-              new FileAdmitter(
-                  reading,
-                  check,
-                  new FileAdmitter.IngestOptions(
-                      true, true, false, false, false, Set.of(), Set.of()),
-                  destination),
-              paths.written());
+          files
+              .toBeCopied(way.copies())
+              .decide(
+                  new FileAdmitter(
+                      reading,
+                      check,
+                      new FileAdmitter.IngestOptions(
+                          true, true, false, way.copies(), false, Set.of(), Set.of()),
+                      destination),
+                  paths.written());
       requireNoRejections(subject, counts.rejections());
       return result(counts, check.nameProperties(counts.aliases()));
     }

@@ -2,6 +2,7 @@ package io.calve.ingest;
 
 import io.calve.catalog.Attempts;
 import io.calve.error.CalveException;
+import io.calve.error.CloudErrors;
 import io.calve.error.ErrorCode;
 import io.calve.error.Failures;
 import io.calve.ingest.list.FileSource;
@@ -38,13 +39,22 @@ public record ReadSettings(List<FileSource> sources, FileIO io, Threads threads,
   }
 
   /**
-   * Makes a request of storage, again after an error. That a file is missing is an answer, and is
-   * thrown as it came.
+   * Makes a request of storage, again after an error other than a denial. That a file is missing is
+   * an answer, and is thrown as it came.
    */
   public <T> T retrying(String verb, String path, Supplier<T> request) {
     try {
       return request.get(); // Nearly every request succeeds, and need not set up a loop.
     } catch (RuntimeException first) {
+      if (CloudErrors.isDenial(first) && !(first instanceof CalveException)) {
+        throw ErrorCode.STORAGE_FAILURE.exception(
+            first,
+            "Cannot %s %s: access is denied (%s). Nothing was changed. A file that stays in place must"
+                + " be open to the table's own credentials. With copy_files => true, the job's will do.",
+            verb,
+            path,
+            Failures.describe(first));
+      }
       return Attempts.of(Map.of())
           .withRetries(retries)
           .run(

@@ -16,12 +16,16 @@ import io.calve.transaction.UncommittedFiles;
 import io.calve.transfer.ByteCopy;
 import java.io.Serializable;
 import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.UUID;
 import java.util.concurrent.ConcurrentHashMap;
+import org.apache.commons.lang3.StringUtils;
 import org.apache.iceberg.DataFile;
 import org.apache.iceberg.DataFiles;
 import org.apache.iceberg.ManifestFile;
@@ -51,6 +55,8 @@ public final class TaskOutput {
       withDataFiles.forEach(manifest -> uncommitted.addFilesOf(manifest, destination.id()));
     }
   }
+
+  private static final String STAMP = "-at";
 
   private final FileIO io;
   private final ManifestDestination destination;
@@ -119,8 +125,14 @@ public final class TaskOutput {
    * @return empty, with nothing left behind, if the file has changed or vanished since
    */
   Optional<Copy> copy(ListedFile source, FileBytes bytes, DataFile checked, long endFingerprint) {
-    String name = checked.format().addExtension(prefixFor(source, Placement.COPIED) + attempt);
     PartitionSpec spec = destination.spec();
+    String stamp = STAMP + source.modifiedMillis();
+    String held = destination.held().get(PathKeys.digest(source.key()) + stamp);
+    if (held != null && source.modifiedMillis() > 0 && endsAlike(held, bytes, endFingerprint)) {
+      return Optional.of(new Copy(DataFiles.builder(spec).copy(checked).withPath(held).build(), 0));
+    }
+    String name =
+        checked.format().addExtension(prefixFor(source, Placement.COPIED) + attempt + stamp);
     String path =
         spec.isPartitioned()
             ? destination.locations().newDataLocation(spec, checked.partition(), name)
@@ -144,6 +156,27 @@ public final class TaskOutput {
     return Optional.empty();
   }
 
+  /** What a copy's name says of its original: the digest of its path, and its time. */
+  static String originOf(String copy) {
+    return PathKeys.digestIn(copy)
+        + STAMP
+        + StringUtils.substringBefore(StringUtils.substringAfterLast(copy, STAMP), ".");
+  }
+
+  private boolean endsAlike(String held, FileBytes original, long endFingerprint) {
+    if (!Absence.lengthIfPresent(io, held).equals(Optional.of(original.length()))) {
+      return false;
+    }
+    FileBytes copy = new FileBytes(io, held, original.length());
+    try {
+      copy.tail(original.endLength());
+    } catch (BadContentException damaged) {
+      return false;
+    }
+    copy.releaseTail();
+    return copy.endFingerprint() == endFingerprint;
+  }
+
   /** Completes the files. With {@code spill}, ledger entries go to storage, not to the driver. */
   Files finish(IngestCounts counts, boolean spill) {
     List<ListedManifest> written = writer.finish();
@@ -165,7 +198,7 @@ public final class TaskOutput {
     writer.close();
     List<String> files = new ArrayList<>(manifests);
     files.addAll(scratch);
-    files.addAll(dataFiles);
+    dataFiles.stream().filter(path -> path.contains(destination.id())).forEach(files::add);
     UncommittedFiles.delete(io, files);
   }
 
@@ -180,6 +213,7 @@ public final class TaskOutput {
    *
    * @param id is in the name of every file that is written, and of no other
    * @param rehearsal whether to check and convert everything, but write nothing
+   * @param held the copies that serve again if their originals are unchanged, by {@link #originOf}
    */
   public record ManifestDestination(
       String id,
@@ -189,7 +223,8 @@ public final class TaskOutput {
       String metadataFolder,
       LocationProvider locations,
       long snapshotId,
-      boolean rehearsal)
+      boolean rehearsal,
+      Map<String, String> held)
       implements Serializable {
 
     public static ManifestDestination of(
@@ -206,7 +241,23 @@ public final class TaskOutput {
           metadataFolder,
           locations,
           snapshotId,
-          rehearsal);
+          rehearsal,
+          Map.of());
+    }
+
+    ManifestDestination holding(Collection<String> copies) {
+      Map<String, String> byOrigin = new HashMap<>();
+      copies.forEach(path -> byOrigin.put(originOf(path), path));
+      return new ManifestDestination(
+          id,
+          formatVersion,
+          spec,
+          manifestBytes,
+          metadataFolder,
+          locations,
+          snapshotId,
+          rehearsal,
+          byOrigin);
     }
   }
 }

@@ -68,7 +68,8 @@ public final class Dependents {
 
   /** What was changed past the guards, and now endangers the table's source. */
   public static List<String> warnings(TableMetadata table) {
-    return CopyMark.of(table).isPresent() && collectsGarbage(table.properties())
+    return CopyMark.of(table).filter(mark -> !mark.ownFiles()).isPresent()
+            && collectsGarbage(table.properties())
         ? List.of(
             "This copy has gc.enabled on, so a stock expiry or purge of it deletes its source's"
                 + " files. Set gc.enabled to false again, or detach the copy.")
@@ -91,7 +92,7 @@ public final class Dependents {
   /** An erasure and REPLACE TABLE can leave one snapshot, with files of the copy's own. */
   private static boolean hasWritten(TableMetadata copy) {
     return CopyMark.of(copy)
-        .filter(mark -> !mark.pins().isEmpty())
+        .filter(mark -> !mark.pins().isEmpty() && !mark.ownFiles())
         .filter(
             mark ->
                 copy.snapshots().stream()

@@ -5,6 +5,7 @@ import io.calve.columns.Projection;
 import io.calve.columns.SchemaChange;
 import io.calve.error.ErrorCode;
 import io.calve.ownership.Family;
+import io.calve.ownership.Lenders;
 import io.calve.records.CopyMark;
 import io.calve.records.Pin;
 import io.calve.records.Publications;
@@ -53,6 +54,8 @@ record CopyBase(
           "Cannot compare %s with its base: it was refreshed or detached during the call. Call again.",
           copy.name());
     }
+    Lenders.reach(copy);
+    source.ifPresent(Lenders::reach);
     return source;
   }
 
@@ -85,10 +88,7 @@ record CopyBase(
                         state.properties(), CopyMark.SOURCE_SNAPSHOT_ID));
     return firstSnapshot(state, mark)
         .map(
-            first ->
-                FrozenTable.of(copy.operations(), state)
-                    .at(first)
-                    .under(schemaOf(state, first.schemaId())))
+            first -> FrozenTable.of(copy, state).at(first).under(schemaOf(state, first.schemaId())))
         .map(first -> new CopyBase(first, null, Map.of(), copied, null))
         .orElseGet(() -> inSource(state, source, copied));
   }
@@ -135,9 +135,7 @@ record CopyBase(
           "its snapshot " + id + ", which was last published, has lost its tag and expired");
     }
     FrozenTable table =
-        FrozenTable.of(copy.operations(), state)
-            .at(snapshot)
-            .under(schemaOf(state, last.copySchemaId()));
+        FrozenTable.of(copy, state).at(snapshot).under(schemaOf(state, last.copySchemaId()));
     return new CopyBase(table, null, last.fieldIds(), last.commit().snapshotId(), last);
   }
 
@@ -161,9 +159,7 @@ record CopyBase(
               + source.name());
     }
     FrozenTable table =
-        FrozenTable.of(source.operations(), state)
-            .at(snapshot)
-            .under(startingSchema(copy, state, snapshot));
+        FrozenTable.of(source, state).at(snapshot).under(startingSchema(copy, state, snapshot));
     return new CopyBase(table, CopyMark.conditionOf(copy).orElse(null), Map.of(), copied, null);
   }
 

@@ -88,8 +88,7 @@ public final class DiffSnapshotTable {
     ComparedState before = base.as(spark, schema, id -> id, lastId);
     ComparedState after =
         ComparedState.of(
-            FrozenTable.of(copy.operations(), state)
-                .under(Projection.of(schema, schema, id -> id, lastId)));
+            FrozenTable.of(copy, state).under(Projection.of(schema, schema, id -> id, lastId)));
     FileDifference files = FileDifference.between(before, after, Expressions.alwaysTrue());
     RowChanges.Counts counts;
     try (SparkRows rows = new SparkRows(spark)) {

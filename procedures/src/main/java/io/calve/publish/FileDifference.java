@@ -1,6 +1,7 @@
 package io.calve.publish;
 
 import io.calve.rows.FrozenTable;
+import io.calve.storage.FileIdentity;
 import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -71,16 +72,17 @@ record FileDifference(
     return all;
   }
 
-  /** A state's entries for the paths of these files, with whatever deletes they have there. */
-  static List<FileScanTask> samePathsIn(ComparedState state, List<FileScanTask> files) {
-    Set<String> paths = pathsOf(files);
+  /** A state's entries for these files or their originals, with the deletes they have there. */
+  static List<FileScanTask> sameFilesIn(ComparedState state, List<FileScanTask> files) {
+    Set<String> identities =
+        pathsOf(files).stream().map(FileIdentity::of).collect(Collectors.toSet());
     List<FileScanTask> found = new ArrayList<>();
-    if (!paths.isEmpty()) {
+    if (!identities.isEmpty()) {
       state.plan(
           Expressions.alwaysTrue(),
           Set.of(),
           task -> {
-            if (paths.contains(task.file().location())) {
+            if (identities.contains(FileIdentity.of(task.file().location()))) {
               found.add(task);
             }
           });
@@ -130,14 +132,17 @@ record FileDifference(
     return present;
   }
 
-  /** The sequence number tells a path from the same path registered again with other content. */
+  /**
+   * The same for a file and for a copy's own version of it. The sequence number tells a path from
+   * the same path registered again with other content.
+   */
   private static UUID fingerprint(FileScanTask task) {
     DataFile file = task.file();
     StringJoiner text = new StringJoiner("\n");
-    text.add(file.location())
+    text.add(FileIdentity.of(file.location()))
         .add(file.fileSizeInBytes() + " " + file.recordCount() + " " + file.dataSequenceNumber());
     task.deletes().stream()
-        .map(deletes -> deletes.location() + "@" + deletes.contentOffset())
+        .map(deletes -> FileIdentity.of(deletes.location()) + " " + deletes.recordCount())
         .sorted()
         .forEach(text::add);
     return UUID.nameUUIDFromBytes(text.toString().getBytes(StandardCharsets.UTF_8));

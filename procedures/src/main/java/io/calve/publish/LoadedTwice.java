@@ -84,7 +84,7 @@ final class LoadedTwice {
                         keys.contains(paths.key(task.file().location()))
                             && task.deletes().isEmpty()));
     SortedSet<String> changed = new TreeSet<>(keys);
-    FileDifference.samePathsIn(source, isTwice.getOrDefault(true, List.of()))
+    FileDifference.sameFilesIn(source, isTwice.getOrDefault(true, List.of()))
         .forEach(task -> changed.remove(paths.key(task.file().location())));
     if (!changed.isEmpty()) {
       throw target.conflict(

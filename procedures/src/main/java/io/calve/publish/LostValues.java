@@ -35,14 +35,14 @@ record LostValues(
         .forEach(id -> copyIds.put(base.fieldIds().getOrDefault(id, id), id));
     TableMetadata source = target.source().metadata();
     check(
-        FrozenTable.of(target.source().operations(), source).at(target.headIn(source)),
+        FrozenTable.of(target.source(), source).at(target.headIn(source)),
         id -> copyIds.getOrDefault(id, -1),
         id -> merged.schema().findField(id) == null,
         "the source has new values in %s, which the copy has dropped or replaced");
     // A column that the source has only dropped is one that it does not want.
     TableMetadata copy = target.copy().metadata();
     check(
-        FrozenTable.of(target.copy().operations(), copy),
+        FrozenTable.of(target.copy(), copy),
         id -> id,
         id ->
             merged.merge().droppedBySource().contains(copy.schema().findColumnName(id))

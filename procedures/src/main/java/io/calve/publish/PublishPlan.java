@@ -66,7 +66,7 @@ final class PublishPlan implements AutoCloseable {
     this.before = base.as(session, schema, merged.merge()::copyIdOf, lastId());
     this.after =
         ComparedState.of(
-            FrozenTable.of(target.copy().operations(), copy)
+            FrozenTable.of(target.copy(), copy)
                 .under(Projection.of(schema, copy.schema(), merged.merge()::copyIdOf, lastId())));
     this.source = sourceAt(planned);
     FileDifference files = FileDifference.between(before, after, Expressions.alwaysTrue());
@@ -91,7 +91,7 @@ final class PublishPlan implements AutoCloseable {
     conflicts = rows;
     rows.checkAdded(before, source);
     FileDifference files = changes.files();
-    List<FileScanTask> stillThere = FileDifference.samePathsIn(source, files.onlyBefore());
+    List<FileScanTask> stillThere = FileDifference.sameFilesIn(source, files.onlyBefore());
     swaps =
         before.isWhole()
             && FileDifference.areSame(files.onlyBefore(), stillThere)
@@ -135,8 +135,10 @@ final class PublishPlan implements AutoCloseable {
     requireNoHold(state);
     if (!Objects.equals(target.headIn(state), source.table().snapshot())) {
       ComparedState now = sourceAt(state);
+      List<FileScanTask> toRemove = FileDifference.sameFilesIn(now, removed);
       if (merged.dropsColumns()
-          || !FileDifference.areSame(removed, FileDifference.samePathsIn(now, removed))
+          || !FileDifference.areSame(removed, toRemove)
+          || !FileDifference.pathsOf(removed).equals(FileDifference.pathsOf(toRemove))
           || !loads.in(state).equals(loadedTwice)) {
         return false;
       }
@@ -164,7 +166,7 @@ final class PublishPlan implements AutoCloseable {
                 after,
                 changes.files(),
                 NewFilePaths.in(state, table.storage(), written))
-            : spark.write(FrozenTable.of(table.operations(), state), newRows());
+            : spark.write(FrozenTable.of(table, state), newRows());
     written.addAll(files.stream().map(DataFile::location).toList());
     return files;
   }
@@ -252,7 +254,7 @@ final class PublishPlan implements AutoCloseable {
 
   private ComparedState sourceAt(TableMetadata state) {
     return ComparedState.of(
-        FrozenTable.of(target.source().operations(), state)
+        FrozenTable.of(target.source(), state)
             .at(target.headIn(state))
             .under(Projection.of(merged.schema(), state.schema(), id -> id, lastId())));
   }

@@ -16,6 +16,7 @@ import io.calve.records.CopyMark;
 import io.calve.records.Publications;
 import io.calve.records.Publications.Publication;
 import io.calve.records.StateFacts;
+import io.calve.rows.FrozenTable;
 import io.calve.storage.Absence;
 import io.calve.text.Sizes;
 import io.calve.transaction.AuditSession;
@@ -131,7 +132,11 @@ final class Publishing {
     try (TableTransaction transaction =
         TableTransaction.on(source, state, "publish " + copy.name()).committing(uncommitted)) {
       StagedSnapshot staged =
-          new StagedSnapshot(source.operations(), reshaped, target.branch(), transaction.files())
+          new StagedSnapshot(
+                  FrozenTable.of(source, reshaped).operations(),
+                  reshaped,
+                  target.branch(),
+                  transaction.files())
               .withSummary(StagedSnapshot.summaryOf(copy.spark()))
               .withSummary(Map.of(Publications.SUMMARY_KEY, target.mark().id()));
       Snapshot snapshot = staged.swap(ready.removedFiles(), added);

@@ -25,6 +25,7 @@ import org.jspecify.annotations.Nullable;
  * @param pins the pin on the source, if there is one
  * @param dropping set once a drop has begun, to keep new pins off the table
  * @param gaveUpAt when a repair last gave files up, which publishing must not take for changes
+ * @param ownFiles whether it was made with {@code copy_files}, and so shares none
  */
 public record CopyMark(
     String uuid,
@@ -33,7 +34,8 @@ public record CopyMark(
     List<CopyMark.SourcePin> pins,
     @Nullable Instant expiresAt,
     boolean dropping,
-    @Nullable Instant gaveUpAt) {
+    @Nullable Instant gaveUpAt,
+    boolean ownFiles) {
   /**
    * The property with the name that the source had. Like the next, it is for people and outlasts a
    * detach.
@@ -109,15 +111,18 @@ public record CopyMark(
     if (dropping) {
       json.put("dropping", true);
     }
+    if (ownFiles) {
+      json.put("own-files", true);
+    }
     return RecordKind.COPY.write(json);
   }
 
   public CopyMark withDropping(boolean begun) {
-    return new CopyMark(uuid, id, ancestors, pins, expiresAt, begun, gaveUpAt);
+    return new CopyMark(uuid, id, ancestors, pins, expiresAt, begun, gaveUpAt, ownFiles);
   }
 
   public CopyMark givingUp(Instant now) {
-    return new CopyMark(uuid, id, ancestors, pins, expiresAt, dropping, now);
+    return new CopyMark(uuid, id, ancestors, pins, expiresAt, dropping, now, ownFiles);
   }
 
   static CopyMark parse(StoredRecord stored) {
@@ -128,7 +133,8 @@ public record CopyMark(
         SourcePin.parse(stored),
         stored.optionalTime("expires-at-ms"),
         stored.flag("dropping"),
-        stored.optionalTime("gave-up-at-ms"));
+        stored.optionalTime("gave-up-at-ms"),
+        stored.flag("own-files"));
   }
 
   /**

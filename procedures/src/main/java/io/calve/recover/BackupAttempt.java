@@ -22,6 +22,7 @@ import io.calve.records.RecordKind;
 import io.calve.records.StateFacts;
 import io.calve.recover.BackupTable.Result;
 import io.calve.storage.Absence;
+import io.calve.storage.Manifests;
 import io.calve.storage.Snapshots;
 import io.calve.transaction.Offshoots;
 import io.calve.transaction.TableTransaction;
@@ -95,7 +96,7 @@ final class BackupAttempt {
                 call.pair(),
                 state.layout(),
                 CarriedProperties.forBackup(state.metadata(), Map.of(), call.properties()),
-                target.loadFailure() == null ? List.of() : recordedLocations(),
+                recordedLocations(),
                 call.dryRun(),
                 notes);
     this.transfer = new StateTransfer(state, transaction, this::reshape, notes);
@@ -149,7 +150,7 @@ final class BackupAttempt {
   private Outcome backUp() {
     transfer.requireApartFrom(Ownership.foldersWithAncestors(state.metadata()));
     Snapshot head = next.currentSnapshot();
-    Optional<List<ManifestFile>> held = SourceState.liveManifests(transaction.io(), head);
+    Optional<List<ManifestFile>> held = Manifests.liveIfWhole(transaction.io(), head);
     Increment increment =
         Increment.of(state.manifests(), held.orElse(List.of()), transfer.files()::manifestPrefix);
     if (head != null && held.isPresent() && increment.isEmpty() && mirrors(head)) {

@@ -9,14 +9,18 @@ import io.calve.catalog.TableHandle;
 import io.calve.catalog.TableName;
 import io.calve.columns.SchemasAndSpecs;
 import io.calve.error.CalveException;
+import io.calve.error.CloudErrors;
 import io.calve.error.ErrorCode;
 import io.calve.error.Failures;
+import io.calve.records.CallIntent;
 import io.calve.storage.Absence;
 import io.calve.storage.Lister.Entry;
 import io.calve.storage.Location;
 import io.calve.storage.MetadataFiles;
 import io.calve.storage.TableStorage;
+import io.calve.transaction.SharedFolder;
 import io.calve.transaction.StagedTable;
+import io.calve.transaction.Staging;
 import io.calve.transaction.TableTransaction;
 import java.util.Comparator;
 import java.util.List;
@@ -39,6 +43,7 @@ import org.jspecify.annotations.Nullable;
  */
 record Destination(
     Catalogs catalogs,
+    Staging staging,
     TableName name,
     String what,
     Optional<TableHandle> table,
@@ -53,8 +58,8 @@ record Destination(
       throw ErrorCode.INVALID_ARGUMENT.exception(
           "Cannot %s: they are one table. Name another.", what);
     }
-    try {
-      Destination first = lookUp(catalogs, name, what);
+    try (Staging staging = Staging.in(catalogs)) {
+      Destination first = lookUp(catalogs, staging, name, what);
       return first
           .table
           .map(TableHandle::attempts)
@@ -63,7 +68,7 @@ record Destination(
               what,
               number -> {
                 try {
-                  return attempt.apply(number == 0 ? first : lookUp(catalogs, name, what));
+                  return attempt.apply(number == 0 ? first : lookUp(catalogs, staging, name, what));
                 } catch (AlreadyExistsException e) {
                   throw new CommitFailedException(e, "%s", e.getMessage());
                 }
@@ -115,9 +120,7 @@ record Destination(
       name.requireOwnFolder();
     }
     Function<TableName, StagedTable> stage =
-        staged ->
-            StagedTable.withIds(
-                catalogs.iceberg(name.catalog()), staged, call.location(), layout, properties);
+        staged -> staging.withIds(staged, call.location(), layout, properties);
     if (loadFailure != null) {
       // A catalog stages nothing under a name that it lists, and only a staged table has a FileIO.
       StagedTable standIn = stage.apply(name.namespace().table(name.name() + STAND_IN));
@@ -132,7 +135,43 @@ record Destination(
         catalogs.invalidate(name);
       }
     }
-    return TableTransaction.creating(catalogs, name, stage.apply(name));
+    StagedTable staged = stage.apply(name);
+    for (String former : call.location() == null ? formerLocations : List.<String>of()) {
+      if (!former.isEmpty()
+          && !Location.of(former).mayEqual(Location.of(staged.metadata().location()))) {
+        staged = interruptedAt(former, layout, properties, notes).orElse(staged);
+      }
+    }
+    return TableTransaction.creating(catalogs, name, staged);
+  }
+
+  /**
+   * The table in the folder where an earlier call began it, if one did. A catalog may give each new
+   * table another.
+   */
+  private Optional<StagedTable> interruptedAt(
+      String folder, SchemasAndSpecs layout, Map<String, String> properties, List<String> notes) {
+    try {
+      StagedTable there =
+          Staging.changingNothing(catalogs).withIds(name, folder, layout, properties);
+      TableStorage storage = TableStorage.of(catalogs.spark(), there.io());
+      return Optional.of(there)
+          .filter(
+              any ->
+                  CallIntent.list(storage, folder, notes).stream()
+                      .anyMatch(
+                          intent ->
+                              intent.table().equals(name)
+                                  && SharedFolder.neverCommitted(storage, intent)));
+    } catch (RuntimeException e) {
+      if (!Staging.isRefusal(e) && !CloudErrors.isDenial(e)) {
+        throw e;
+      }
+      notes.add(
+          "An earlier table of this name may have left files in %s, which the catalog does not give to a new one. Delete them if no table uses them."
+              .formatted(folder));
+      return Optional.empty();
+    }
   }
 
   /**
@@ -175,7 +214,8 @@ record Destination(
     }
   }
 
-  private static Destination lookUp(Catalogs catalogs, TableName name, String what) {
+  private static Destination lookUp(
+      Catalogs catalogs, Staging staging, TableName name, String what) {
     catalogs.iceberg(name.catalog());
     Optional<TableHandle> table;
     try {
@@ -183,7 +223,7 @@ record Destination(
     } catch (RuntimeException failure) {
       // A REST catalog reports its server's failure as it would any other.
       if (Absence.caused(failure) || failure instanceof RESTException) {
-        return new Destination(catalogs, name, what, Optional.empty(), failure);
+        return new Destination(catalogs, staging, name, what, Optional.empty(), failure);
       }
       throw failure;
     }
@@ -193,6 +233,6 @@ record Destination(
       throw ErrorCode.TABLE_EXISTS.exception(
           "Cannot %s: %s exists, and is not an Iceberg table. Choose another name.", what, name);
     }
-    return new Destination(catalogs, name, what, table, null);
+    return new Destination(catalogs, staging, name, what, table, null);
   }
 }

@@ -3,6 +3,7 @@ package io.calve.recover;
 import io.calve.catalog.TableFormat;
 import io.calve.catalog.TableHandle;
 import io.calve.error.ErrorCode;
+import io.calve.ownership.Lenders;
 import io.calve.recover.DamageSurvey.Damage;
 import io.calve.recover.VerifyTable.FileKind;
 import io.calve.work.Threads;
@@ -26,12 +27,14 @@ final class Inspection {
 
   private final TableHandle table;
   private final boolean deep;
+  private final boolean needsLender;
   private final Threads threads;
   private final MetadataIndex index;
   private final ContentFindings findings;
   private SideFiles side = new SideFiles(0, List.of(), List.of());
 
   Inspection(TableHandle table, boolean deep) {
+    this.needsLender = Lenders.reach(table);
     this.table = table;
     this.deep = deep;
     this.threads = table.threads();
@@ -67,6 +70,11 @@ final class Inspection {
   /** What is left of the last {@link #run}'s damage in some snapshots, after {@link #accept}. */
   Damage survey(TableMetadata state, List<Snapshot> snapshots, int limit) {
     return new DamageSurvey(state, index, findings, limit).of(snapshots, side, threads);
+  }
+
+  /** Whether the table's own credentials do not reach the files that it shares. */
+  boolean needsLender() {
+    return needsLender;
   }
 
   boolean isDeep() {

@@ -18,6 +18,7 @@ import io.calve.records.StreamPositions;
 import io.calve.recover.DamagedFile.FileState;
 import io.calve.recover.VerifyTable.FileKind;
 import io.calve.storage.Absence;
+import io.calve.storage.Manifests;
 import io.calve.storage.TableStorage;
 import io.calve.work.Threads;
 import java.io.IOException;
@@ -131,7 +132,7 @@ final class RecordCheck {
     for (ManifestFile manifest :
         own.isEmpty()
             ? List.<ManifestFile>of()
-            : SourceState.liveManifests(io, snapshot).orElse(List.of())) {
+            : Manifests.liveIfWhole(io, snapshot).orElse(List.of())) {
       PartitionSpec spec = own.get(manifest.partitionSpecId());
       if (spec != null
           && new MetadataIndex(io, Threads.DEFAULT)

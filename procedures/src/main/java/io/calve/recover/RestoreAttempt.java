@@ -22,6 +22,7 @@ import io.calve.records.StateFacts;
 import io.calve.records.StreamPositions;
 import io.calve.recover.RestoreTable.Result;
 import io.calve.storage.ManifestIndex;
+import io.calve.storage.Manifests;
 import io.calve.storage.Snapshots;
 import io.calve.text.Sizes;
 import io.calve.transaction.Offshoots;
@@ -130,7 +131,7 @@ final class RestoreAttempt {
     TableMetadata table = transaction.base();
     long original = originalOf(state);
     Snapshot likeliest = likeliest(table, state);
-    Optional<List<ManifestFile>> held = SourceState.liveManifests(transaction.io(), likeliest);
+    Optional<List<ManifestFile>> held = Manifests.liveIfWhole(transaction.io(), likeliest);
     Transferred moved = move(state, transaction, transfer, likeliest, held.orElse(List.of()));
     if (dryRun) {
       return Optional.empty();

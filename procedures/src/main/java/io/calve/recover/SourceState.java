@@ -5,20 +5,17 @@ import io.calve.catalog.TableHandle;
 import io.calve.columns.MergedNames;
 import io.calve.columns.SchemasAndSpecs;
 import io.calve.error.ErrorCode;
+import io.calve.ownership.Lenders;
 import io.calve.records.StreamPositions;
-import io.calve.storage.Absence;
-import io.calve.storage.ManifestIndex;
 import io.calve.storage.Manifests;
 import io.calve.transfer.StateChoice;
 import java.util.List;
 import java.util.Objects;
-import java.util.Optional;
 import org.apache.iceberg.ManifestFile;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.exceptions.NotFoundException;
-import org.apache.iceberg.io.FileIO;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -42,8 +39,9 @@ record SourceState(
     TableMetadata metadata = table.metadata();
     TableFormat.requirePlain(table.name(), metadata, what, ErrorCode.UNSUPPORTED_TABLE);
     StateChoice.Found state = choice.in(table.name(), metadata);
+    Lenders.reach(table);
     List<ManifestFile> manifests =
-        liveManifests(table.io(), state.snapshot())
+        Manifests.liveIfWhole(table.io(), state.snapshot())
             .orElseThrow(
                 () ->
                     new NotFoundException(
@@ -56,18 +54,6 @@ record SourceState(
         state.snapshot(),
         state.schema(),
         manifests);
-  }
-
-  /** Empty if the snapshot's list is missing or damaged. */
-  static Optional<List<ManifestFile>> liveManifests(FileIO io, @Nullable Snapshot snapshot) {
-    try {
-      return Optional.of(snapshot == null ? List.of() : Manifests.liveIn(io, snapshot));
-    } catch (RuntimeException failure) {
-      if (Absence.caused(failure) || ManifestIndex.isDamaged(failure)) {
-        return Optional.empty();
-      }
-      throw failure;
-    }
   }
 
   SchemasAndSpecs layout() {

@@ -8,6 +8,7 @@ import io.calve.ownership.Family;
 import io.calve.records.BackupRecord;
 import io.calve.records.CarriedProperties;
 import io.calve.records.CopyMark.SourcePin;
+import io.calve.records.Pin;
 import io.calve.records.Pin.PinRecord;
 import io.calve.transaction.Pins;
 import io.calve.transaction.TableTransaction;
@@ -81,8 +82,22 @@ final class SourceWrites {
     }
   }
 
-  /** Removes the records of earlier tables in the backup's place that have left no file there. */
+  /**
+   * Removes the records of earlier tables in the backup's place that have left no file there, and
+   * the pins of calls that began one of its name elsewhere.
+   */
   void forgetPredecessors(Predicate<String> hasFiles) {
+    Predicate<Pin> isStale =
+        pin ->
+            BackupRecord.all(source.metadata()).stream()
+                .anyMatch(
+                    other ->
+                        other.backup().equals(record.backup())
+                            && !other.location().equals(record.location())
+                            && pin.isFor(other.backupUuid()));
+    if (Pin.all(source.metadata()).stream().anyMatch(isStale)) {
+      Pins.release(source, isStale);
+    }
     Set<String> gone =
         BackupRecord.all(source.metadata()).stream()
             .filter(other -> other.backup().equals(record.backup()) && !other.equals(record))

@@ -35,6 +35,11 @@ final class VerifyNotes {
           "%s had the recorded size but could not be decoded here, being encrypted, too large, or of a codec or a type that this Spark lacks."
               .formatted(Sizes.files(inspection.undecodedCount())));
     }
+    if (inspection.needsLender()) {
+      notes.add(
+          "The copy's own credentials cannot read the files that it shares, so queries on it fail."
+              + " Call detach_snapshot_table, or refresh it with copy_files => true.");
+    }
     if (!damage.sharedWith().isEmpty()) {
       notes.add(
           "These copies, and any copies of them, share the damage: "

@@ -40,7 +40,7 @@ final class LoadCommit {
     this.transaction = target.transaction();
     this.base = TableShape.withSchema(target.metadata(), change.schema());
     this.staged =
-        new StagedSnapshot(target.operations(), base, target.branch(), transaction.files())
+        new StagedSnapshot(target.frozen(), base, target.branch(), transaction.files())
             .withId(change.snapshotId());
   }
 

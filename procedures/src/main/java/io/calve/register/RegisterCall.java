@@ -4,6 +4,7 @@ import io.calve.catalog.Attempts;
 import io.calve.catalog.Catalogs;
 import io.calve.catalog.TableName;
 import io.calve.error.CalveException;
+import io.calve.error.CloudErrors;
 import io.calve.error.ErrorCode;
 import io.calve.error.Failures;
 import io.calve.error.Secrets;
@@ -15,6 +16,7 @@ import io.calve.register.RegisterFiles.Rejected;
 import io.calve.register.RegisterFiles.Result;
 import io.calve.register.RegisterProcedures.OnIncompatible;
 import io.calve.text.Sizes;
+import io.calve.transaction.Staging;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.ArrayList;
@@ -33,12 +35,14 @@ import org.slf4j.LoggerFactory;
 final class RegisterCall {
   private final Catalogs catalogs;
   private final RegisterArguments arguments;
+  private final Staging staging;
   private @Nullable TargetTable table;
   private @Nullable RegisterPlan plan;
 
   RegisterCall(Catalogs catalogs, RegisterArguments arguments) {
     this.catalogs = catalogs;
     this.arguments = arguments;
+    this.staging = Staging.in(catalogs);
   }
 
   Result run() {
@@ -87,7 +91,7 @@ final class RegisterCall {
 
   private TargetTable table() {
     if (table == null) {
-      table = TargetTable.findOrStandIn(catalogs, arguments);
+      table = TargetTable.findOrStandIn(catalogs, staging, arguments);
     }
     return table;
   }
@@ -134,8 +138,9 @@ final class RegisterCall {
 
   private void startOver() {
     if (table != null) {
-      table.uncommitted().discard();
+      table.discard();
     }
+    staging.close();
     plan = null;
     table = null;
   }
@@ -214,12 +219,13 @@ final class RegisterCall {
 
   // The AWS client wraps a throttled or failed request in no IOException.
   private static boolean isStorageError(Exception failure) {
-    return ExceptionUtils.getThrowableList(failure).stream()
-        .anyMatch(
-            cause ->
-                cause instanceof IOException
-                    || cause instanceof UncheckedIOException
-                    || cause.getClass().getName().contains(".awssdk."));
+    return !CloudErrors.isDenial(failure)
+        && ExceptionUtils.getThrowableList(failure).stream()
+            .anyMatch(
+                cause ->
+                    cause instanceof IOException
+                        || cause instanceof UncheckedIOException
+                        || cause.getClass().getName().contains(".awssdk."));
   }
 
   /**

@@ -13,6 +13,7 @@ import io.calve.register.RegisterProcedures.OnChanged;
 import io.calve.register.RegisterProcedures.OnIncompatible;
 import io.calve.text.Keywords;
 import io.calve.text.StoredRecord;
+import io.calve.transaction.Staging;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.LinkedHashMap;
@@ -254,8 +255,11 @@ public final class RegisterFiles {
 
   /** The FileIO that reads the files: the table's or, if that is missing, the one it would get. */
   public FileIO io() {
-    return Failures.coded(
-        "open " + table, () -> TargetTable.findOrStandIn(catalogs, arguments(List.of())).io());
+    try (Staging staging = Staging.in(catalogs)) {
+      return Failures.coded(
+          "open " + table,
+          () -> TargetTable.findOrStandIn(catalogs, staging, arguments(List.of())).io());
+    }
   }
 
   private List<FileSource> sources() {

@@ -10,6 +10,7 @@ import io.calve.ingest.FileAdmitter.IngestOptions;
 import io.calve.ingest.IncomingFiles;
 import io.calve.ingest.IngestCounts;
 import io.calve.ingest.ReadSettings;
+import io.calve.ingest.SourceReader;
 import io.calve.ingest.TaskOutput.ManifestDestination;
 import io.calve.ingest.Widening;
 import io.calve.ingest.list.FileSource;
@@ -58,6 +59,7 @@ final class RegisterPlanner {
   private final RegisterArguments arguments;
   private final TargetTable found;
   private final ZoneId zone;
+  private final SourceReader reader;
   private final ReadSettings reading;
   private final Set<Widening> widenings = new HashSet<>();
   private Set<String> replacing = Set.of();
@@ -68,12 +70,20 @@ final class RegisterPlanner {
     this.arguments = arguments;
     this.found = found;
     this.zone = Settings.zone(found.spark());
-    this.reading =
-        new ReadSettings(
-            arguments.sources(),
-            found.io(),
-            Threads.of(found.spark()),
-            arguments.retries(found.metadata().properties()));
+    this.reader =
+        arguments.copyFiles()
+            ? SourceReader.forCopying(
+                found.catalogs(), found.name(), found.io(), found.metadata(), arguments.sources())
+            : SourceReader.OWN;
+    this.reading = readingFor(found);
+  }
+
+  private ReadSettings readingFor(TargetTable target) {
+    return new ReadSettings(
+        arguments.sources(),
+        reader.beside(target.io(), target.metadata()),
+        Threads.of(found.spark()),
+        arguments.retries(found.metadata().properties()));
   }
 
   RegisterPlan plan() {
@@ -92,7 +102,7 @@ final class RegisterPlanner {
         RegisterPlan.returning(found, arguments, decided.counts(), MOST_RETURNING))) {
       return decided;
     }
-    found.uncommitted().discardAllButScratch();
+    decided.in().target().uncommitted().discardAllButScratch();
     return decide(files.toBeCopied(true), decided.in());
   }
 
@@ -153,7 +163,9 @@ final class RegisterPlanner {
             replacing,
             Set.copyOf(returning));
     IngestCounts counts =
-        files.decide(new FileAdmitter(reading, check, options, destination), target.uncommitted());
+        files.decide(
+            new FileAdmitter(readingFor(target), check, options, destination),
+            target.uncommitted());
     Decided decided = new Decided(planned, check, destination.snapshotId(), counts);
     if (counts.widenings().isEmpty()) {
       return decided;
@@ -176,7 +188,7 @@ final class RegisterPlanner {
     if (better.isLike(decided.in())) {
       return decided;
     }
-    found.uncommitted().discardAllButScratch();
+    decided.in().target().uncommitted().discardAllButScratch();
     return decide(files, better);
   }
 

@@ -11,11 +11,14 @@ import io.calve.ledger.Ledger;
 import io.calve.ownership.PinsAndHolds;
 import io.calve.records.StateFacts;
 import io.calve.register.RegisterCall.RegisterArguments;
+import io.calve.rows.FrozenOperations;
 import io.calve.transaction.AuditSession;
 import io.calve.transaction.StagedTable;
+import io.calve.transaction.Staging;
 import io.calve.transaction.TableTransaction;
 import io.calve.transaction.UncommittedFiles;
 import io.calve.work.Threads;
+import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
@@ -26,7 +29,6 @@ import java.util.function.Function;
 import org.apache.commons.lang3.StringUtils;
 import org.apache.iceberg.DataOperations;
 import org.apache.iceberg.PartitionSpec;
-import org.apache.iceberg.Schema;
 import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.SnapshotRef;
 import org.apache.iceberg.TableMetadata;
@@ -37,25 +39,28 @@ import org.apache.iceberg.exceptions.NoSuchTableException;
 import org.apache.iceberg.exceptions.ValidationException;
 import org.apache.iceberg.io.FileIO;
 import org.apache.iceberg.io.LocationProvider;
-import org.apache.iceberg.types.Types;
 import org.apache.iceberg.util.SnapshotUtil;
 import org.apache.spark.sql.SparkSession;
 import org.jspecify.annotations.Nullable;
 
 /** One version of the table that a load changes: its metadata, its branch and its ledger. */
 final class TargetTable {
-  private static final Schema NO_COLUMNS =
-      new Schema(Types.NestedField.optional(1, "_calve_no_columns", Types.StringType.get()));
-
   /** What stays the same from one version to the next. */
-  private record Call(Catalogs catalogs, TableName name, @Nullable String branch, boolean dryRun) {}
+  private record Call(
+      Catalogs catalogs,
+      Staging staging,
+      TableName name,
+      @Nullable String branch,
+      boolean dryRun) {}
 
   private final Call call;
   private final @Nullable TableHandle handle;
   private final @Nullable StagedTable staged;
   private final TableMetadata metadata;
   private final UncommittedFiles uncommitted;
+  private final List<TargetTable> successors = new ArrayList<>();
   private @Nullable Ledger ledger;
+  private @Nullable PartitionSpec stagedFor;
 
   private TargetTable(
       Call call,
@@ -71,20 +76,29 @@ final class TargetTable {
 
   private static TargetTable of(TableHandle table, @Nullable String branch, boolean dryRun) {
     return new TargetTable(
-        new Call(table.catalogs(), table.name(), branch, dryRun), table, null, null);
+        new Call(
+            table.catalogs(),
+            Staging.changingNothing(table.catalogs()),
+            table.name(),
+            branch,
+            dryRun),
+        table,
+        null,
+        null);
   }
 
   /**
    * The table or, if it is missing, a stand-in without columns. Files must be read before their
    * table can be staged, and only a staged table has a FileIO to read them with.
    */
-  static TargetTable findOrStandIn(Catalogs catalogs, RegisterArguments arguments) {
+  static TargetTable findOrStandIn(
+      Catalogs catalogs, Staging staging, RegisterArguments arguments) {
     TableName name = arguments.table();
     Optional<TableHandle> found = catalogs.find(name);
     if (found.isEmpty()
         && Set.of(TableKind.MISSING, TableKind.ICEBERG).contains(catalogs.kindOf(name))) {
-      Call call = new Call(catalogs, name, arguments.branch(), arguments.dryRun());
-      return stage(call, arguments, PartitionSpec.builderFor(NO_COLUMNS).build(), null);
+      Call call = new Call(catalogs, staging, name, arguments.branch(), arguments.dryRun());
+      return stage(call, arguments, PartitionSpec.builderFor(Staging.NO_COLUMNS).build());
     }
     return of(found.orElseGet(() -> catalogs.load(name)), arguments.branch(), arguments.dryRun());
   }
@@ -118,24 +132,25 @@ final class TargetTable {
 
   /** The new table that takes this stand-in's place. Staging it changes nothing yet. */
   TargetTable stage(RegisterArguments arguments, PartitionSpec spec) {
-    return stage(call, arguments, spec, this);
+    // Staging one ends the one before, and a catalog may give each its own folder and keys.
+    if (stagedFor == null
+        || !spec.equals(stagedFor)
+        || !spec.schema().sameSchema(stagedFor.schema())) {
+      successors.add(stage(call, arguments, spec));
+      stagedFor = spec;
+    }
+    return successors.get(successors.size() - 1);
   }
 
-  private static TargetTable stage(
-      Call call, RegisterArguments arguments, PartitionSpec spec, @Nullable TargetTable standIn) {
+  private static TargetTable stage(Call call, RegisterArguments arguments, PartitionSpec spec) {
     TableName name = call.name();
     if (arguments.location() == null) {
       name.requireOwnFolder();
     }
     try {
       StagedTable staged =
-          StagedTable.of(
-              call.catalogs().iceberg(name.catalog()),
-              name,
-              arguments.location(),
-              spec,
-              arguments.properties());
-      return new TargetTable(call, null, staged, standIn);
+          call.staging().of(name, arguments.location(), spec, arguments.properties());
+      return new TargetTable(call, null, staged, null);
     } catch (IllegalArgumentException
         | IllegalStateException
         | ValidationException
@@ -243,7 +258,13 @@ final class TargetTable {
   }
 
   boolean isStandIn() {
-    return !exists() && metadata.schema().sameSchema(NO_COLUMNS);
+    return !exists() && metadata.schema().sameSchema(Staging.NO_COLUMNS);
+  }
+
+  /** Deletes what was written for it, and for the tables that were staged in its place. */
+  void discard() {
+    uncommitted.discard();
+    successors.forEach(TargetTable::discard);
   }
 
   /** What the call has written so far, whichever version it was on. */
@@ -267,12 +288,17 @@ final class TargetTable {
     return handle == null ? Objects.requireNonNull(staged).operations() : handle.operations();
   }
 
+  /** For staging a snapshot. */
+  TableOperations frozen() {
+    return new FrozenOperations(operations(), metadata).through(io());
+  }
+
   TableMetadata metadata() {
     return metadata;
   }
 
   FileIO io() {
-    return operations().temp(metadata).io();
+    return handle == null ? Objects.requireNonNull(staged).io() : handle.io();
   }
 
   LocationProvider locations() {

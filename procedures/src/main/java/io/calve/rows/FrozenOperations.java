@@ -19,12 +19,20 @@ public final class FrozenOperations implements TableOperations {
   private final TableOperations live;
   private final TableMetadata state;
   private final Set<String> written = ConcurrentHashMap.newKeySet();
+  private FileIO io;
   private @Nullable Long snapshotId;
 
   /** The state need not be committed. */
   public FrozenOperations(TableOperations live, TableMetadata state) {
     this.live = live;
     this.state = state;
+    this.io = live.io();
+  }
+
+  /** Reads and writes through another FileIO than that of the live table. */
+  public FrozenOperations through(FileIO other) {
+    this.io = other;
+    return this;
   }
 
   /** Gives the staged snapshot the id with which its manifests were written. */
@@ -60,7 +68,7 @@ public final class FrozenOperations implements TableOperations {
 
   @Override
   public FileIO io() {
-    return live.io();
+    return io;
   }
 
   @Override

@@ -1,5 +1,6 @@
 package io.calve.rows;
 
+import io.calve.catalog.TableHandle;
 import io.calve.storage.Manifests;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -41,6 +42,11 @@ public record FrozenTable(
   /** At the state's current snapshot and schema. The state need not be committed. */
   public static FrozenTable of(TableOperations operations, TableMetadata state) {
     return new FrozenTable(operations, state, state.currentSnapshot(), state.schema());
+  }
+
+  /** The same, read through the handle's FileIO. */
+  public static FrozenTable of(TableHandle table, TableMetadata state) {
+    return of(new FrozenOperations(table.operations(), state).through(table.io()), state);
   }
 
   /** Null for no rows. */

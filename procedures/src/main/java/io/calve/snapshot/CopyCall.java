@@ -22,6 +22,7 @@ import io.calve.snapshot.SnapshotTableAction.IfExists;
 import io.calve.snapshot.SnapshotTableAction.Result;
 import io.calve.storage.TableStorage;
 import io.calve.transaction.CallLeftovers;
+import io.calve.transaction.Staging;
 import io.calve.transfer.StateChoice;
 import java.time.Duration;
 import java.time.Instant;
@@ -31,7 +32,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.ExecutorService;
-import java.util.function.Supplier;
+import java.util.function.Function;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.exceptions.AlreadyExistsException;
 import org.apache.iceberg.exceptions.CommitFailedException;
@@ -62,9 +63,10 @@ final class CopyCall {
 
   private Result run() {
     Optional<TableHandle> iceberg = catalogs.find(request.source());
-    Supplier<CopySource> opener =
+    Function<Boolean, CopySource> opener =
         iceberg
-            .<Supplier<CopySource>>map(table -> () -> new IcebergSource(request, table))
+            .<Function<Boolean, CopySource>>map(
+                table -> own -> new IcebergSource(request, table, own))
             .orElseGet(this::otherSource);
     catalogs.iceberg(name.catalog());
     Optional<TableHandle> existing = findExisting();
@@ -76,7 +78,7 @@ final class CopyCall {
     } else if (iceberg.filter(this::hasPinForName).isPresent()) {
       CopyDrop.resume(catalogs, name).ifPresent(drop -> notes.addAll(drop.notes()));
     }
-    CopySource source = opener.get();
+    CopySource source = opener.apply(ownsFiles(existing));
     if (existing.isEmpty() && request.location() == null) {
       name.requireOwnFolder();
     }
@@ -87,18 +89,27 @@ final class CopyCall {
         .settle(catalogs.spark(), layout.schema(), existing, now, notes)
         .ifPresent(source::keepOnly);
     Map<String, String> properties = CopyProperties.of(request, source, layout.schema(), now);
-    try {
+    try (Staging staging = Staging.in(catalogs)) {
       CopyDestination destination =
           existing.isPresent()
-              ? CopyDestination.replacing(request, existing.get(), layout, properties)
-              : CopyDestination.creating(request, layout, properties);
+              ? CopyDestination.replacing(staging, request, existing.get(), layout, properties)
+              : CopyDestination.creating(staging, request, layout, properties);
       return new CopyCommit(request, source, destination, now, notes).run();
     } catch (AlreadyExistsException e) {
       throw new CommitFailedException(e, "%s", e.getMessage());
     }
   }
 
-  private Supplier<CopySource> otherSource() {
+  private boolean ownsFiles(Optional<TableHandle> replaced) {
+    return request.copyFiles() == null
+        ? replaced
+            .flatMap(copy -> CopyMark.of(copy.metadata()))
+            .filter(CopyMark::ownFiles)
+            .isPresent()
+        : request.copyFiles();
+  }
+
+  private Function<Boolean, CopySource> otherSource() {
     TableName source = request.source();
     TableKind kind = catalogs.kindOf(source);
     if (kind == TableKind.MISSING || kind == TableKind.ICEBERG) {
@@ -123,7 +134,7 @@ final class CopyCall {
               + " ... AS SELECT.",
           source, what);
     }
-    return () -> new FolderSource(request, table.get());
+    return own -> new FolderSource(request, table.get(), own);
   }
 
   private Optional<TableHandle> findExisting() {
@@ -205,7 +216,8 @@ final class CopyCall {
       @Nullable Duration expiresIn,
       SnapshotTableAction.IfExists ifExists,
       @Nullable ExecutorService executor,
-      RowChoice rows) {}
+      RowChoice rows,
+      @Nullable Boolean copyFiles) {}
 
   /**
    * Settles which condition, if any, chooses the rows of one copy.

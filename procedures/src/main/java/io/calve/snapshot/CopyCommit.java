@@ -25,6 +25,7 @@ import io.calve.transfer.FolderSeparation;
 import io.calve.work.Threads;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -63,7 +64,7 @@ final class CopyCommit {
     this.source = source;
     this.destination = destination;
     this.createdAt = createdAt;
-    this.notes = notes;
+    this.notes = Collections.synchronizedList(notes);
     this.transaction = destination.transaction();
     this.paths = transaction.writingAs(destination.empty());
     this.editor = new SnapshotEditor(destination.empty(), paths);
@@ -79,7 +80,7 @@ final class CopyCommit {
     // Listed before the commit: one that is stored after it may be that of a call that will win.
     threads.alongside(
         () -> transaction.findEarlierCalls(notes),
-        () -> threads.both(source::prepare, () -> checkContents(folders)));
+        () -> threads.both(() -> source.prepare(destination, notes), () -> checkContents(folders)));
     CopySource.Content content;
     try (transaction) {
       List<SourcePin> pins = new ArrayList<>(pins());
@@ -90,7 +91,7 @@ final class CopyCommit {
         pinning.ifPresent(PinOfCall::set);
       }
       editor.numberedFrom(transaction.base().lastSequenceNumber() + 1, 0);
-      content = source.write(destination.empty(), paths, editor, notes);
+      content = source.write(destination, editor, notes);
       TableMetadata copy = withProperties(destination.empty(), content);
       transaction.files().addAll(Ledger.files(copy));
       pinAndFill();
@@ -99,7 +100,7 @@ final class CopyCommit {
       transaction.commit(commit.build());
     }
     if (destination.renamesOld()) {
-      ReplaceByRename.swap(catalogs, request.table(), destination.empty().uuid(), notes);
+      ReplaceByRename.swap(catalogs, request.table(), destination.empty(), notes);
     }
     finish();
     source
@@ -217,7 +218,8 @@ final class CopyCommit {
             pins(),
             expiresAt,
             false,
-            null);
+            null,
+            source.copiesFiles());
     Map<String, String> properties = new HashMap<>(content.properties());
     properties.put(RecordKind.COPY.key(), mark.toJson());
     source

@@ -9,7 +9,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Predicate;
-import org.apache.iceberg.TableMetadata;
 import org.jspecify.annotations.Nullable;
 
 /** One state of a table that is to be copied. Opening it changes nothing. */
@@ -47,14 +46,20 @@ sealed interface CopySource permits IcebergSource, FolderSource {
   /** Whether {@link #write} may write data files. */
   boolean mayRewrite();
 
-  /** Reads what {@link #write} needs, and refuses a source that proves unfit. Changes nothing. */
-  default void prepare() {}
+  /** Whether the copy gets files of its own, and shares none. */
+  boolean copiesFiles();
 
   /**
-   * Gives the editor its manifests, and writes what {@code copy} needs, but for the manifests that
+   * Reads what {@link #write} needs, and refuses a source that proves unfit, or whose files the
+   * copy could not read. Changes nothing.
+   */
+  void prepare(CopyDestination destination, List<String> notes);
+
+  /**
+   * Gives the editor its manifests, and writes what the copy needs, but for the manifests that
    * {@link #copyManifests} brings.
    */
-  Content write(TableMetadata copy, NewFilePaths paths, SnapshotEditor editor, List<String> notes);
+  Content write(CopyDestination destination, SnapshotEditor editor, List<String> notes);
 
   /** Puts the source's own manifests where the editor lists them. */
   default void copyManifests(NewFilePaths paths) {}

@@ -8,6 +8,7 @@ import io.calve.error.Failures;
 import io.calve.ledger.Ledger;
 import io.calve.ownership.Dependents;
 import io.calve.ownership.Family;
+import io.calve.ownership.Lenders;
 import io.calve.ownership.Ownership;
 import io.calve.ownership.PinsAndHolds;
 import io.calve.records.CopyMark;
@@ -53,6 +54,7 @@ final class Detachment {
 
   TransferCounts run() {
     Dependents.requireNoneUnpinned(table, "detach");
+    Lenders.reach(table);
     Detached done;
     // All attempts copy into one folder, where a later one finds the files of an earlier.
     try (transaction) {

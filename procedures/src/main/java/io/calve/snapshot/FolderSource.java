@@ -5,9 +5,12 @@ import io.calve.catalog.TableHandle;
 import io.calve.columns.SchemasAndSpecs;
 import io.calve.editor.SnapshotEditor;
 import io.calve.editor.SnapshotTotals;
+import io.calve.error.CloudErrors;
 import io.calve.error.ErrorCode;
 import io.calve.ingest.FolderImport;
 import io.calve.ingest.FolderImport.Folder;
+import io.calve.ingest.SourceReader;
+import io.calve.ingest.list.FileSource;
 import io.calve.rows.RowPredicate;
 import io.calve.snapshot.CopyCall.SnapshotArguments;
 import io.calve.storage.Lister;
@@ -50,8 +53,11 @@ final class FolderSource implements CopySource {
   private final FolderKinds kinds;
   private final List<Folder> folders;
   private final SchemasAndSpecs layout;
+  private final boolean copiesFiles;
+  private SourceReader reader = SourceReader.OWN;
 
-  FolderSource(SnapshotArguments request, FolderTable table) {
+  FolderSource(SnapshotArguments request, FolderTable table, boolean copiesFiles) {
+    this.copiesFiles = copiesFiles;
     this.request = request;
     this.table = table;
     this.kinds = new FolderKinds(request.source(), table);
@@ -120,9 +126,35 @@ final class FolderSource implements CopySource {
   }
 
   @Override
-  public Content write(
-      TableMetadata copy, NewFilePaths paths, SnapshotEditor editor, List<String> notes) {
-    inspectFolder(paths.storage().listing(), notes);
+  public boolean copiesFiles() {
+    return copiesFiles;
+  }
+
+  @Override
+  public void prepare(CopyDestination destination, List<String> notes) {
+    FileIO own = destination.transaction().paths().storage().listing();
+    if (copiesFiles) {
+      reader =
+          SourceReader.forCopying(
+              request.catalogs(),
+              request.table(),
+              own,
+              destination.empty(),
+              folders().stream().map(folder -> FileSource.file(folder, null)).toList());
+    }
+    try {
+      inspectFolder(reader.beside(own, destination.empty()), notes);
+    } catch (RuntimeException e) {
+      throw CloudErrors.isDenial(e) && !copiesFiles
+          ? destination.cannotRead(request.source(), table.storage().location(), e)
+          : e;
+    }
+  }
+
+  @Override
+  public Content write(CopyDestination destination, SnapshotEditor editor, List<String> notes) {
+    TableMetadata copy = destination.empty();
+    NewFilePaths paths = destination.transaction().paths();
     // Rewritten files go where the clean-up after a crash looks for them.
     TableMetadata target =
         TableMetadata.buildFrom(copy)
@@ -136,6 +168,10 @@ final class FolderSource implements CopySource {
             target,
             editor.id(),
             folders,
+            new FolderImport.Way(
+                reader.beside(paths.storage().io(), copy),
+                copiesFiles,
+                copiesFiles ? destination.ownFiles() : List.of()),
             request.executor());
     describe(notes);
     notes.addAll(result.notes());
@@ -145,7 +181,7 @@ final class FolderSource implements CopySource {
         result.nameProperties(),
         SnapshotTotals.of(result.manifests()).dataFiles(),
         0,
-        result.bytes());
+        copiesFiles ? 0 : result.bytes());
   }
 
   private void inspectFolder(FileIO io, List<String> notes) {
@@ -174,9 +210,11 @@ final class FolderSource implements CopySource {
 
   private void describe(List<String> notes) {
     notes.add(
-        "A Hive or Spark table cannot be pinned: overwriting or dropping "
-            + request.source()
-            + " deletes files of the copy. detach_snapshot_table gives it its own.");
+        copiesFiles
+            ? "The copy has files of its own."
+            : "A Hive or Spark table cannot be pinned: overwriting or dropping "
+                + request.source()
+                + " deletes files of the copy. copy_files => true or detach_snapshot_table gives it its own.");
     if (request.state() instanceof StateChoice.CurrentAt) {
       notes.add("The source keeps no history, so it was copied as it was when its turn came.");
     }

@@ -4,13 +4,14 @@ import io.calve.catalog.TableFormat;
 import io.calve.catalog.TableHandle;
 import io.calve.columns.SchemasAndSpecs;
 import io.calve.editor.ListedManifest;
-import io.calve.editor.ManifestWriters;
 import io.calve.editor.SnapshotEditor;
 import io.calve.editor.SnapshotTotals;
 import io.calve.error.CalveException;
 import io.calve.error.ErrorCode;
 import io.calve.format.names.NameReview;
 import io.calve.ledger.Ledger;
+import io.calve.ownership.Family;
+import io.calve.ownership.Lenders;
 import io.calve.ownership.Ownership;
 import io.calve.records.CopyMark;
 import io.calve.records.RecordKind;
@@ -25,8 +26,8 @@ import io.calve.storage.ManifestIndex;
 import io.calve.storage.Manifests;
 import io.calve.storage.OutputFiles;
 import io.calve.storage.Snapshots;
-import io.calve.text.Sizes;
 import io.calve.transaction.NewFilePaths;
+import io.calve.transaction.Offshoots;
 import io.calve.transfer.ByteCopy;
 import io.calve.transfer.StateChoice;
 import java.util.ArrayList;
@@ -35,29 +36,33 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Predicate;
+import org.apache.commons.collections4.ListUtils;
 import org.apache.commons.lang3.math.NumberUtils;
 import org.apache.iceberg.ManifestContent;
 import org.apache.iceberg.ManifestFile;
 import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.SnapshotSummary;
-import org.apache.iceberg.StaticTableOperations;
 import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.TableProperties;
 import org.apache.iceberg.io.FileIO;
 import org.apache.iceberg.util.SnapshotUtil;
 import org.jspecify.annotations.Nullable;
 
-/** A snapshot of an Iceberg table, whose manifests are copied byte for byte. */
+/**
+ * A snapshot of an Iceberg table, whose manifests are copied byte for byte unless its files are.
+ */
 final class IcebergSource implements CopySource {
   private final SnapshotArguments request;
   private final TableHandle table;
   private final TableMetadata metadata;
   private final @Nullable Snapshot snapshot;
   private final SchemasAndSpecs layout;
+  private final boolean copiesFiles;
   private @Nullable List<ManifestFile> manifests;
   private @Nullable MatchingRows part;
 
-  IcebergSource(SnapshotArguments request, TableHandle table) {
+  IcebergSource(SnapshotArguments request, TableHandle table, boolean copiesFiles) {
+    this.copiesFiles = copiesFiles;
     this.request = request;
     this.table = table;
     this.metadata = table.metadata();
@@ -108,69 +113,60 @@ final class IcebergSource implements CopySource {
 
   @Override
   public void keepOnly(RowPredicate where) {
-    FrozenTable rows =
-        FrozenTable.of(table.operations(), metadata).at(snapshot).under(layout.schema());
+    Lenders.reach(table);
+    FrozenTable rows = FrozenTable.of(table, metadata).at(snapshot).under(layout.schema());
     MatchingRows matching = new MatchingRows(table.spark(), rows, where);
     part = matching.areAllRows() ? null : matching;
   }
 
   @Override
   public boolean mayRewrite() {
-    return part != null;
+    return part != null || copiesFiles;
   }
 
   @Override
-  public void prepare() {
+  public boolean copiesFiles() {
+    return copiesFiles;
+  }
+
+  @Override
+  public void prepare(CopyDestination destination, List<String> notes) {
     TableFormat.requirePlain(
         table.name(), manifests(), "copy " + table.name(), ErrorCode.ENCRYPTED_SOURCE);
+    if (copiesFiles) {
+      Lenders.reach(table);
+    } else if (snapshot != null && !manifests().isEmpty()) {
+      SharedFiles.requireReadable(table, snapshot, manifests(), destination);
+    }
   }
 
   @Override
-  public Content write(
-      TableMetadata copy, NewFilePaths paths, SnapshotEditor editor, List<String> notes) {
+  public Content write(CopyDestination destination, SnapshotEditor editor, List<String> notes) {
+    TableMetadata copy = destination.empty();
+    NewFilePaths paths = destination.transaction().paths();
     notes.addAll(NameReview.notes(metadata, table.io()));
     editor
         .numberedFrom(metadata.lastSequenceNumber() + 1, metadata.nextRowId())
         .storing(StreamPositions.of(metadata, snapshot));
-    return part == null
-        ? whole(copy, paths, editor, notes)
-        : write(part, copy, paths, editor, notes);
-  }
-
-  private Content write(
-      MatchingRows rows,
-      TableMetadata copy,
-      NewFilePaths paths,
-      SnapshotEditor editor,
-      List<String> notes) {
-    FileIO io = paths.storage().io();
-    SnapshotTotals rewritten;
-    SnapshotTotals all;
-    try (ManifestWriters writers =
-        editor.writers("").addingAgain().fullAt(ManifestWriters.targetBytes(copy))) {
-      // Above every delete of the source, as those were applied when the rows were read.
-      long sequence = copy.formatVersion() > 1 ? metadata.lastSequenceNumber() + 1 : 0;
-      rewritten =
-          rows.putInto(
-              FrozenTable.of(new StaticTableOperations(copy, io, null), copy)
-                  .writingTo(paths.dataFolder()),
-              writers,
-              sequence);
-      List<ListedManifest> written = writers.finish();
-      all = SnapshotTotals.of(written);
-      editor.list(written);
+    if (!mayRewrite()) {
+      return whole(copy, paths, editor, notes);
     }
     describe(true, notes);
-    if (rewritten.dataFiles() > 0) {
-      notes.add(
-          "Some files match only in part, so the copy has %s of them in %s of its own."
-              .formatted(
-                  Sizes.count(rewritten.records(), "row"), Sizes.files(rewritten.dataFiles())));
+    CopiedFiles files = new CopiedFiles(table, manifests(), destination, editor, notes);
+    Map<String, String> properties = new HashMap<>();
+    if (part == null) {
+      files.copyAll();
+    } else {
+      files.take(part, copiesFiles);
+      properties.put(RecordKind.CONDITION.key(), part.where().toJson());
     }
-    Map<String, String> properties = new HashMap<>(duplicateLedger(copy, io));
-    properties.put(RecordKind.CONDITION.key(), rows.where().toJson());
-    return new Content(
-        properties, all.dataFiles(), all.deleteFiles(), all.bytes() - rewritten.bytes());
+    if (copiesFiles && !request.pin() && snapshot != null) {
+      // No pin leads an erasure to this copy.
+      Offshoots.tell(
+          ListUtils.union(List.of(table), Family.upstreamOf(table)), request.table(), copy, notes);
+    }
+    properties.putAll(duplicateLedger(copy, paths.storage().io()));
+    return files.content(properties);
   }
 
   private Content whole(
@@ -199,7 +195,7 @@ final class IcebergSource implements CopySource {
     FileSystems.threadsFor(table.io(), metadata.location(), table.threads())
         .on(request.executor())
         .requests(
-            part == null ? imported(paths) : List.of(),
+            mayRewrite() ? List.of() : imported(paths),
             row -> {
               ByteCopy.copy(
                   InputFiles.of(table.io(), row.file().path()),
@@ -214,9 +210,12 @@ final class IcebergSource implements CopySource {
       notes.add("The source has no snapshot, so the copy is empty and needs no pin.");
       return;
     }
-    if (!request.pin()) {
+    if (!copiesFiles && !request.pin()) {
       notes.add("There is no pin: expiry on " + table.name() + " can delete files of the copy.");
-    } else if (CopyMark.of(metadata).filter(mark -> mark.pins().isEmpty()).isPresent()) {
+    } else if (!copiesFiles
+        && CopyMark.of(metadata)
+            .filter(mark -> mark.pins().isEmpty() && !mark.ownFiles())
+            .isPresent()) {
       notes.add(
           table.name() + " is a copy with no pin, so the files that it shares are unprotected.");
     }

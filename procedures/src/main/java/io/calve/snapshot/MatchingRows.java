@@ -15,6 +15,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
+import org.apache.iceberg.ContentFile;
 import org.apache.iceberg.DataFile;
 import org.apache.iceberg.FileScanTask;
 import org.apache.iceberg.PartitionSpec;
@@ -64,16 +65,16 @@ final class MatchingRows {
    * Gives the totals of the files that it has written.
    *
    * @param sequence the sequence number of those
+   * @param whole is given the source's files that the copy needs as they are
    */
-  SnapshotTotals putInto(FrozenTable copy, ManifestWriters manifests, long sequence) {
+  SnapshotTotals putInto(
+      FrozenTable copy, ManifestWriters manifests, long sequence, Consumer<ContentFile<?>> whole) {
     List<DataFile> rewritten = new ArrayList<>();
     List<FileScanTask> unclear = new ArrayList<>();
     Consumer<FileScanTask> share =
         task -> {
-          manifests.addAgain(task.file(), task.file());
-          task.deletes().stream()
-              .filter(sharedDeletes::add)
-              .forEach(file -> manifests.keep(file, file));
+          whole.accept(task.file());
+          task.deletes().stream().filter(sharedDeletes::add).forEach(whole);
         };
     source.planWithStatistics(
         filters.possible(),

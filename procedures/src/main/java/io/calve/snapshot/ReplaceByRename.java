@@ -8,6 +8,7 @@ import io.calve.ownership.PinsAndHolds;
 import io.calve.records.CopyMark;
 import java.util.List;
 import java.util.Optional;
+import org.apache.iceberg.TableMetadata;
 
 /**
  * Replaces a copy by registering the new one under a temporary name and renaming both. This is for
@@ -42,7 +43,7 @@ final class ReplaceByRename {
   }
 
   /** Puts the table at {@link #incoming} in the old one's place, or else drops it. */
-  static void swap(Catalogs catalogs, TableName name, String uuid, List<String> notes) {
+  static void swap(Catalogs catalogs, TableName name, TableMetadata copy, List<String> notes) {
     try {
       rename(catalogs, name, outgoing(name));
       TableHandle aside = catalogs.load(outgoing(name));
@@ -50,11 +51,14 @@ final class ReplaceByRename {
       PinsAndHolds.check(aside, "replace");
       rename(catalogs, incoming(name), name);
     } catch (RuntimeException e) {
-      if (!undo(catalogs, name, uuid, e)) {
+      if (!undo(catalogs, name, copy.uuid(), e)) {
         throw e;
       }
     }
-    notes.add("The catalog could not take this layout in place, so the copy has a new UUID.");
+    notes.add(
+        "The catalog could not take this layout in place, so the copy has a new UUID. Its folder is "
+            + copy.location()
+            + ".");
   }
 
   /** True if there is nothing to undo, because only the last rename's answer was lost. */

@@ -79,6 +79,13 @@ public final class SnapshotProcedures {
               "views",
               "With `ns.*`, also copy the namespace's views, pointed at the copies.",
               SnapshotTableAction::views)
+          .optional(
+              "copy_files",
+              BOOLEAN,
+              "false",
+              "Give the copy files of its own, read with the source's credentials. A refresh keeps this choice,"
+                  + " unless you pass another, and copies only new files.",
+              SnapshotTableAction::copyFiles)
           .text("table", "The copy.", SnapshotTableAction.Result::table)
           .bigint(
               "source_snapshot_id",

@@ -77,6 +77,7 @@ public final class SnapshotTableAction implements SnapshotTable {
   private @Nullable ExecutorService executor;
   private @Nullable RowPredicate where;
   private boolean views;
+  private @Nullable Boolean copyFiles;
 
   /** Use {@code CalveActions.snapshotTable}. */
   public SnapshotTableAction(Catalogs catalogs, String source) {
@@ -172,6 +173,15 @@ public final class SnapshotTableAction implements SnapshotTable {
     return this;
   }
 
+  /**
+   * Whether the copy gets files of its own, read with the source's credentials. Unless set, a new
+   * copy shares them, and a refresh does as the copy that it replaces.
+   */
+  public SnapshotTableAction copyFiles(boolean own) {
+    this.copyFiles = own;
+    return this;
+  }
+
   /** Makes the copy. For a namespace it gives the sums of {@link #executeAll}. */
   @Override
   public Result execute() {
@@ -212,7 +222,8 @@ public final class SnapshotTableAction implements SnapshotTable {
                     expiresIn,
                     ifExists,
                     executor,
-                    new RowChoice(where, Catalogs.isWildcard(source))));
+                    new RowChoice(where, Catalogs.isWildcard(source)),
+                    copyFiles));
     Supplier<List<Result>> copyTables = () -> runner.onPairs(source, target, location, copy, copy);
     return Catalogs.isWildcard(source)
         ? Failures.coded("copy " + source, () -> withViews(target, copyTables))

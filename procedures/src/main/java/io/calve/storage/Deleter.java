@@ -40,6 +40,9 @@ public record Deleter(FileIO io, Threads threads) {
     if (paths.isEmpty()) {
       return List.of();
     }
+    if (io instanceof IndirectFileIO) {
+      return new Deleter(IndirectFileIO.writing(io), threads).delete(paths);
+    }
     String first = paths.iterator().next();
     // The "bulk" of Hadoop and of ADLS is a small pool of single deletes.
     boolean inBulk =

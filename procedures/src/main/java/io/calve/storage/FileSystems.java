@@ -19,7 +19,8 @@ public final class FileSystems {
    * Empty if the FileIO does not use Hadoop for this location, or has its own version of one of the
    * methods that the caller means to go around.
    */
-  public static Optional<FileSystem> behind(FileIO io, String location, String... methods) {
+  public static Optional<FileSystem> behind(FileIO given, String location, String... methods) {
+    FileIO io = IndirectFileIO.reading(given, location);
     Configuration conf = null;
     if (io instanceof HadoopFileIO hadoop && inherits(io, HadoopFileIO.class, methods)) {
       conf = hadoop.getConf();
@@ -31,7 +32,12 @@ public final class FileSystems {
     return Optional.ofNullable(conf).map(found -> LocalDisk.orOther(location, found));
   }
 
-  /** The same, where that is Hadoop's own file system for the local disk. */
+  /** Whether it opens this location on the local disk, where it has the rights of the process. */
+  public static boolean isLocal(FileIO io, String location) {
+    return localDisk(io, location, "newInputFile").isPresent();
+  }
+
+  /** The same as {@link #behind}, where that is Hadoop's own file system for the local disk. */
   static Optional<LocalDisk> localDisk(FileIO io, String location, String... methods) {
     return location.startsWith("file:") || location.startsWith("/")
         ? behind(io, location, methods)
@@ -49,7 +55,8 @@ public final class FileSystems {
   }
 
   /** The FileIO that does the work for a location. */
-  static Class<?> classFor(FileIO io, String location) {
+  static Class<?> classFor(FileIO given, String location) {
+    FileIO io = IndirectFileIO.reading(given, location);
     try {
       return io instanceof ResolvingFileIO resolving ? resolving.ioClass(location) : io.getClass();
     } catch (NoClassDefFoundError e) {

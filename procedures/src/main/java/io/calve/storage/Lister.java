@@ -13,7 +13,7 @@ public interface Lister {
   static Lister of(FileIO io, String location) {
     return FileSystems.behind(io, location, "listPrefix")
         .<Lister>map(FolderLister::new)
-        .orElseGet(() -> new PrefixLister(io));
+        .orElseGet(() -> new PrefixLister(IndirectFileIO.reading(io, location)));
   }
 
   /** The file or folder at a path, if there is one. */

@@ -10,6 +10,7 @@ import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
@@ -34,6 +35,7 @@ import org.apache.iceberg.io.CloseableIterable;
 import org.apache.iceberg.io.FileIO;
 import org.apache.iceberg.io.InputFile;
 import org.apache.iceberg.io.OutputFile;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Reads all that a manifest list or a manifest says, where the paths from {@link ManifestIndex} are
@@ -208,6 +210,18 @@ public final class Manifests {
     private static UncheckedIOException damaged(String path, Exception cause) {
       return new UncheckedIOException(
           "Cannot read " + path, new AvroBlocks.Damaged(Failures.describe(cause)));
+    }
+  }
+
+  /** The manifests that hold a live file. Empty if the snapshot's list is missing or damaged. */
+  public static Optional<List<ManifestFile>> liveIfWhole(FileIO io, @Nullable Snapshot snapshot) {
+    try {
+      return Optional.of(snapshot == null ? List.of() : liveIn(io, snapshot));
+    } catch (RuntimeException failure) {
+      if (Absence.caused(failure) || ManifestIndex.isDamaged(failure)) {
+        return Optional.empty();
+      }
+      throw failure;
     }
   }
 }

@@ -38,7 +38,7 @@ import org.jspecify.annotations.Nullable;
 public record TableStorage(FileIO io, FileIO listing, Threads threads) {
   public static TableStorage of(SparkSession spark, FileIO io) {
     FileIO listing =
-        io instanceof SupportsPrefixOperations
+        IndirectFileIO.writing(io) instanceof SupportsPrefixOperations
             ? io
             : new HadoopFileIO(spark.sparkContext().hadoopConfiguration());
     return new TableStorage(io, listing, Threads.of(spark));

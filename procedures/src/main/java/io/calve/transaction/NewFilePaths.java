@@ -30,7 +30,7 @@ public record NewFilePaths(
 
   public static NewFilePaths in(
       TableMetadata table, TableStorage storage, UncommittedFiles written) {
-    String id = HexFormat.of().toHexDigits(RANDOM.nextLong());
+    String id = newId();
     return new NewFilePaths(
         id,
         storage,
@@ -38,6 +38,10 @@ public record NewFilePaths(
         folder(table, TableProperties.WRITE_METADATA_LOCATION, "metadata"),
         Location.join(dataFolderOf(table), CopyMark.filePrefix(id)),
         written);
+  }
+
+  static String newId() {
+    return HexFormat.of().toHexDigits(RANDOM.nextLong());
   }
 
   /** Where a table's writers put its data files. */

@@ -53,7 +53,7 @@ public final class SharedFolder {
                     && !intent.table().identifier().equals(transaction.name().identifier()));
     if (transaction.existing().isEmpty()) {
       earlier.intents().stream()
-          .filter(this::neverCommitted)
+          .filter(intent -> neverCommitted(storage, intent))
           .findFirst()
           .ifPresent(intent -> transaction.resumeCreation(intent.uuid()));
     }
@@ -116,7 +116,7 @@ public final class SharedFolder {
       removeUnused(now, newest);
     }
     for (CallIntent intent : earlier.intents()) {
-      if (!intent.uuid().equals(uuid()) && neverCommitted(intent)) {
+      if (!intent.uuid().equals(uuid()) && neverCommitted(storage, intent)) {
         forEachChunk(pathFor(intent.uuid()), file -> true, storage::delete);
       }
     }
@@ -185,8 +185,8 @@ public final class SharedFolder {
         .filter(millis -> millis > 0);
   }
 
-  // A table that was created may have been renamed since, and would still have a metadata file.
-  private boolean neverCommitted(CallIntent intent) {
+  /** A table that was created may have been renamed since, and would still have a metadata file. */
+  public static boolean neverCommitted(TableStorage storage, CallIntent intent) {
     return intent.isTransfer()
         && !storage.metadataFiles(intent.metadataFolder(), file -> true).containsKey(intent.uuid());
   }

@@ -1,146 +1,98 @@
 package io.calve.transaction;
 
+import io.calve.catalog.Catalogs;
+import io.calve.catalog.RenewedFileIO;
+import io.calve.catalog.TableHandle;
 import io.calve.catalog.TableName;
 import io.calve.columns.SchemasAndSpecs;
 import io.calve.columns.SchemasAndSpecsReplay;
 import io.calve.error.ErrorCode;
 import io.calve.error.Failures;
-import io.calve.storage.Location;
+import io.calve.records.CarriedProperties;
 import io.calve.storage.OutputFiles;
 import java.io.IOException;
-import java.util.Comparator;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Supplier;
 import org.apache.commons.lang3.exception.ExceptionUtils;
 import org.apache.iceberg.BaseTransaction;
-import org.apache.iceberg.PartitionSpec;
-import org.apache.iceberg.Schema;
 import org.apache.iceberg.SerializableTable;
+import org.apache.iceberg.Table;
 import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.TableMetadataParser;
 import org.apache.iceberg.TableOperations;
 import org.apache.iceberg.TableProperties;
 import org.apache.iceberg.catalog.Catalog;
-import org.apache.iceberg.catalog.SupportsNamespaces;
+import org.apache.iceberg.catalog.TableIdentifier;
 import org.apache.iceberg.exceptions.AlreadyExistsException;
 import org.apache.iceberg.exceptions.CommitFailedException;
 import org.apache.iceberg.exceptions.CommitStateUnknownException;
 import org.apache.iceberg.exceptions.ForbiddenException;
 import org.apache.iceberg.exceptions.NoSuchNamespaceException;
+import org.apache.iceberg.exceptions.NoSuchTableException;
 import org.apache.iceberg.exceptions.RESTException;
 import org.apache.iceberg.exceptions.ServiceFailureException;
-import org.apache.iceberg.hadoop.HadoopCatalog;
 import org.apache.iceberg.hadoop.HadoopTableOperations;
 import org.apache.iceberg.io.FileIO;
+import org.apache.iceberg.rest.RESTCatalog;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A table that its catalog has prepared and not created. Staging changes nothing, and is the only
- * way to learn where a catalog would put a table, with which default properties, and through which
- * FileIO.
+ * A table that its catalog has prepared and not created. {@link Staging} one is the only way to
+ * learn where a catalog would put a table, with which default properties, and through which FileIO.
  */
 public final class StagedTable {
-  private final Catalog catalog;
+  private final Catalogs catalogs;
   private final TableName name;
-  private final BaseTransaction transaction;
+  private final TableOperations operations;
+  private final FileIO io;
+  private final Supplier<FileIO> taskIo;
+  private final @Nullable Placeholder placeholder;
   private TableMetadata metadata;
   private @Nullable SchemasAndSpecs givenIds;
 
-  private StagedTable(Catalog catalog, TableName name, BaseTransaction transaction) {
-    this.catalog = catalog;
+  StagedTable(Catalogs catalogs, TableName name, BaseTransaction transaction) {
+    this.catalogs = catalogs;
     this.name = name;
-    this.transaction = transaction;
+    this.operations = transaction.underlyingOps();
+    this.placeholder = null;
     this.metadata = transaction.currentMetadata();
-  }
-
-  /**
-   * Stages a table with given field, spec and sort order ids, which files that are already written
-   * rely on.
-   *
-   * @param location null for the catalog's choice, after {@link TableName#requireOwnFolder}
-   */
-  public static StagedTable withIds(
-      Catalog catalog,
-      TableName name,
-      @Nullable String location,
-      SchemasAndSpecs layout,
-      Map<String, String> properties) {
-    boolean fixed = catalog instanceof HadoopCatalog;
-    Map<String, String> all = new HashMap<>(properties);
-    all.put(TableProperties.FORMAT_VERSION, Integer.toString(layout.formatVersion()));
-    StagedTable staged =
-        of(
-            catalog,
-            name,
-            fixed ? null : location,
-            PartitionSpec.builderFor(layout.schema()).build(),
-            all);
-    TableMetadata first = staged.metadata;
-    if (fixed) {
-      requireHadoopLocation(name, first.location(), location);
-    }
-    staged.metadata = layout.emptyTable(first.uuid(), first.location(), first.properties());
-    staged.givenIds = layout;
-    return staged;
-  }
-
-  /** Refuses another location than the one that a Hadoop catalog has fixed. */
-  public static void requireHadoopLocation(TableName name, String fixed, @Nullable String wanted) {
-    if (wanted != null && !Location.of(wanted).mayEqual(Location.of(fixed))) {
-      throw ErrorCode.INVALID_ARGUMENT.exception(
-          "location cannot be '%s': a Hadoop catalog keeps %s at %s. Leave location out.",
-          wanted, name, fixed);
+    FileIO first = transaction.table().io();
+    if (RenewedFileIO.expire(first)
+        && catalogs.iceberg(name.catalog()) instanceof RESTCatalog rest) {
+      FileIO renewed = new StagedAgain(first, rest, name, metadata);
+      this.io = renewed;
+      this.taskIo = () -> renewed;
+    } else {
+      this.io = first;
+      this.taskIo = () -> SerializableTable.copyOf(transaction.table()).io();
     }
   }
 
-  /**
-   * Stages a table, whose ids the catalog assigns. A name that is taken is Iceberg's
-   * AlreadyExistsException.
-   *
-   * @param location null for the catalog's choice
-   */
-  public static StagedTable of(
-      Catalog catalog,
-      TableName name,
-      @Nullable String location,
-      PartitionSpec spec,
-      Map<String, String> properties) {
-    try {
-      return new StagedTable(
-          catalog,
-          name,
-          (BaseTransaction)
-              catalog
-                  .buildTable(name.identifier(), spec.schema())
-                  .withPartitionSpec(spec)
-                  .withLocation(location)
-                  .withProperties(properties)
-                  .createTransaction());
-    } catch (RuntimeException e) {
-      // Iceberg looks for the table twice, and has another exception for one that came in between.
-      if (e instanceof IllegalArgumentException && catalog.tableExists(name.identifier())) {
-        throw new AlreadyExistsException(e, "Table already exists: %s", name);
-      }
-      throw explain(catalog, name, e);
-    }
+  StagedTable(Catalogs catalogs, TableName name, Placeholder placeholder) {
+    TableHandle table = catalogs.load(placeholder.name());
+    this.catalogs = catalogs;
+    this.name = name;
+    this.operations = table.operations();
+    this.placeholder = placeholder;
+    this.metadata = table.metadata();
+    this.io = table.io();
+    this.taskIo = table::serializableIo;
   }
 
-  /** The failure of a creation, or a coded error if its cause is a missing namespace. */
-  private static RuntimeException explain(
-      Catalog catalog, TableName name, RuntimeException failure) {
-    if (failure instanceof NoSuchNamespaceException
-        || (!(failure instanceof AlreadyExistsException)
-            && catalog instanceof SupportsNamespaces namespaces
-            && !namespaces.namespaceExists(name.namespace().iceberg()))) {
-      return ErrorCode.NAMESPACE_NOT_FOUND.exception(
-          failure,
-          "Cannot create %s: the namespace %s does not exist. Check the name, or create it first.",
-          name,
-          name.namespace());
+  StagedTable withIds(SchemasAndSpecs layout) {
+    if (placeholder != null) {
+      replayed(Optional.of(metadata), layout, "stage a table");
     }
-    return failure;
+    metadata = layout.emptyTable(metadata.uuid(), metadata.location(), metadata.properties());
+    givenIds = layout;
+    return this;
+  }
+
+  /** Whether the table has a UUID that no commit can change. */
+  boolean hasFixedUuid() {
+    return placeholder != null;
   }
 
   /** Its first state, with the given properties between the catalog's defaults and overrides. */
@@ -150,16 +102,16 @@ public final class StagedTable {
 
   /** For staging its first snapshot. */
   public TableOperations operations() {
-    return transaction.underlyingOps();
+    return operations;
   }
 
   public FileIO io() {
-    return transaction.table().io();
+    return io;
   }
 
   /** The FileIO in a form that a Spark task may capture. */
   FileIO serializableIo() {
-    return SerializableTable.copyOf(transaction.table()).io();
+    return taskIo.get();
   }
 
   TableName name() {
@@ -173,13 +125,24 @@ public final class StagedTable {
    *     extension
    */
   void create(TableMetadata table, Supplier<String> metadataFile) {
+    if (placeholder != null) {
+      TableMetadata empty = operations.current();
+      operations.commit(
+          empty,
+          givenIds == null
+              ? table
+              : filled(replayed(Optional.of(empty), givenIds, "stage a table"), table));
+      placeholder.takeItsName();
+      return;
+    }
+    Catalog catalog = catalogs.iceberg(name.catalog());
     // A create transaction would assign new ids, so such a table is registered. A Hadoop catalog's
     // keeps them.
     if (givenIds == null || operations() instanceof HadoopTableOperations) {
       try {
         operations().commit(null, table);
       } catch (NoSuchNamespaceException e) {
-        throw explain(catalog, name, e);
+        throw Staging.explain(catalog, name, e);
       }
       return;
     }
@@ -189,19 +152,19 @@ public final class StagedTable {
     String file = metadataFile.get() + TableMetadataParser.getFileExtension(codec);
     TableMetadataParser.overwrite(table, OutputFiles.of(io(), file));
     try {
-      register(file);
+      register(catalog, file);
     } catch (UnsupportedOperationException | ForbiddenException refusal) {
       io().deleteFile(file);
       createByUpdates(table, givenIds, refusal);
     } catch (CommitStateUnknownException | CommitFailedException | AlreadyExistsException e) {
       throw e;
     } catch (RuntimeException e) {
-      throw Failures.coded("create " + name, explain(catalog, name, e));
+      throw Failures.coded("create " + name, Staging.explain(catalog, name, e));
     }
   }
 
   /** Registering one file twice is harmless, and settles a request that got no clear answer. */
-  private void register(String metadataFile) {
+  private void register(Catalog catalog, String metadataFile) {
     try {
       catalog.registerTable(name.identifier(), metadataFile);
     } catch (RuntimeException first) {
@@ -230,33 +193,64 @@ public final class StagedTable {
       TableMetadata table, SchemasAndSpecs layout, RuntimeException refusal) {
     Map<String, String> format =
         Map.of(TableProperties.FORMAT_VERSION, Integer.toString(layout.formatVersion()));
-    PartitionSpec oldest =
-        layout.specs().stream().min(Comparator.comparingInt(PartitionSpec::specId)).orElseThrow();
     Optional<StagedTable> start =
-        layout.schemas().stream()
-            .sorted(Comparator.comparingInt(Schema::schemaId))
-            .flatMap(schema -> SchemasAndSpecs.bind(oldest, schema).stream())
-            .findFirst()
-            .map(spec -> of(catalog, name, table.location(), spec, format));
-    TableMetadata replayed =
-        start
-            .map(first -> TableMetadata.buildFrom(first.metadata()).discardChanges().build())
-            .flatMap(first -> SchemasAndSpecsReplay.onto(first, layout))
-            .orElseThrow(
-                () ->
-                    ErrorCode.CATALOG_REFUSED.exception(
-                        refusal,
-                        "Cannot create %s: its catalog refuses to register a table (%s), and creating one there"
-                            + " would change the ids that the source's files rely on. Allow registering, or copy"
-                            + " into another catalog.",
-                        name,
-                        Failures.describe(refusal)));
+        layout
+            .firstSpec()
+            .map(
+                spec -> Staging.changingNothing(catalogs).of(name, table.location(), spec, format));
+    TableMetadata empty =
+        replayed(
+            start.map(StagedTable::metadata),
+            layout,
+            "register a table (" + Failures.describe(refusal) + ")");
+    start.orElseThrow().operations().commit(null, filled(empty, table));
+  }
+
+  /**
+   * @param refused completes "Its catalog refuses to ..."
+   */
+  private TableMetadata replayed(
+      Optional<TableMetadata> start, SchemasAndSpecs layout, String refused) {
+    return start
+        .map(first -> TableMetadata.buildFrom(first).discardChanges().build())
+        .flatMap(first -> SchemasAndSpecsReplay.onto(first, layout))
+        .orElseThrow(
+            () ->
+                ErrorCode.CATALOG_REFUSED.exception(
+                    "Cannot create %s: its catalog refuses to %s, and creating one there would change"
+                        + " the ids that the source's files rely on. Allow that, or copy into another catalog.",
+                    name, refused));
+  }
+
+  private static TableMetadata filled(TableMetadata empty, TableMetadata table) {
     TableMetadata.Builder builder =
-        TableMetadata.buildFrom(replayed)
-            .assignUUID(table.uuid())
-            .setProperties(table.properties());
+        TableMetadata.buildFrom(empty).assignUUID(table.uuid()).setProperties(table.properties());
     table.snapshots().forEach(builder::addSnapshot);
     table.refs().forEach(builder::setRef);
-    start.orElseThrow().operations().commit(null, builder.build());
+    return builder.build();
+  }
+
+  /** A catalog gives keys for a table that does not exist only when that is staged. */
+  private static final class StagedAgain extends RenewedFileIO {
+    private final HashMap<String, String> writePaths;
+
+    StagedAgain(FileIO first, RESTCatalog catalog, TableName name, TableMetadata table) {
+      super(first, catalog, name, table.location());
+      this.writePaths = new HashMap<>(table.properties());
+      writePaths.keySet().retainAll(CarriedProperties.WRITE_PATHS);
+    }
+
+    @Override
+    protected Table open(Catalog from, TableIdentifier table, String folder) {
+      try {
+        return super.open(from, table, folder);
+      } catch (NoSuchTableException notYet) {
+        return from.buildTable(table, Staging.NO_COLUMNS)
+            .withLocation(folder)
+            .withProperties(writePaths)
+            .createTransaction()
+            .table();
+      }
+    }
   }
 }

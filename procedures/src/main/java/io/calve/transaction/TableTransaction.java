@@ -191,7 +191,9 @@ public final class TableTransaction implements AutoCloseable {
    * For a new table: takes the UUID of one that an earlier call never created, and so its files.
    */
   void resumeCreation(String uuid) {
-    base = TableMetadata.buildFrom(base).assignUUID(uuid).discardChanges().build();
+    if (!staged().hasFixedUuid()) {
+      base = TableMetadata.buildFrom(base).assignUUID(uuid).discardChanges().build();
+    }
   }
 
   /**

@@ -88,10 +88,7 @@ final class FilePlacing {
   private PlacedFile offerPositions(FileEntry wanted) {
     return candidates(wanted)
         .filter(each -> each.positions() != null)
-        .filter(
-            each ->
-                !to.has(TransferSettings.Option.CHECKS_REUSED)
-                    || hasLength(each.path(), each.size()))
+        .filter(each -> !looksAtHeld() || hasLength(each.path(), each.size()))
         .findFirst()
         .map(
             each ->
@@ -127,10 +124,7 @@ final class FilePlacing {
       }
       boolean sameEntry = wanted.fileSequence() > 0 && wanted.fileSequence() == each.fileSequence();
       boolean trusted = sameEntry && !to.has(TransferSettings.Option.CHECKS_REUSED);
-      Optional<Long> length =
-          to.has(TransferSettings.Option.CHECKS_REUSED)
-              ? length(each.path())
-              : Optional.of(each.size());
+      Optional<Long> length = looksAtHeld() ? length(each.path()) : Optional.of(each.size());
       if (length.equals(Optional.of(wanted.size()))
           && (trusted || hasSameContent(wanted, each.path()))) {
         return Optional.of(placement(wanted, each.path(), PlacedFile.How.KEPT));
@@ -207,6 +201,11 @@ final class FilePlacing {
     } catch (IOException e) {
       throw new UncheckedIOException("Cannot read " + path, e);
     }
+  }
+
+  private boolean looksAtHeld() {
+    return to.has(TransferSettings.Option.CHECKS_REUSED)
+        || to.has(TransferSettings.Option.CHECKS_LENGTHS);
   }
 
   private boolean isTaken(String path) {

@@ -14,10 +14,13 @@ import io.calve.work.Jobs;
 import io.calve.work.Threads;
 import java.io.Serializable;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.EnumSet;
 import java.util.List;
 import java.util.Set;
 import java.util.function.Predicate;
+import java.util.stream.Collectors;
+import org.apache.iceberg.ContentFile;
 import org.apache.iceberg.ManifestFile;
 import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.TableProperties;
@@ -56,6 +59,7 @@ public final class FileTransfer {
   private final Set<TransferSettings.Option> options =
       EnumSet.noneOf(TransferSettings.Option.class);
   private String folder;
+  private PathTest wanted = key -> true;
   private PathTest stays = path -> false;
   private PathTest reusable = path -> false;
 
@@ -98,6 +102,13 @@ public final class FileTransfer {
     return this;
   }
 
+  /** Leaves out the source's other files. */
+  public FileTransfer only(Collection<ContentFile<?>> files) {
+    Set<String> keys = files.stream().map(FileEntry::keyOf).collect(Collectors.toSet());
+    this.wanted = keys::contains;
+    return this;
+  }
+
   /** Leaves these files where they are, without a look at them. */
   public FileTransfer keeping(PathTest staying) {
     this.stays = staying;
@@ -123,6 +134,11 @@ public final class FileTransfer {
    */
   public FileTransfer checkingReused() {
     return option(TransferSettings.Option.CHECKS_REUSED, true);
+  }
+
+  /** The same, by their lengths alone. */
+  public FileTransfer checkingLengths() {
+    return option(TransferSettings.Option.CHECKS_LENGTHS, true);
   }
 
   /** For a snapshot that begins a history: a stream or a changelog reads only ADDED entries. */
@@ -179,6 +195,7 @@ public final class FileTransfer {
         to.formatVersion(),
         snapshotId,
         Ownership.of(to),
+        wanted,
         stays,
         reusable,
         folder,

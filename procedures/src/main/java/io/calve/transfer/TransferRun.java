@@ -184,7 +184,11 @@ record TransferRun(Jobs jobs, String description, Function<Boolean, TransferSett
           isSource() ? to.from() : to.to(),
           file,
           isSource() ? to.specs().source() : to.specs().held(),
-          consumer);
+          each -> {
+            if (!isSource() || to.wanted().test(FileEntry.keyOf(each))) {
+              consumer.accept(each);
+            }
+          });
     }
 
     /**

@@ -28,6 +28,7 @@ import org.apache.iceberg.io.OutputFile;
 /**
  * What the tasks of a transfer share. {@link FileTransfer} explains the choices.
  *
+ * @param wanted the source's entries that are transferred, by {@link FileEntry#keyOf}
  * @param stays the paths that are neither copied nor renamed
  * @param reusable the paths that may be reused, of those that the destination holds
  * @param call what is in the path of every manifest and delete file that the call writes
@@ -40,6 +41,7 @@ record TransferSettings(
     int formatVersion,
     long snapshotId,
     Ownership owner,
+    PathTest wanted,
     PathTest stays,
     PathTest reusable,
     String filesFolder,
@@ -58,6 +60,8 @@ record TransferSettings(
     REMOVES_DELETES,
     /** The destination may have lost files. */
     CHECKS_REUSED,
+    /** It may have, but their lengths are proof enough. */
+    CHECKS_LENGTHS,
     /** A path may have held other content before, as registered files can. */
     PATHS_ARE_REUSED,
     /** The folder was empty, so nothing need be looked for before it is written. */

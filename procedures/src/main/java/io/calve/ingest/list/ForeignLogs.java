@@ -1,6 +1,7 @@
 package io.calve.ingest.list;
 
 import com.fasterxml.jackson.databind.ObjectMapper;
+import io.calve.error.CloudErrors;
 import io.calve.error.ErrorCode;
 import io.calve.error.Failures;
 import io.calve.ingest.ReadSettings;
@@ -120,7 +121,8 @@ public final class ForeignLogs implements Serializable {
       }
       return found.get();
     } catch (RuntimeException e) {
-      if (Failures.describe(e).matches("(?is).*(denied|forbidden|\\b403\\b).*")) {
+      if (CloudErrors.isDenial(e)
+          || Failures.describe(e).matches("(?is).*(denied|forbidden|\\b403\\b).*")) {
         return false;
       }
       throw e;

@@ -47,6 +47,12 @@ public final class Glob implements Serializable {
     return StringUtils.containsAny(path, SYMBOLS);
   }
 
+  /** The folder that a glob spells out, or the whole of another path. */
+  public static String fixedPartOf(String path) {
+    int symbol = StringUtils.indexOfAny(path, SYMBOLS);
+    return symbol < 0 ? path : path.substring(0, path.lastIndexOf('/', symbol) + 1);
+  }
+
   /** Several, if braces hold alternatives with slashes in them. */
   public static List<Glob> parse(String text) {
     try {

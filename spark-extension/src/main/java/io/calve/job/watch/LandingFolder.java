@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import io.calve.CalveActions;
 import io.calve.catalog.Catalogs;
+import io.calve.catalog.JobStorage;
 import io.calve.catalog.TableHandle;
 import io.calve.error.ErrorCode;
 import io.calve.ingest.list.SourceWalk;
@@ -20,7 +21,9 @@ import java.util.Optional;
 import java.util.stream.Stream;
 import org.apache.iceberg.io.FileIO;
 
-/** A landing folder, seen through the FileIO of the table that its files are for. */
+/**
+ * A landing folder, seen through the FileIO of the table that its files are for, or else the job's.
+ */
 record LandingFolder(String path, FileIO io, List<String> ownFolders, Threads threads) {
   /** What a file is that could not be read as data. */
   enum Kind {
@@ -32,10 +35,12 @@ record LandingFolder(String path, FileIO io, List<String> ownFolders, Threads th
   /** Good for one scan, since a catalog may hand out credentials that expire. */
   static LandingFolder open(Catalogs catalogs, String name, String path) {
     Optional<TableHandle> table = catalogs.find(catalogs.resolve(name));
-    FileIO io =
+    FileIO ofTable =
         table
             .map(TableHandle::io)
             .orElseGet(() -> CalveActions.get(catalogs.spark()).registerFiles(name).io());
+    FileIO io =
+        JobStorage.readerOf(catalogs, catalogs.resolve(name), ofTable, path).orElse(ofTable);
     List<String> ownFolders =
         table.stream()
             .map(found -> found.metadata().location())
