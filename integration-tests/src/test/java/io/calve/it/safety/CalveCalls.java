@@ -158,6 +158,9 @@ final class CalveCalls {
     copy.isCopy = true;
     copy.isDue = episode.random.nextInt(4) == 0;
     more += copy.isDue ? ", expires_in => '1ms'" : "";
+    more +=
+        List.of("", "", ", copy_files => true", ", copy_files => false")
+            .get(episode.random.nextInt(4));
     String target = replaced == null ? "test.c" + created++ : replaced;
 
     Outcome outcome =

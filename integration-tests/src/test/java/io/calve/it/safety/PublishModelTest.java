@@ -186,7 +186,9 @@ class PublishModelTest {
     }
 
     private void refresh() {
-      world.run("snapshot_table('%s', '%s', if_exists => 'replace')".formatted(SOURCE, COPY));
+      world.run(
+          "snapshot_table('%s', '%s', if_exists => 'replace', copy_files => %s)"
+              .formatted(SOURCE, COPY, random.nextBoolean()));
       base = List.copyOf(rows.get(SOURCE));
       if (!saved.isEmpty()) {
         saved = List.of(saved.get(0), new ArrayList<>(base));

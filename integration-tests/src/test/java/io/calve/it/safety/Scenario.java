@@ -72,6 +72,23 @@ record Scenario(
             "prod.t=[30] test.c=[30]",
             NONE),
         new Scenario(
+            "copy with its own files",
+            Scenario::source,
+            "snapshot_table('prod.t', 'test.c', copy_files => true)",
+            "prod.t=[1, 10] test.c=[1, 10]",
+            EXISTS),
+        new Scenario(
+            "replace a copy with its own files",
+            world -> {
+              Writer.create(world, "prod.t", 2).append(1);
+              world.run("snapshot_table('prod.t', 'test.c', copy_files => true)");
+              new Writer(world, "test.c").append(20);
+              new Writer(world, "prod.t").append(30);
+            },
+            "snapshot_table('prod.t', 'test.c', if_exists => 'replace')",
+            "prod.t=[1, 30] test.c=[1, 30]",
+            NONE),
+        new Scenario(
             "detach",
             Scenario::copyWithStreams,
             "detach_snapshot_table('test.c')",
