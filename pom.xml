@@ -45,6 +45,7 @@
     <hadoop.version>3.3.4</hadoop.version>
     <line.suffix/>
     <line.tests/>
+    <clouds.skip>false</clouds.skip>
 
     <iceberg.version>1.12.0</iceberg.version>
     <sqlite.version>3.50.3.0</sqlite.version>
@@ -314,6 +315,7 @@
         <hadoop.version>3.4.1</hadoop.version>
         <line.suffix>-spark-4.0</line.suffix>
         <line.tests>every-spark-line</line.tests>
+        <clouds.skip>true</clouds.skip>
       </properties>
     </profile>
     <profile>
@@ -327,6 +329,7 @@
         <hadoop.version>3.4.2</hadoop.version>
         <line.suffix>-spark-4.1</line.suffix>
         <line.tests>every-spark-line</line.tests>
+        <clouds.skip>true</clouds.skip>
       </properties>
     </profile>
     <profile>

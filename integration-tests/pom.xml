@@ -19,7 +19,6 @@
     <maven.deploy.skip>true</maven.deploy.skip>
     <maven.javadoc.skip>true</maven.javadoc.skip>
     <maven.source.skip>true</maven.source.skip>
-    <clouds.skip>false</clouds.skip>
     <groups>${line.tests}</groups>
     <excludedGroups>services,slow-services,clouds</excludedGroups>
   </properties>
@@ -112,7 +111,7 @@
             <artifactId>maven-surefire-plugin</artifactId>
             <executions>
               <execution>
-                <!-- A JVM with the clouds' SDKs. Azure's needs a newer Netty than Spark's. -->
+                <!-- A JVM with HDFS's servers and the clouds' SDKs. Azure's needs a newer Netty than Spark's. -->
                 <id>clouds</id>
                 <phase>integration-test</phase>
                 <goals><goal>test</goal></goals>
@@ -136,6 +135,11 @@
                       <groupId>com.azure</groupId>
                       <artifactId>azure-storage-file-datalake</artifactId>
                       <version>12.28.0</version>
+                    </dependency>
+                    <dependency>
+                      <groupId>org.apache.hadoop</groupId>
+                      <artifactId>hadoop-client-minicluster</artifactId>
+                      <version>${hadoop.version}</version>
                     </dependency>
                   </additionalClasspathDependencies>
                 </configuration>

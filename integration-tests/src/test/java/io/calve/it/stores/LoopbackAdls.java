@@ -27,12 +27,12 @@ final class LoopbackAdls extends LoopbackStore {
   private final Set<String> folders = ConcurrentHashMap.newKeySet();
 
   @Override
-  String root() {
+  public String root() {
     return "abfss://" + BUCKET + "@localhost";
   }
 
   @Override
-  Map<String, String> properties() {
+  public Map<String, String> properties() {
     return Map.of(
         "io-impl",
         "org.apache.iceberg.azure.adlsv2.ADLSFileIO",

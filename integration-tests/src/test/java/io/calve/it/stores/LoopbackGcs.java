@@ -28,12 +28,12 @@ final class LoopbackGcs extends LoopbackStore {
   private final Map<String, Upload> uploads = new ConcurrentHashMap<>();
 
   @Override
-  String root() {
+  public String root() {
     return "gs://" + BUCKET;
   }
 
   @Override
-  Map<String, String> properties() {
+  public Map<String, String> properties() {
     return Map.of(
         "io-impl", "org.apache.iceberg.gcp.gcs.GCSFileIO",
         "gcs.service.host", endpoint(),

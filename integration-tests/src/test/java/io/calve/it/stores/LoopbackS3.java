@@ -12,12 +12,12 @@ import org.apache.commons.text.StringEscapeUtils;
 /** Amazon S3's REST API, without multipart uploads. */
 final class LoopbackS3 extends LoopbackStore {
   @Override
-  String root() {
+  public String root() {
     return "s3://" + BUCKET;
   }
 
   @Override
-  Map<String, String> properties() {
+  public Map<String, String> properties() {
     return Map.of(
         "io-impl", "org.apache.iceberg.aws.s3.S3FileIO",
         "s3.endpoint", endpoint(),

@@ -31,7 +31,7 @@ import org.apache.commons.lang3.concurrent.BasicThreadFactory;
  * One bucket in memory, behind as much of a cloud's HTTP API as that cloud's real client uses. It
  * checks no credentials, and refuses the requests that a test tells it to.
  */
-abstract class LoopbackStore {
+abstract class LoopbackStore implements StoreServer {
   static final String BUCKET = "lake";
 
   /** So few that ordinary listings have several pages. */
@@ -109,17 +109,12 @@ abstract class LoopbackStore {
 
   abstract Response answer(Request request) throws IOException;
 
-  /** The bucket, as its FileIO spells it. */
-  abstract String root();
-
-  /** The FileIO, this server as its endpoint, and static credentials. */
-  abstract Map<String, String> properties();
-
   final String endpoint() {
     return "http://127.0.0.1:" + server.getAddress().getPort();
   }
 
-  final void refuse(BiPredicate<Store.Access, String> which) {
+  @Override
+  public final void refuse(BiPredicate<Store.Access, String> which) {
     refused = which;
   }
 

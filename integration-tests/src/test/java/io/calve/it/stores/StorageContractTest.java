@@ -3,6 +3,7 @@ package io.calve.it.stores;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.tuple;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import io.calve.it.stores.Store.Access;
 import io.calve.storage.Absence;
@@ -76,6 +77,7 @@ class StorageContractTest {
 
   @Test
   void aCopyThatFailsLeavesWhatAnotherAttemptHasFinished() throws IOException {
+    assumeTrue(store != Store.HDFS, "HDFS's refusal of an open file is not told as a taken path");
     String source = write("source", 600_000);
     String path = folder + "/copy";
     AtomicBoolean overtaken = new AtomicBoolean();
@@ -88,7 +90,7 @@ class StorageContractTest {
     assertThatThrownBy(() -> ByteCopy.create(cancelled, 600_000, io, path)).hasMessage("cancelled");
 
     // A file system shows the part that is written, and so has kept the other attempt out.
-    assertThat(overtaken.get()).isEqualTo(store != Store.HADOOP);
+    assertThat(overtaken.get()).isEqualTo(store != Store.HADOOP && store != Store.HDFS);
     assertThat(ByteCopy.create(io.newInputFile(source), 600_000, io, path))
         .isEqualTo(!overtaken.get());
     assertThat(read(path)).isEqualTo(bytes(600_000));

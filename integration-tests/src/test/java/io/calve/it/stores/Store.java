@@ -20,11 +20,12 @@ import org.apache.iceberg.CatalogUtil;
 import org.apache.iceberg.io.FileIO;
 
 /**
- * Iceberg's real FileIOs, each on storage of the tests' own. All but HADOOP need their cloud's SDK,
- * which the profile {@code services} adds.
+ * Iceberg's real FileIOs, each on storage of the tests' own. All but HADOOP need jars that the
+ * profile {@code services} adds.
  */
 public enum Store {
   HADOOP(null),
+  HDFS(LoopbackHdfs::new),
   S3(LoopbackS3::new),
   GCS(LoopbackGcs::new),
   ADLS(LoopbackAdls::new);
@@ -47,10 +48,10 @@ public enum Store {
 
   private static volatile BiPredicate<Access, String> refusedOnDisk = (access, path) -> false;
 
-  private final Supplier<LoopbackStore> start;
-  private LoopbackStore server;
+  private final Supplier<StoreServer> start;
+  private StoreServer server;
 
-  Store(Supplier<LoopbackStore> start) {
+  Store(Supplier<StoreServer> start) {
     this.start = start;
   }
 
@@ -102,7 +103,7 @@ public enum Store {
         : server().properties();
   }
 
-  private synchronized LoopbackStore server() {
+  private synchronized StoreServer server() {
     if (server == null) {
       server = start.get();
     }
