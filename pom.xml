@@ -333,6 +333,13 @@
       </properties>
     </profile>
     <profile>
+      <!-- See integration-tests/pom.xml. No other build downloads Flink. -->
+      <id>services</id>
+      <modules>
+        <module>integration-tests/flink-server</module>
+      </modules>
+    </profile>
+    <profile>
       <!-- Adds the sources and the Javadoc that a repository asks for. -->
       <id>release</id>
       <properties>

@@ -104,6 +104,17 @@
           <version>42.7.8</version>
           <scope>test</scope>
         </dependency>
+        <dependency>
+          <!-- Only so that it is built first. Nothing of it is on the tests' class path. -->
+          <groupId>io.calve</groupId>
+          <artifactId>calve-flink-server</artifactId>
+          <version>${project.version}</version>
+          <type>pom</type>
+          <scope>test</scope>
+          <exclusions>
+            <exclusion><groupId>*</groupId><artifactId>*</artifactId></exclusion>
+          </exclusions>
+        </dependency>
       </dependencies>
       <build>
         <plugins>
