@@ -3,7 +3,6 @@ package io.calve.it.stores;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.tuple;
-import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import io.calve.it.stores.Store.Access;
 import io.calve.storage.Absence;
@@ -77,7 +76,6 @@ class StorageContractTest {
 
   @Test
   void aCopyThatFailsLeavesWhatAnotherAttemptHasFinished() throws IOException {
-    assumeTrue(store != Store.HDFS, "HDFS's refusal of an open file is not told as a taken path");
     String source = write("source", 600_000);
     String path = folder + "/copy";
     AtomicBoolean overtaken = new AtomicBoolean();
