@@ -14,12 +14,10 @@ import io.calve.text.StoredRecord;
 import io.calve.transaction.StagedTable;
 import io.calve.transaction.Staging;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.UUID;
 import java.util.stream.Stream;
 import org.apache.commons.lang3.StringUtils;
-import org.apache.iceberg.PartitionSpec;
 import org.apache.iceberg.hadoop.HadoopCatalog;
 
 /** What is left to do once a copy has left its catalog. */
@@ -77,9 +75,7 @@ record DropRecord(String uuid, String metadataFile, List<SourcePin> pins) {
 
     private static Optional<StagedTable> stage(Catalogs catalogs, TableName name) {
       try {
-        return Optional.of(
-            Staging.changingNothing(catalogs)
-                .of(name, null, PartitionSpec.builderFor(Staging.NO_COLUMNS).build(), Map.of()));
+        return Optional.of(Staging.changingNothing(catalogs).probe(name, null));
       } catch (RuntimeException e) {
         return Optional.empty();
       }

@@ -1,11 +1,9 @@
 package io.calve.erase;
 
 import io.calve.catalog.Catalogs;
-import io.calve.catalog.JobStorage;
 import io.calve.catalog.TableHandle;
 import io.calve.catalog.TableName;
 import io.calve.erase.EraseRows.Result;
-import io.calve.error.CloudErrors;
 import io.calve.error.Failures;
 import io.calve.error.Secrets;
 import io.calve.ownership.Family;
@@ -16,9 +14,13 @@ import io.calve.records.Offshoot;
 import io.calve.records.Pin;
 import io.calve.records.Pin.PinRecord;
 import io.calve.rows.RowPredicate;
+import io.calve.storage.Access;
 import io.calve.storage.Lister;
 import io.calve.storage.PathHashSet;
+import io.calve.transaction.StagedTable;
+import io.calve.transaction.Staging;
 import io.calve.work.Threads;
+import java.lang.ref.Reference;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
@@ -226,20 +228,27 @@ final class TableFamily {
 
   /** For a table that was not found: whether its catalog is there, and its folder empty. */
   private static boolean isGone(TableHandle source, TableName name, String location) {
-    AtomicBoolean empty = new AtomicBoolean(source.catalogs().isIceberg(name.catalog()));
-    if (empty.get()) {
-      FileIO io =
-          JobStorage.readerOf(source.catalogs(), name, source.io(), location).orElse(source.io());
-      try {
-        Lister.of(io, location)
-            .walk(location, folder -> empty.get(), Threads.DEFAULT, file -> empty.set(false));
-      } catch (RuntimeException e) {
-        if (!CloudErrors.isDenial(e)) {
-          throw e;
-        }
-        return false;
-      }
+    if (!source.catalogs().isIceberg(name.catalog())) {
+      return false;
+    } else if (Access.failureToFind(source.io(), location).isEmpty()) {
+      return isEmpty(source.io(), location);
     }
+    // A catalog gives keys for a folder only to a table that is to lie there.
+    try {
+      StagedTable there = Staging.changingNothing(source.catalogs()).probe(name, location);
+      boolean empty = isEmpty(there.io(), location);
+      Reference.reachabilityFence(there);
+      return empty;
+    } catch (RuntimeException e) {
+      Failures.rethrowIfCancelled(e);
+      return false;
+    }
+  }
+
+  private static boolean isEmpty(FileIO io, String location) {
+    AtomicBoolean empty = new AtomicBoolean(true);
+    Lister.of(io, location)
+        .walk(location, folder -> empty.get(), Threads.DEFAULT, file -> empty.set(false));
     return empty.get();
   }
 }

@@ -14,6 +14,7 @@ import io.calve.error.ErrorCode;
 import io.calve.error.Failures;
 import io.calve.records.CallIntent;
 import io.calve.storage.Absence;
+import io.calve.storage.Access;
 import io.calve.storage.Lister.Entry;
 import io.calve.storage.Location;
 import io.calve.storage.MetadataFiles;
@@ -196,6 +197,15 @@ record Destination(
                                 + " Choose another name.",
                             what,
                             name));
+    if (Access.failureToFind(standIn.io(), folder).filter(CloudErrors::isDenial).isPresent()) {
+      throw ErrorCode.METADATA_LOST.exception(
+          failure,
+          "Cannot %s: the metadata of %s cannot be read, and its catalog gives no keys with which to look"
+              + " for what is left in %s. Restore to another name, or first drop this one through the catalog's own API.",
+          what,
+          name,
+          folder);
+    }
     Optional<String> newest =
         TableStorage.of(catalogs.spark(), standIn.io()).list(folder, subfolder -> false).stream()
             .filter(file -> MetadataFiles.isNamedLikeOne(file.path()))

@@ -2,8 +2,12 @@ package io.calve.storage;
 
 import java.io.IOException;
 import java.io.OutputStream;
+import java.io.UncheckedIOException;
+import org.apache.commons.lang3.StringUtils;
 import org.apache.hadoop.fs.ChecksumFileSystem;
 import org.apache.hadoop.fs.Path;
+import org.apache.hadoop.ipc.RemoteException;
+import org.apache.iceberg.exceptions.AlreadyExistsException;
 import org.apache.iceberg.hadoop.HadoopOutputFile;
 import org.apache.iceberg.io.FileIO;
 import org.apache.iceberg.io.OutputFile;
@@ -31,6 +35,18 @@ public final class OutputFiles {
         disk.getRawFileSystem().delete(disk.getChecksumFile(path), false);
       }
     }
-    return of(io, location).create();
+    try {
+      return of(io, location).create();
+    } catch (UncheckedIOException e) {
+      // HDFS has other words for a file that a writer, alive or dead, has not closed.
+      if (e.getCause() instanceof RemoteException remote
+          && StringUtils.endsWithAny(
+              remote.getClassName(),
+              "AlreadyBeingCreatedException",
+              "RecoveryInProgressException")) {
+        throw new AlreadyExistsException(e, "%s is being written", location);
+      }
+      throw e;
+    }
   }
 }

@@ -30,7 +30,7 @@ import org.jspecify.annotations.Nullable;
  * Placeholder} stands in, until the next table is staged or this is closed.
  */
 public final class Staging implements AutoCloseable {
-  /** For a table that is staged only for its folder and its FileIO. */
+  /** For a table that is never committed. */
   public static final Schema NO_COLUMNS =
       new Schema(Types.NestedField.optional(1, "_calve_no_columns", Types.StringType.get()));
 
@@ -87,6 +87,11 @@ public final class Staging implements AutoCloseable {
       PartitionSpec spec,
       Map<String, String> properties) {
     return stage(name, location, spec, () -> spec, properties);
+  }
+
+  /** Stages a table only for its folder and its FileIO. */
+  public StagedTable probe(TableName name, @Nullable String location) {
+    return of(name, location, PartitionSpec.builderFor(NO_COLUMNS).build(), Map.of());
   }
 
   /** Refuses another location than the one that a Hadoop catalog has fixed. */

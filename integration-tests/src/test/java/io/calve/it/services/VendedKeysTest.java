@@ -251,6 +251,21 @@ class VendedKeysTest {
     assertThat(source.rows("SELECT id FROM ${ns}.t")).containsExactly("1", "2", "5");
   }
 
+  @ParameterizedTest
+  @ValueSource(strings = {"polaris", "lakekeeper"})
+  void anErasureNamesADroppedBackupUntilItsFolderIsEmpty(String rules) {
+    Lake lake = table(false, "rules=" + rules);
+    lake.run("CALL system.backup_table('${ns}.t', '${ns}.b')");
+    String folder = lake.table("b").location();
+    lake.run("DROP TABLE ${ns}.b");
+    String erase = "CALL system.erase_rows('${ns}.t', 'id = 2')";
+    assertThat(lake.sql(erase)).extracting(row -> row.getString(1)).containsExactly("erased", "incomplete");
+
+    Vended.files(folder).forEach(Vended.administrator()::deleteFile);
+
+    assertThat(lake.one(erase).getString(1)).isEqualTo("unchanged");
+  }
+
   @Test
   void aFirstBackupThatCannotGoOnInItsFolderNamesIt() {
     Lake lake = table(false, "rules=lakekeeper");
