@@ -1,12 +1,14 @@
 package io.calve.it.recover;
-import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.AfterEach;
-import org.apache.spark.sql.Row;
-import java.util.Map;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
 import io.calve.it.support.Hooks;
 import io.calve.it.support.Lake;
 import io.calve.it.support.SharedSpark;
-import static org.assertj.core.api.Assertions.assertThat;
+import java.util.Map;
+import org.apache.spark.sql.Row;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Test;
 
 /** In a catalog that gives each new table a folder of its own choice. */
 class UniqueLocationsTest {
@@ -22,9 +24,12 @@ class UniqueLocationsTest {
     Lake lake = Lake.in(SharedSpark.plain(), "unique", options);
     lake.run("CREATE TABLE ${ns}.t USING iceberg AS SELECT 1 AS id");
     String backup = "CALL system.backup_table('${ns}.t', '${ns}.b')";
-    Hooks.beforeWrite(".avro", 1, () -> {
-      throw new IllegalStateException("The network is down");
-    });
+    Hooks.beforeWrite(
+        ".avro",
+        1,
+        () -> {
+          throw new IllegalStateException("The network is down");
+        });
     lake.refused(backup, "CALVE_CALL_FAILED", "network");
 
     Row result = lake.one(backup);

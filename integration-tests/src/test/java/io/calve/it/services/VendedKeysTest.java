@@ -3,12 +3,22 @@ package io.calve.it.services;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.calve.catalog.Catalogs;
+import io.calve.catalog.TableHandle;
 import io.calve.it.services.Vended.NotingFileIO;
 import io.calve.it.support.Lake;
 import io.calve.it.support.SharedSpark;
+import io.calve.ownership.Lenders;
+import io.calve.rows.FrozenTable;
 import java.io.IOException;
 import java.util.List;
+import org.apache.iceberg.BaseTable;
+import org.apache.iceberg.SerializableTable;
+import org.apache.iceberg.Table;
 import org.apache.iceberg.io.FileIO;
+import org.apache.spark.SparkConf;
+import org.apache.spark.serializer.KryoSerializer;
+import org.apache.spark.serializer.SerializerInstance;
 import org.apache.spark.sql.Row;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Tag;
@@ -16,6 +26,8 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
+import scala.reflect.ClassTag;
+import scala.reflect.ClassTag$;
 
 /** The procedures where each table's keys reach only its own folder. */
 @Tag("clouds")
@@ -150,6 +162,30 @@ class VendedKeysTest {
     assertThat(Vended.holds(lake.table("t").location(), "forget-me")).isFalse();
   }
 
+  @Test
+  void aTaskGetsBothKindsOfKeysUnderKryo() {
+    Lake lake = table(false, "keys=wide");
+    lake.run("CALL system.snapshot_table('${ns}.t', '${ns}.c')");
+    Vended.set(lake, "keys=narrow", "endpoint=none");
+    Catalogs catalogs = Catalogs.of(lake.spark(), null);
+    TableHandle copy = catalogs.load(catalogs.resolve(lake.name("c")));
+    Lenders.reach(copy);
+    Table table =
+        SerializableTable.copyOf(
+            new BaseTable(FrozenTable.of(copy, copy.metadata()).operations(), "c"));
+    SerializerInstance kryo = new KryoSerializer(new SparkConf()).newInstance();
+    ClassTag<Table> type = ClassTag$.MODULE$.apply(Table.class);
+
+    FileIO io = kryo.deserialize(kryo.serialize(table, type), type).io();
+
+    for (String name : List.of("t", "c")) {
+      assertThat(
+              io.newInputFile(lake.table(name).operations().current().metadataFileLocation())
+                  .getLength())
+          .isPositive();
+    }
+  }
+
   /** The pin's commit waits until all keys so far have ended, and the files are copied after it. */
   @ParameterizedTest
   @CsvSource({"endpoint=none, false", "endpoint=named, true"})
@@ -259,7 +295,9 @@ class VendedKeysTest {
     String folder = lake.table("b").location();
     lake.run("DROP TABLE ${ns}.b");
     String erase = "CALL system.erase_rows('${ns}.t', 'id = 2')";
-    assertThat(lake.sql(erase)).extracting(row -> row.getString(1)).containsExactly("erased", "incomplete");
+    assertThat(lake.sql(erase))
+        .extracting(row -> row.getString(1))
+        .containsExactly("erased", "incomplete");
 
     Vended.files(folder).forEach(Vended.administrator()::deleteFile);
 
