@@ -107,7 +107,7 @@ final class TableFamily {
         ? Optional.empty()
         : Optional.of(
             other.name()
-                + " was restored, detached or backed up from this table's rows, and has some that match. Call erase_rows on it, with its own names for the columns.");
+                + " was restored, detached, copied or backed up from this table's rows, and has some that match. Call erase_rows on it, with its own names for the columns.");
   }
 
   private List<Result> erase(TableHandle table, Condition condition) {

@@ -7,6 +7,7 @@ import io.calve.ingest.TaskOutput.ManifestDestination;
 import io.calve.ingest.list.FileSource;
 import io.calve.ingest.list.PartitionFilter;
 import io.calve.ledger.KnownFiles;
+import io.calve.ledger.Ledger;
 import io.calve.storage.Location;
 import io.calve.text.Sizes;
 import io.calve.transaction.NewFilePaths;
@@ -15,6 +16,7 @@ import io.calve.work.Settings;
 import io.calve.work.Threads;
 import java.util.ArrayList;
 import java.util.Collection;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
@@ -47,12 +49,12 @@ public final class FolderImport {
    * What was written.
    *
    * @param manifests their entries carry the given snapshot id
-   * @param nameProperties the table's name mapping, and the record of its files' names
+   * @param properties the table's name mapping, the record of its files' names, and any ledger
    * @param bytes of the shared files
    */
   public record Result(
       List<ListedManifest> manifests,
-      Map<String, String> nameProperties,
+      Map<String, String> properties,
       long bytes,
       List<String> notes) {}
 
@@ -118,11 +120,15 @@ public final class FolderImport {
                       destination),
                   paths.written());
       requireNoRejections(subject, counts.rejections());
-      return result(counts, check.nameProperties(counts.aliases()));
+      Map<String, String> properties = new HashMap<>(check.nameProperties(counts.aliases()));
+      if (counts.rewrittenFiles() > 0 || (way.copies() && counts.addsFiles())) {
+        properties.putAll(Ledger.ofImport(counts.entries(), way.io(), target));
+      }
+      return result(counts, properties);
     }
   }
 
-  private static Result result(IngestCounts counts, Map<String, String> nameProperties) {
+  private static Result result(IngestCounts counts, Map<String, String> properties) {
     List<String> notes = new ArrayList<>(counts.notes());
     if (counts.rewrittenFiles() > 0) {
       notes.add(
@@ -130,7 +136,7 @@ public final class FolderImport {
               + Sizes.files(counts.rewrittenFiles())
               + " of the source in place, so those rows were copied into files of the copy.");
     }
-    return new Result(counts.manifests(), nameProperties, counts.addedBytes(), notes);
+    return new Result(counts.manifests(), properties, counts.addedBytes(), notes);
   }
 
   private static List<FileSource> sources(String subject, List<Folder> folders) {

@@ -50,7 +50,7 @@ public record ReadSettings(List<FileSource> sources, FileIO io, Threads threads,
         throw ErrorCode.STORAGE_FAILURE.exception(
             first,
             "Cannot %s %s: access is denied (%s). Nothing was changed. A file that stays in place must"
-                + " be open to the table's own credentials. With copy_files => true, the job's will do.",
+                + " be open to the table's own credentials. With copy_files => true (copyFiles for a sink), the job's will do.",
             verb,
             path,
             Failures.describe(first));

@@ -18,6 +18,7 @@ import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.apache.commons.collections4.ListUtils;
 import org.apache.commons.lang3.math.NumberUtils;
 import org.apache.iceberg.Snapshot;
@@ -249,18 +250,42 @@ public final class Ledger {
       return Map.of();
     }
     Lineage lineage = new Lineage(source, asOf);
+    return first(
+        () ->
+            new MergedEntries(sourceIo, segments)
+                .stream()
+                    .flatMap(entry -> lineage.asOfEnd(entry).stream())
+                    .map(entry -> entry.from(Registration.INHERITED, entry.timestampMillis())),
+        copyIo,
+        copyUuid,
+        copyLocation);
+  }
+
+  /**
+   * Gives a copy of a Hive table a ledger of the files that it has copied or rewritten, which no
+   * manifest names.
+   */
+  public static Map<String, String> ofImport(
+      List<Segment> imported, FileIO io, TableMetadata copy) {
+    long now = System.currentTimeMillis();
+    return first(
+        () ->
+            new MergedEntries(io, imported)
+                .stream()
+                    .filter(entry -> entry.placement() != Registration.Placement.IN_PLACE)
+                    .map(entry -> entry.from(Registration.INHERITED, now)),
+        io,
+        copy.uuid(),
+        copy.location());
+  }
+
+  private static Map<String, String> first(
+      Supplier<Stream<Registration>> entries, FileIO copyIo, String copyUuid, String copyLocation) {
     String folder = folder(copyLocation, copyUuid);
     String file = LedgerProperty.newLocation(folder, 1);
     try {
       Segment segment =
-          Segment.write(
-              new MergedEntries(sourceIo, segments)
-                  .stream()
-                      .flatMap(entry -> lineage.asOfEnd(entry).stream())
-                      .map(entry -> entry.from(Registration.INHERITED, entry.timestampMillis()))
-                      .iterator(),
-              copyUuid,
-              OutputFiles.of(copyIo, file));
+          Segment.write(entries.get().iterator(), copyUuid, OutputFiles.of(copyIo, file));
       return Map.of(
           PROPERTY,
           new LedgerProperty(copyUuid, folder, 1, Coverage.NOTHING, List.of(segment)).toJson());

@@ -29,6 +29,7 @@ import org.apache.commons.lang3.math.NumberUtils;
 import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.exceptions.ForbiddenException;
 import org.apache.iceberg.exceptions.NotFoundException;
+import org.apache.iceberg.exceptions.ServiceFailureException;
 
 /**
  * Answers which tables belong together: sources and their copies, backups, and the tables restored
@@ -68,6 +69,20 @@ public final class Family {
   public static Optional<TableHandle> copyOf(Catalogs catalogs, Pin pin) {
     return Optional.ofNullable(pin.record())
         .flatMap(record -> TableSearch.find(catalogs, record.copy(), record.copyUuid()));
+  }
+
+  /** The pins among these whose copies are known to have files of their own. */
+  public static List<Pin> withOwnFiles(Catalogs catalogs, List<Pin> pins) {
+    return pins.stream()
+        .filter(
+            pin ->
+                Optional.ofNullable(pin.record())
+                    .flatMap(record -> TableSearch.ifVisible(catalogs, record.copy()))
+                    .filter(copy -> pin.isFor(copy.uuid()))
+                    .flatMap(copy -> CopyMark.of(copy.metadata()))
+                    .filter(CopyMark::ownFiles)
+                    .isPresent())
+        .toList();
   }
 
   /**
@@ -203,6 +218,12 @@ public final class Family {
       return sources;
     } catch (ForbiddenException | NotFoundException e) {
       return sources;
+    } catch (ServiceFailureException e) {
+      // A REST catalog that has lost a table's metadata file says so only in its text.
+      if (String.valueOf(e.getMessage()).contains("NotFoundException")) {
+        return sources;
+      }
+      throw e;
     }
   }
 

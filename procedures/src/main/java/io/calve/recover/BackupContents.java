@@ -6,6 +6,7 @@ import io.calve.columns.SchemaHistory;
 import io.calve.error.ErrorCode;
 import io.calve.ownership.Family;
 import io.calve.records.BackupMark;
+import io.calve.records.CopyMark;
 import io.calve.storage.FileIdentity;
 import io.calve.storage.Location;
 import io.calve.storage.ManifestIndex.Manifest;
@@ -52,10 +53,13 @@ final class BackupContents {
     }
     TableHandle backup = table.catalogs().load(name);
     // A backup's files are in its source, too.
-    if (!Family.holdsFilesOf(backup, table) && !Family.isBackupOf(table, backup)) {
+    boolean isOwnCopy =
+        CopyMark.of(backup.metadata()).filter(CopyMark::ownFiles).isPresent()
+            && !Family.copiesBetween(backup, table).isEmpty();
+    if (!isOwnCopy && !Family.holdsFilesOf(backup, table) && !Family.isBackupOf(table, backup)) {
       throw ErrorCode.UNRELATED_BACKUP.exception(
           "Cannot repair %s from %s: that is not a backup of it. Name a table that backup_table"
-              + " made of it; one that snapshot_table made shares its files, and their damage.%s",
+              + " made of it; a copy without copy_files shares its files, and their damage.%s",
           table.name(), name, VerifyNotes.backups(table.metadata()));
     }
     return new BackupContents(backup, backup.metadata().snapshots());

@@ -1,6 +1,8 @@
 package io.calve.recover;
 
+import io.calve.catalog.Catalogs;
 import io.calve.ledger.Ledger;
+import io.calve.ownership.Family;
 import io.calve.records.CopyMark;
 import io.calve.records.Pin;
 import io.calve.recover.DamageSurvey.Damage;
@@ -12,6 +14,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.TreeSet;
+import org.apache.commons.collections4.ListUtils;
 import org.apache.iceberg.Snapshot;
 
 /** Says what a repair gives up, what it leaves, and whom else that touches. */
@@ -21,7 +24,7 @@ final class RepairNotes {
   /**
    * @param after the damage that putting files back leaves, in all snapshots
    */
-  static List<String> of(RepairPlan plan, Damage after, Optional<Hold> hold) {
+  static List<String> of(Catalogs catalogs, RepairPlan plan, Damage after, Optional<Hold> hold) {
     List<String> notes = new ArrayList<>();
     plan.heads().forEach(head -> notes.addAll(ofHead(head)));
     boolean removes = hold.isEmpty() && !plan.removed().isEmpty();
@@ -51,7 +54,7 @@ final class RepairNotes {
               + Sizes.some(plan.replacements().unusable())
               + ".");
     }
-    notes.addAll(ofPins(plan, after));
+    notes.addAll(ofPins(catalogs, plan, after));
     notes.addAll(ofOthers(plan));
     plan.found().notes().forEach(note -> notes.add("Not mended: " + note));
     return notes;
@@ -91,18 +94,20 @@ final class RepairNotes {
     return notes;
   }
 
-  private static List<String> ofPins(RepairPlan plan, Damage after) {
+  private static List<String> ofPins(Catalogs catalogs, RepairPlan plan, Damage after) {
     List<String> notes = new ArrayList<>();
     List<Pin> mended = new ArrayList<>(plan.found().sharedWith());
-    mended.removeAll(after.sharedWith());
+    mended.removeAll(Family.withOwnFiles(catalogs, mended));
+    List<Pin> left = ListUtils.retainAll(after.sharedWith(), mended);
+    mended.removeAll(left);
     if (!mended.isEmpty()) {
       notes.add(
           "These copies shared the damage, and are mended too: " + Pin.copyLabels(mended) + ".");
     }
-    if (!after.sharedWith().isEmpty()) {
+    if (!left.isEmpty()) {
       notes.add(
           "These copies, and any copies of them, share the damage and are not mended: %s. Repair, refresh or drop each."
-              .formatted(Pin.copyLabels(after.sharedWith())));
+              .formatted(Pin.copyLabels(left)));
     }
     List<Pin> keeping =
         Pin.all(plan.state()).stream()

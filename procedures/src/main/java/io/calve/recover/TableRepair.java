@@ -87,7 +87,9 @@ final class TableRepair {
     Optional<Hold> hold = PinsAndHolds.hold(table, state);
     requireLossesAllowed(plan, hold);
     List<String> notes =
-        new ArrayList<>(RepairNotes.of(plan, inspection.survey(state, state.snapshots(), 0), hold));
+        new ArrayList<>(
+            RepairNotes.of(
+                table.catalogs(), plan, inspection.survey(state, state.snapshots(), 0), hold));
     boolean removes = hold.isEmpty();
     Set<String> dropped = new HashSet<>(plan.losses().files().keySet());
     dropped.addAll(removes ? plan.lostStatistics() : Set.of());

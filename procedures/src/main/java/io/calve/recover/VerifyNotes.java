@@ -4,6 +4,7 @@ import io.calve.catalog.TableHandle;
 import io.calve.error.CalveException;
 import io.calve.format.names.NameReview;
 import io.calve.ownership.Dependents;
+import io.calve.ownership.Family;
 import io.calve.ownership.Ownership;
 import io.calve.records.BackupRecord;
 import io.calve.records.Pin;
@@ -14,6 +15,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.Collectors;
+import org.apache.commons.collections4.ListUtils;
 import org.apache.iceberg.TableMetadata;
 
 /** What a verification tells besides its findings: whom else they touch, and what to do next. */
@@ -40,10 +42,18 @@ final class VerifyNotes {
           "The copy's own credentials cannot read the files that it shares, so queries on it fail."
               + " Call detach_snapshot_table, or refresh it with copy_files => true.");
     }
-    if (!damage.sharedWith().isEmpty()) {
+    List<Pin> unharmed = Family.withOwnFiles(table.catalogs(), damage.sharedWith());
+    List<Pin> sharing = ListUtils.removeAll(damage.sharedWith(), unharmed);
+    if (!unharmed.isEmpty()) {
+      notes.add(
+          "These copies have files of their own, and repair_table takes one as its backup: "
+              + Pin.copyLabels(unharmed)
+              + ".");
+    }
+    if (!sharing.isEmpty()) {
       notes.add(
           "These copies, and any copies of them, share the damage: "
-              + Pin.copyLabels(damage.sharedWith())
+              + Pin.copyLabels(sharing)
               + ".");
     }
     if (damage.filesOf(FileKind.RECORD).isEmpty()) {

@@ -110,7 +110,7 @@ final class CopiedFiles {
     list(files.manifests());
     TransferCounts counts = files.counts();
     notes.add(
-        "The copy has files of its own: this call copied %s (%s), and kept %d."
+        "The copy shares no file. Of the source's whole files, this call copied %s (%s), and kept %d."
             .formatted(
                 Sizes.files(counts.copiedFiles()),
                 Sizes.bytes(counts.copiedBytes()),

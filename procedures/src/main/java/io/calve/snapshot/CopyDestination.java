@@ -12,6 +12,7 @@ import io.calve.ownership.Ownership;
 import io.calve.records.CopyMark;
 import io.calve.records.RecordKind;
 import io.calve.snapshot.CopyCall.SnapshotArguments;
+import io.calve.storage.Access;
 import io.calve.storage.Location;
 import io.calve.storage.Manifests;
 import io.calve.transaction.StagedTable;
@@ -86,7 +87,8 @@ record CopyDestination(TableTransaction transaction, TableMetadata empty, boolea
             SnapshotRemoval.withoutDeleting(TableMetadata.buildFrom(base), base.snapshots())
                 .build(),
             layout);
-    if (replayed.isEmpty()) {
+    // The table's keys may not reach another folder.
+    if (replayed.isEmpty() || (!stays && Access.failureToFind(table.io(), location).isPresent())) {
       TableName incoming = ReplaceByRename.incoming(table.name());
       try {
         return staged(staging, request, incoming, location, layout, given, kept);

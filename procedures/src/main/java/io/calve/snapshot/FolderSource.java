@@ -178,7 +178,7 @@ final class FolderSource implements CopySource {
 
     editor.list(result.manifests());
     return new Content(
-        result.nameProperties(),
+        result.properties(),
         SnapshotTotals.of(result.manifests()).dataFiles(),
         0,
         copiesFiles ? 0 : result.bytes());

@@ -245,6 +245,19 @@ class VendedKeysTest {
   }
 
   @Test
+  void aRefreshMovesTheCopyToAFolderThatItsKeysDoNotReach() {
+    Lake lake = table(false, "rules=lakekeeper");
+    lake.run(OWN_COPY);
+    String before = lake.table("c").location();
+
+    lake.run(REFRESH.replace(")", ", location => '" + before + "_new')"));
+
+    assertThat(lake.table("c").location()).isEqualTo(before + "_new");
+    assertThat(rows(lake, "c")).containsExactly("1|a", "2|forget-me");
+    assertThat(Vended.files(before)).isEmpty();
+  }
+
+  @Test
   void tablesAreCreatedWhereNoneCanBeStaged() throws IOException {
     Lake source = table(false, "rules=lakekeeper");
     source.run(

@@ -118,6 +118,40 @@ class OwnFilesTest {
   }
 
   @Test
+  void itMendsItsSource() throws IOException {
+    Lake lake = withSource(Lake.fresh());
+    lake.sql(OWN);
+    Files.delete(files(lake.folderOf("src"), ".parquet").get(0));
+    assertThat(Lake.notes(lake.one("CALL system.verify_table('${ns}.src')")))
+        .contains("files of their own")
+        .doesNotContain("share the damage");
+
+    Row repaired = lake.one("CALL system.repair_table('${ns}.src', backup => '${ns}.copy')");
+
+    assertThat(repaired.<Long>getAs("restored_files_count")).isOne();
+    assertThat(rows(lake, "src")).isEqualTo(FIVE);
+  }
+
+  @Test
+  void aCopyOfASparkTableKnowsTheFilesThatItCameFrom() {
+    Lake lake = Lake.fresh(CatalogKind.SESSION);
+    lake.run(
+        "CREATE TABLE ${ns}.src (id bigint) USING parquet LOCATION '${dir}/src'",
+        "INSERT INTO ${ns}.src VALUES (1)",
+        OWN,
+        REPLACE,
+        "INSERT INTO ${ns}.src VALUES (2)");
+
+    lake.sql("CALL system.register_files('${ns}.copy', '${dir}/src', copy_files => true)");
+
+    assertThat(rows(lake, "copy")).containsExactly("1", "2");
+    assertThat(Lake.texts(lake.one("CALL system.erase_rows('${ns}.copy', 'id = 1')"), "remaining"))
+        .singleElement()
+        .asString()
+        .contains(lake.dir() + "/src/");
+  }
+
+  @Test
   void anErasureNamesOneThatHasNoPin() {
     Lake lake = withSource(Lake.fresh());
     lake.sql(copyWith("copy_files => true, pin => false"));

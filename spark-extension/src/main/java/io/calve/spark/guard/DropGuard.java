@@ -116,7 +116,7 @@ record DropGuard(Catalogs catalogs) {
     }
     if (purge && CopyMark.of(table.metadata()).isPresent()) {
       throw ErrorCode.FILES_SHARED.exception(
-          "Cannot purge table %s: GC is disabled for a copy, which shares its source's files. CALL"
+          "Cannot purge table %s: GC is disabled for a copy, which may share its source's files. CALL"
               + " system.drop_snapshot_table('%s') deletes only its own, and releases its pin.",
           table.name(), table.name());
     }
