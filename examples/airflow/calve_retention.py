@@ -4,7 +4,7 @@
 is for after an incident, so it runs only when someone triggers it.
 
 The workers need spark-submit, with Iceberg and your catalogs in spark-defaults.conf or in
-CALVE_SPARK_SUBMIT.
+CALVE_SPARK_SUBMIT. CALVE_TABLES chooses the tables, and CALVE_LOG_TABLE names the log.
 """
 
 import os
@@ -20,14 +20,15 @@ except ImportError:  # Airflow 2
 
 SPARK_SUBMIT = shlex.split(os.environ.get("CALVE_SPARK_SUBMIT", "spark-submit"))
 JAR = os.environ.get("CALVE_JAR", "/opt/calve/calve-spark-3.5_2.12-0.1.0.jar")
-TABLES = os.environ.get("CALVE_TABLES", "lake.prod.*")
+TABLES = os.environ.get("CALVE_TABLES", "lake.**")
+LOG = os.environ.get("CALVE_LOG_TABLE", "lake.calve.runs")
 START = datetime(2026, 1, 1, tzinfo=timezone.utc)
 
 
 def expire(*flags: str) -> str:
     """The job's command. Where a table's stored policy keeps more than seven days, that stands."""
     job = ["expire_by_policy", "--table", TABLES, "--policy", "max-age=7d", "--json", *flags]
-    return shlex.join([*SPARK_SUBMIT, JAR, *job])
+    return shlex.join([*SPARK_SUBMIT, "--conf", f"spark.calve.log={LOG}", JAR, *job])
 
 
 with DAG(

@@ -5,6 +5,7 @@ import io.calve.erase.EraseRows;
 import io.calve.expire.ExpireByPolicy;
 import io.calve.expire.ExplainRetention;
 import io.calve.expire.ExplainStorage;
+import io.calve.expire.ExplainTables;
 import io.calve.publish.DiffSnapshotTable;
 import io.calve.publish.PublishSnapshotTable;
 import io.calve.recover.BackupTable;
@@ -95,6 +96,11 @@ public final class CalveActions {
   /** Tells why each byte of a table, or of every table of {@code ns.*}, is kept. */
   public ExplainStorage explainStorage(String table) {
     return new ExplainStorage(catalogs, table);
+  }
+
+  /** Tells the state of the tables of a pattern, and finds the folders of dropped ones. */
+  public ExplainTables explainTables(String table) {
+    return new ExplainTables(catalogs, table);
   }
 
   /** Removes rows from the storage of a table, of its copies and of its backups. */

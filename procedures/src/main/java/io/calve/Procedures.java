@@ -44,6 +44,7 @@ public final class Procedures {
           ExpireProcedures.EXPIRE_BY_POLICY,
           ExpireProcedures.EXPLAIN_RETENTION,
           ExpireProcedures.EXPLAIN_STORAGE,
+          ExpireProcedures.EXPLAIN_TABLES,
           EraseProcedures.ERASE_ROWS,
           RecoverProcedures.VERIFY_TABLE,
           RecoverProcedures.REPAIR_TABLE,

@@ -49,6 +49,10 @@ public record ParameterType<T>(String label, Shape shape, Reader<T> reader) {
       new ParameterType<>(
           "STRING or ARRAY<STRING>", Shape.LIST, (name, v, zone) -> Values.texts(name, v));
 
+  /** The same, with at least one. */
+  static final ParameterType<List<String>> NAMES =
+      new ParameterType<>(TEXTS.label(), Shape.LIST, (name, v, zone) -> Values.names(name, v));
+
   /** Names of columns: an array of them, or one text with commas between them. */
   public static final ParameterType<List<String>> COLUMNS =
       new ParameterType<>(TEXTS.label(), Shape.LIST, (name, v, zone) -> Values.columns(name, v));

@@ -2,6 +2,7 @@ package io.calve.call;
 
 import io.calve.call.ResultColumn.Getter;
 import io.calve.catalog.Catalogs;
+import io.calve.error.CalveException;
 import io.calve.error.ErrorCode;
 import io.calve.error.Failures;
 import io.calve.error.Secrets;
@@ -18,6 +19,7 @@ import java.util.Optional;
 import java.util.function.BiConsumer;
 import java.util.function.BiFunction;
 import java.util.function.Function;
+import java.util.function.Supplier;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.types.DataTypes;
 import org.apache.spark.sql.types.StructType;
@@ -30,7 +32,7 @@ import org.jspecify.annotations.Nullable;
  * @param parameters in the order of positional arguments
  * @param alarmingStatus a word in the {@code status} column that a scheduler must not take for
  *     success
- * @param body runs the action with checked values, given by parameter name
+ * @param body makes the action from checked values, given by parameter name, and gives what runs it
  */
 public record Procedure(
     String name,
@@ -38,7 +40,8 @@ public record Procedure(
     List<Parameter> parameters,
     List<ResultColumn<?>> columns,
     @Nullable String alarmingStatus,
-    BiFunction<Catalogs, Map<String, Object>, List<Row>> body) {
+    boolean changesTables,
+    BiFunction<Catalogs, Map<String, Object>, Supplier<List<?>>> body) {
   /**
    * One argument.
    *
@@ -75,6 +78,28 @@ public record Procedure(
 
   /** Checks the values, given by parameter name and without the NULLs, and runs the procedure. */
   public List<Row> call(Catalogs catalogs, Map<String, Object> given) {
+    return rows(results(catalogs, given));
+  }
+
+  /** The same, with the results of its action. */
+  public List<?> results(Catalogs catalogs, Map<String, Object> given) {
+    Supplier<List<?>> action;
+    try {
+      action = Failures.coded("run " + name, () -> body.apply(catalogs, checked(catalogs, given)));
+    } catch (CalveException e) {
+      RunLog.open(catalogs, this, given).endWith(e);
+      throw e;
+    }
+    return Failures.coded("run " + name, action);
+  }
+
+  /** The rows for results of its action. */
+  @SuppressWarnings("unchecked")
+  public List<Row> rows(List<?> results) {
+    return ResultColumn.rows((List<ResultColumn<Object>>) (List<?>) columns, List.copyOf(results));
+  }
+
+  private Map<String, Object> checked(Catalogs catalogs, Map<String, Object> given) {
     ZoneId zone = Settings.zone(catalogs.spark());
     Map<String, Object> values = new HashMap<>();
     given.forEach(
@@ -89,7 +114,7 @@ public record Procedure(
             name, parameter.name, parameter.name, parameter.description);
       }
     }
-    return Failures.coded("run " + name, () -> body.apply(catalogs, values));
+    return values;
   }
 
   /** Whether a row of a result has the {@link #alarmingStatus}. */
@@ -151,6 +176,7 @@ public record Procedure(
     private final List<ResultColumn<R>> columns = new ArrayList<>();
     private String description = "";
     private @Nullable String alarmingStatus;
+    private boolean changesTables;
 
     public Builder(
         String name, BiFunction<Catalogs, List<String>, A> create, Function<A, List<R>> execute) {
@@ -168,6 +194,32 @@ public record Procedure(
     public Builder<A, R> subject(String argument, String meaning) {
       subjects.add(argument);
       parameters.add(new Parameter(argument, ParameterType.TEXT, null, meaning));
+      return this;
+    }
+
+    /** The subject of an action that takes many tables, and has no destination. */
+    public Builder<A, R> tables(String argument, String meaning, BiConsumer<A, List<String>> more) {
+      subjects.add(argument);
+      return required(
+          argument,
+          ParameterType.NAMES,
+          meaning + " Or `ns.*`, `ns.**`, or an array of names and patterns.",
+          (action, names) -> more.accept(action, names.subList(1, names.size())));
+    }
+
+    /** Comes after the other arguments. */
+    public Builder<A, R> excluding(BiConsumer<A, List<String>> setter) {
+      return optional(
+          "exclude",
+          ParameterType.TEXTS,
+          "none",
+          "Names or patterns of tables to leave out.",
+          setter);
+    }
+
+    /** Its calls are logged. */
+    public Builder<A, R> changingTables() {
+      changesTables = true;
       return this;
     }
 
@@ -224,6 +276,16 @@ public record Procedure(
               column, DataTypes.createArrayType(DataTypes.StringType), meaning, getter));
     }
 
+    public Builder<A, R> textMap(
+        String column, String meaning, Getter<R, Map<String, String>> getter) {
+      return with(
+          new ResultColumn<>(
+              column,
+              DataTypes.createMapType(DataTypes.StringType, DataTypes.StringType),
+              meaning,
+              getter));
+    }
+
     /** An {@code ARRAY<STRUCT>}, whose fields are declared as the columns of its elements. */
     public <E> Builder<A, R> structs(
         String column, String meaning, Function<R, List<E>> getter, List<ResultColumn<E>> fields) {
@@ -245,7 +307,8 @@ public record Procedure(
           List.copyOf(parameters),
           List.copyOf(columns),
           alarmingStatus,
-          this::run);
+          changesTables,
+          this::prepare);
     }
 
     private Builder<A, R> with(ResultColumn<R> column) {
@@ -253,15 +316,21 @@ public record Procedure(
       return this;
     }
 
-    private List<Row> run(Catalogs catalogs, Map<String, Object> values) {
+    private Supplier<List<?>> prepare(Catalogs catalogs, Map<String, Object> values) {
       A action =
           create.apply(
-              catalogs, subjects.stream().map(each -> String.valueOf(values.get(each))).toList());
+              catalogs,
+              subjects.stream()
+                  .map(values::get)
+                  .map(
+                      value ->
+                          String.valueOf(value instanceof List<?> names ? names.get(0) : value))
+                  .toList());
       setters.forEach(
           (key, setter) ->
               Optional.ofNullable(values.get(key))
                   .ifPresent(value -> setter.accept(action, value)));
-      return ResultColumn.rows(columns, execute.apply(action));
+      return () -> execute.apply(action);
     }
   }
 }

@@ -8,25 +8,29 @@ import io.calve.error.CalveException;
 import io.calve.error.ErrorCode;
 import io.calve.error.Failures;
 import io.calve.storage.Location;
+import io.calve.work.Progress;
 import io.calve.work.Threads;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
+import java.util.Objects;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentSkipListMap;
-import java.util.function.BiFunction;
 import java.util.function.Function;
+import java.util.function.ToIntFunction;
+import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
-import org.apache.hadoop.fs.FSError;
+import org.apache.commons.collections4.ListUtils;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Chooses the tables of a call, and runs its work on each. Whatever that throws becomes a coded
- * error.
- *
- * @param verb completes "Cannot ... a table", such as "expire"
+ * Runs one call's work on each of its tables. One table's failure does not stop the others; the
+ * call fails afterwards, naming each one and carrying the other results.
  */
-public record TableRunner(Catalogs catalogs, String verb) {
+public final class TableRunner<R> {
   /** The note of every call that only counts. */
   public static final String DRY_RUN = "This was a dry run: nothing was changed.";
 
@@ -35,80 +39,139 @@ public record TableRunner(Catalogs catalogs, String verb) {
   /** One source, the table to write to, and the folder for that if one was given. */
   public record Pair(TableName source, TableName table, @Nullable String location) {}
 
-  /** Refuses {@code ns.*} where only one table will do, and names the way out. */
-  public static void requireOneTable(String table, String wayOut) {
-    if (Catalogs.isWildcard(table)) {
-      throw ErrorCode.INVALID_ARGUMENT.exception(
-          "%s stands for many tables, and this call takes one table. %s", table, wayOut);
+  private final TableAction<?> action;
+  private final Catalogs catalogs;
+  private final Procedure procedure;
+  private final String verb;
+  private final RunLog log;
+  private final List<String> notes = new ArrayList<>();
+  private UnaryOperator<TableName> changed = UnaryOperator.identity();
+  private ToIntFunction<TableName> round = name -> 0;
+  private int sideBySide = SIDE_BY_SIDE;
+  private @Nullable NamespaceName destination;
+  private @Nullable TableChoice choice;
+
+  TableRunner(TableAction<?> action, Procedure procedure, String verb, RunLog log) {
+    this.action = action;
+    this.catalogs = action.catalogs;
+    this.procedure = procedure;
+    this.verb = verb;
+    this.log = log;
+  }
+
+  /** The tables, which are looked up once. */
+  public TableChoice choice() {
+    if (choice == null) {
+      choice = new TableChoice(catalogs, action.tables, action.excluded, destination);
+      notes.addAll(choice.notes());
     }
+    return choice;
   }
 
-  /** Runs on one Iceberg table. */
-  public <R> R onTable(String table, Function<TableHandle, R> work) {
-    return Failures.coded(
-        verb + " " + table, () -> work.apply(catalogs.load(catalogs.resolve(table))));
+  /** Adds notes about the call as a whole, which go on its first result. */
+  public void note(List<String> more) {
+    notes.addAll(more);
   }
 
-  /** Runs on one Iceberg table, or on each of {@code ns.*}. */
-  public <R> List<R> onTables(String tables, Function<TableHandle, R> work) {
+  /** Has the tables with lower numbers finish first. The results keep their order. */
+  public TableRunner<R> inRounds(ToIntFunction<TableName> numbers) {
+    round = numbers;
+    return this;
+  }
+
+  public TableRunner<R> oneAtATime() {
+    sideBySide = 1;
+    return this;
+  }
+
+  /** Runs on the one table of a call that takes no more. */
+  public List<R> onName(Function<TableName, R> work) {
+    TableName name = catalogs.resolve(action.tables.get(0));
+    return logged(name, each -> List.of(work.apply(each)));
+  }
+
+  /** Runs on each Iceberg table. */
+  public List<R> onTables(Function<TableHandle, List<R>> work) {
     return onNames(
-        tables,
         name -> work.apply(catalogs.load(name)),
-        namespace -> inNamespace(namespace, name -> catalogs.find(name).map(work)));
-  }
-
-  /** The same for work that loads its table itself, or does more for a namespace. */
-  public <R> List<R> onNames(
-      String tables, Function<TableName, R> onOne, Function<NamespaceName, List<R>> onNamespace) {
-    return Failures.coded(
-        verb + " " + tables,
-        () ->
-            Catalogs.isWildcard(tables)
-                ? onNamespace.apply(catalogs.resolveWildcard(tables))
-                : List.of(onOne.apply(catalogs.resolve(tables))));
+        name -> catalogs.find(name).map(work).orElse(List.of()));
   }
 
   /**
-   * Runs on a source and a destination, or on each table of {@code ns.*} and its namesake in the
-   * other namespace. Views are passed over.
+   * The same for work that loads its table itself.
    *
-   * @param location the destination's folder; for a namespace, the one in which each gets its own
-   * @param notIceberg the work for a table of a namespace that is of another kind
+   * @param onNamed for a table that was asked for by its name
+   * @param onListed for what a pattern stands for. It gives nothing for what it passes over.
    */
-  public <R> List<R> onPairs(
-      String source,
-      String table,
-      @Nullable String location,
-      Function<Pair, R> work,
-      Function<Pair, R> notIceberg) {
-    checkPair(source, table, location);
-    return onNames(
-        source,
-        from -> work.apply(new Pair(from, catalogs.resolve(table), location)),
-        from -> {
-          NamespaceName to = catalogs.resolveWildcard(table);
-          catalogs.iceberg(to.catalog());
-          return inNamespace(
-              from,
-              name ->
-                  switch (catalogs.kindOf(name)) {
-                    case ICEBERG -> Optional.of(work.apply(namesakes(name, to, location)));
-                    case OTHER -> Optional.of(notIceberg.apply(namesakes(name, to, location)));
-                    case VIEW, METADATA_TABLE, MISSING -> Optional.empty();
-                  });
-        });
+  public List<R> onNames(
+      Function<TableName, List<R>> onNamed, Function<TableName, List<R>> onListed) {
+    if (!action.isOnMany()) {
+      return logged(catalogs.resolve(action.tables.get(0)), onNamed);
+    }
+    TableChoice chosen = choice();
+    chosen.tables().stream()
+        .filter(name -> chosen.isNamed(name) && catalogs.kindOf(name) == Catalogs.TableKind.MISSING)
+        .forEach(catalogs::load); // A slip in a name refuses the whole call.
+    Map<String, CalveException> failures = new ConcurrentSkipListMap<>(chosen.unlisted());
+    failures.forEach(log::failed);
+    Map<TableName, List<R>> done = new ConcurrentHashMap<>();
+    Progress.tables(chosen.tables().size());
+    Threads threads = Threads.of(catalogs.spark());
+    Map<Integer, List<TableName>> rounds = new TreeMap<>();
+    threads
+        .atMost(SIDE_BY_SIDE)
+        .map(chosen.tables(), name -> Map.entry(round.applyAsInt(name), name))
+        .forEach(
+            each ->
+                rounds
+                    .computeIfAbsent(each.getKey(), number -> new ArrayList<>())
+                    .add(each.getValue()));
+    for (List<TableName> names : rounds.values()) {
+      threads
+          .atMost(sideBySide)
+          .forEach(
+              names,
+              name -> {
+                try {
+                  done.put(name, logged(name, chosen.isNamed(name) ? onNamed : onListed));
+                } catch (CalveException e) {
+                  Failures.rethrowIfCancelled(e);
+                  failures.put(name.toString(), e);
+                }
+                Progress.tableDone();
+              });
+    }
+    List<R> results =
+        chosen.tables().stream()
+            .flatMap(name -> done.getOrDefault(name, List.of()).stream())
+            .toList();
+    if (!failures.isEmpty()) {
+      throw failure(
+          failures, results, done.values().stream().filter(each -> !each.isEmpty()).count());
+    }
+    return results;
   }
 
-  /** Refuses a source and a destination that cannot go together. */
-  public void checkPair(String source, String table, @Nullable String location) {
+  /**
+   * Refuses a source and a destination that cannot go together. It comes before {@link #choice}.
+   */
+  public void checkPair(String table, @Nullable String location) {
+    String source = action.tables.get(0);
     String fault = "";
-    if (Catalogs.isWildcard(source) != Catalogs.isWildcard(table)) {
-      fault = "Name two tables, or ns.* twice";
+    if (Catalogs.isWildcard(source) != Catalogs.isWildcard(table)
+        || Catalogs.isTree(source) != Catalogs.isTree(table)) {
+      fault = "Name two tables, or ns.* twice, or ns.** twice";
     } else if (location != null && location.isBlank()) {
       fault = "The location cannot be empty. Name a folder, or leave it out";
-    } else if (Catalogs.isWildcard(source)
-        && catalogs.resolveWildcard(source).equals(catalogs.resolveWildcard(table))) {
-      fault = "That is the source's own namespace. Name another";
+    } else if (Catalogs.isWildcard(source)) {
+      destination = catalogs.resolveWildcard(table);
+      catalogs.iceberg(destination.catalog());
+      fault =
+          catalogs.resolveWildcard(source).equals(destination)
+              ? "That is the source's own namespace. Name another"
+              : "";
+    } else if (action.isOnMany()) {
+      fault = "exclude needs ns.* or ns.**";
     }
     if (!fault.isEmpty()) {
       throw ErrorCode.INVALID_ARGUMENT.exception(
@@ -116,64 +179,96 @@ public record TableRunner(Catalogs catalogs, String verb) {
     }
   }
 
+  /** Where a namespace of the source has its namesake, after {@link #checkPair}. */
+  public NamespaceName namesakeOf(NamespaceName source) {
+    NamespaceName to = Objects.requireNonNull(destination);
+    return new NamespaceName(to.catalog(), ListUtils.union(to.levels(), below(source)));
+  }
+
   /**
-   * Gives the results in the order of the names. One table's failure does not stop the others; the
-   * call fails afterwards, naming each one.
+   * Runs on a source and a destination, or on each table of a pattern and its namesake. Views are
+   * passed over. The namespaces of a tree are created.
    *
-   * @param action gives empty for a table that it passes over
+   * @param location the destination's folder; for a pattern, the one in which each gets its own
+   * @param notIceberg the work for a listed table of another kind
+   * @param withoutNamespace for a dry run, the result of a table whose namespace it would create
    */
-  public <R> List<R> inNamespace(NamespaceName namespace, Function<TableName, Optional<R>> action) {
-    Map<String, CalveException> failures = new ConcurrentSkipListMap<>();
-    Function<TableName, Optional<R>> guarded =
-        name -> {
-          try {
-            return action.apply(name);
-          } catch (Exception | FSError e) {
-            Failures.rethrowIfCancelled(e);
-            failures.put(name.toString(), Failures.coded(verb + " " + name, e));
-            return Optional.empty();
-          }
-        };
-    List<R> results =
-        Threads.of(catalogs.spark())
-            .atMost(SIDE_BY_SIDE)
-            .mapPresent(catalogs.list(namespace), guarded);
-    if (failures.isEmpty()) {
-      return results;
+  public List<R> onPairs(
+      String table,
+      @Nullable String location,
+      Function<Pair, R> work,
+      Function<Pair, R> notIceberg,
+      @Nullable Function<Pair, R> withoutNamespace) {
+    checkPair(table, location);
+    if (destination == null) {
+      TableName to = catalogs.resolve(table);
+      changed = name -> to;
+      return onName(from -> work.apply(new Pair(from, to, location)));
     }
+    changed = name -> namesakeOf(name.namespace()).table(name.name());
+    Set<NamespaceName> missing = new HashSet<>();
+    if (Catalogs.isTree(table)) {
+      List<NamespaceName> tree = choice().namespaces().stream().map(this::namesakeOf).toList();
+      if (withoutNamespace == null) {
+        tree.forEach(catalogs::create);
+      } else {
+        tree.stream().filter(each -> !catalogs.exists(each)).forEach(missing::add);
+      }
+    }
+    Function<TableName, List<R>> each =
+        name -> {
+          Function<Pair, R> chosen =
+              switch (catalogs.kindOf(name)) {
+                case ICEBERG ->
+                    missing.contains(namesakeOf(name.namespace())) ? withoutNamespace : work;
+                case OTHER -> notIceberg;
+                case VIEW, METADATA_TABLE, MISSING -> null;
+              };
+          return chosen == null ? List.of() : List.of(chosen.apply(namesakes(name, location)));
+        };
+    return onNames(each, each);
+  }
+
+  List<String> notes() {
+    return notes;
+  }
+
+  private List<R> logged(TableName name, Function<TableName, List<R>> work) {
+    String what = verb + " " + name;
+    Progress.phase(what);
+    return log.around(changed.apply(name), () -> Failures.coded(what, () -> work.apply(name)));
+  }
+
+  private CalveException failure(Map<String, CalveException> failures, List<R> results, long done) {
     CalveException all =
         ErrorCode.TABLES_FAILED.exception(
             "Cannot %s %d of the tables in %s; the other %d are done. Mend these and call again:%s",
             verb,
             failures.size(),
-            namespace,
-            results.size(),
+            String.join(", ", action.tables),
+            done,
             failures.entrySet().stream()
                 .map(failure -> "\n- " + failure.getKey() + ": " + failure.getValue().getMessage())
                 .collect(Collectors.joining()));
     failures.values().forEach(all::addSuppressed);
-    throw all;
+    return all.withResults(procedure.name(), Results.notedOnFirst(results, notes));
   }
 
-  /** Puts notes about the namespace as a whole on its first result. */
-  public static <R> List<R> notedOnFirst(
-      List<R> results, List<String> notes, BiFunction<R, List<String>, R> withNotes) {
-    List<R> noted = new ArrayList<>(results);
-    if (!noted.isEmpty()) {
-      noted.set(0, withNotes.apply(noted.get(0), notes));
-    }
-    return List.copyOf(noted);
+  private List<String> below(NamespaceName source) {
+    int depth = catalogs.resolveWildcard(action.tables.get(0)).levels().size();
+    return source.levels().subList(depth, source.levels().size());
   }
 
-  private Pair namesakes(TableName source, NamespaceName to, @Nullable String location) {
-    if (location != null && TableName.leavesFolder(source.name())) {
+  private Pair namesakes(TableName source, @Nullable String location) {
+    List<String> path = ListUtils.union(below(source.namespace()), List.of(source.name()));
+    if (location != null && path.stream().anyMatch(TableName::leavesFolder)) {
       throw ErrorCode.INVALID_ARGUMENT.exception(
           "Cannot %s %s: it has a name that is no folder's. Name it in a call of its own.",
           verb, source);
     }
     return new Pair(
         source,
-        to.table(source.name()),
-        location == null ? null : Location.join(location, source.name()));
+        changed.apply(source),
+        location == null ? null : Location.join(location, String.join("/", path)));
   }
 }

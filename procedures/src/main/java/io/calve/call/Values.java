@@ -36,6 +36,14 @@ final class Values {
         : List.of(text(argument, value));
   }
 
+  static List<String> names(String argument, Object value) {
+    List<String> names = texts(argument, value);
+    if (names.isEmpty()) {
+      throw wrong(argument, value, "at least one name or pattern");
+    }
+    return names;
+  }
+
   /** Backticks keep a comma inside a name, and are left for whoever resolves the name. */
   static List<String> columns(String argument, Object value) {
     List<String> names = new ArrayList<>();

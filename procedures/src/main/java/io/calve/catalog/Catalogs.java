@@ -2,6 +2,7 @@ package io.calve.catalog;
 
 import io.calve.error.CalveException;
 import io.calve.error.ErrorCode;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -22,9 +23,14 @@ public interface Catalogs {
     return SparkInternals.get().catalogs(spark, callCatalog);
   }
 
-  /** Whether the text is {@code ns.*}. */
+  /** Whether the text is {@code ns.*} or {@code ns.**}. */
   static boolean isWildcard(String text) {
-    return text.strip().matches("(?s)(.*\\.\\s*)?\\*");
+    return text.strip().matches("(?s)(.*\\.\\s*)?\\*\\*?");
+  }
+
+  /** Whether it also stands for the tables of every namespace below. */
+  static boolean isTree(String text) {
+    return isWildcard(text) && text.strip().endsWith("**");
   }
 
   SparkSession spark();
@@ -37,6 +43,11 @@ public interface Catalogs {
 
   /** The names in a namespace, sorted. They may include views and other kinds of table. */
   List<TableName> list(NamespaceName namespace);
+
+  /** The namespaces directly below one, sorted. */
+  List<NamespaceName> children(NamespaceName namespace);
+
+  boolean exists(NamespaceName namespace);
 
   TableKind kindOf(TableName name);
 
@@ -80,6 +91,22 @@ public interface Catalogs {
           : Map.of();
     } catch (NoSuchNamespaceException e) {
       return Map.of();
+    }
+  }
+
+  /** Creates a namespace of an Iceberg catalog and those above it, unless they exist. */
+  default void create(NamespaceName namespace) {
+    int depth = namespace.levels().size();
+    if (!exists(namespace)
+        && iceberg(namespace.catalog()) instanceof SupportsNamespaces namespaces) {
+      create(new NamespaceName(namespace.catalog(), namespace.levels().subList(0, depth - 1)));
+      try {
+        namespaces.createNamespace(namespace.iceberg(), new HashMap<>());
+      } catch (RuntimeException e) {
+        if (!exists(namespace)) { // A rival may have come first.
+          throw e;
+        }
+      }
     }
   }
 

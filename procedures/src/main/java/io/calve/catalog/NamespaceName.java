@@ -23,6 +23,13 @@ public record NamespaceName(String catalog, List<String> levels) implements Seri
     return Namespace.of(levels.toArray(String[]::new));
   }
 
+  /** Whether another is this one, or lies below it. */
+  public boolean contains(NamespaceName other) {
+    return catalog.equals(other.catalog)
+        && other.levels.size() >= levels.size()
+        && other.levels.subList(0, levels.size()).equals(levels);
+  }
+
   /** This namespace and those that enclose it, the nearest first. */
   public List<NamespaceName> andParents() {
     List<NamespaceName> names = new ArrayList<>();

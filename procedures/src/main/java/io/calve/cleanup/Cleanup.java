@@ -6,6 +6,7 @@ import io.calve.error.ErrorCode;
 import io.calve.ownership.Dependents;
 import io.calve.reachability.Reachability;
 import io.calve.reachability.ReachableFiles;
+import io.calve.reachability.RunReport;
 import io.calve.reachability.SpooledFileList;
 import io.calve.reachability.TableFile;
 import io.calve.records.Journal;
@@ -18,6 +19,7 @@ import java.util.Set;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Function;
 import java.util.function.UnaryOperator;
+import org.apache.commons.lang3.StringUtils;
 import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.exceptions.CommitFailedException;
 
@@ -160,9 +162,15 @@ public final class Cleanup {
 
   /** Deletes files that the caller has proved needless and the table's own. False if some stay. */
   public boolean delete(List<TableFile> files) {
+    return delete(files, StringUtils.substringBefore(verb, " "));
+  }
+
+  /** The same, with another reason for the log than the call's verb. */
+  public boolean delete(List<TableFile> files, String reason) {
     List<String> paths = files.stream().map(TableFile::path).toList();
     List<Deleter.Failure> failures = dryRun ? List.of() : deleter().delete(leftByJob(paths));
     counts.deleted(files, failures);
+    RunReport.deleted(table.name().toString(), reason, files, failures);
     return failures.isEmpty();
   }
 

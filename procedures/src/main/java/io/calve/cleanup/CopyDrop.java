@@ -8,6 +8,7 @@ import io.calve.error.Failures;
 import io.calve.ownership.Dependents;
 import io.calve.ownership.Ownership;
 import io.calve.ownership.PinsAndHolds;
+import io.calve.reachability.RunReport;
 import io.calve.records.BorrowedFolders;
 import io.calve.records.CopyMark;
 import io.calve.records.CopyMark.SourcePin;
@@ -60,6 +61,8 @@ public final class CopyDrop {
       drop.count(files);
       if (!dryRun) {
         drop.drop(table, mark, files);
+      } else if (RunReport.isHeard()) {
+        files.forEachChunk(chunk -> RunReport.deleted(null, "drop", chunk, List.of()));
       }
       return drop.withNotes();
     }
@@ -193,7 +196,7 @@ public final class CopyDrop {
         attempt(unnamed::deleteJournals, failures::add);
       }
       if (Ownership.of(last).owns(metadataFile) && (failures.isEmpty() || slot == null)) {
-        attempt(() -> storage.delete(List.of(metadataFile)), failures::add);
+        attempt(() -> files.delete(metadataFile::equals), failures::add);
       }
     }
     if (failures.isEmpty() && slot != null) {

@@ -2,6 +2,7 @@ package io.calve.cleanup;
 
 import io.calve.ledger.Ledger;
 import io.calve.ownership.Ownership;
+import io.calve.reachability.RunReport;
 import io.calve.records.CallIntent;
 import io.calve.records.Journal;
 import io.calve.storage.Location;
@@ -35,7 +36,7 @@ record UnlistedFilesOfCopy(TableStorage storage, TableMetadata last) {
     }
     List<String> files = new ArrayList<>(unlogged());
     files.addAll(storage.paths(Ledger.folder(last.location(), last.uuid())));
-    storage.delete(files.stream().filter(Ownership.of(last)::owns).toList());
+    RunReport.delete(storage, "drop", files.stream().filter(Ownership.of(last)::owns).toList());
   }
 
   /**

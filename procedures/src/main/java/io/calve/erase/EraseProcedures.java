@@ -8,18 +8,23 @@ import io.calve.call.Procedure;
 public final class EraseProcedures {
   public static final Procedure ERASE_ROWS =
       Procedure.of("erase_rows", EraseRows::new, EraseRows::execute)
+          .changingTables()
           .describedAs(
               "Removes rows from storage: from every snapshot of a table, of its copies and of its backups.")
-          .subject("table", "The table. Its copies and backups follow.")
+          .tables("table", "The table. Its copies and backups follow.", EraseRows::and)
           .required(
               "where",
               TEXT,
-              "The rows, as a deterministic condition. It is stored nowhere.",
+              "The rows, as a deterministic condition. It may have subqueries that do not depend on the row. It is stored nowhere.",
               EraseRows::where)
           .flag("dry_run", "Give the counts, and change nothing.", EraseRows::dryRun)
+          .excluding(EraseRows::exclude)
           .needingAttentionIf("incomplete")
           .text("table", "The table, and then each copy and backup.", EraseRows.Result::table)
-          .keyword("status", "`erased`, `unchanged` or `incomplete`.", EraseRows.Result::status)
+          .keyword(
+              "status",
+              "`erased`, `unchanged`, `incomplete`, or `skipped` for one of many tables that lacks a column of the condition.",
+              EraseRows.Result::status)
           .bigint(
               "erased_records_count",
               "The matching rows in the data files of all snapshots, hidden ones too.",

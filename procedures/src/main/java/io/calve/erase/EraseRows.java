@@ -1,6 +1,6 @@
 package io.calve.erase;
 
-import io.calve.call.TableRunner;
+import io.calve.call.TableAction;
 import io.calve.catalog.Catalogs;
 import io.calve.rows.RowPredicate;
 import java.util.List;
@@ -11,7 +11,7 @@ import org.jspecify.annotations.Nullable;
  * Removes the rows that match a condition from the storage of a table, of its copies and of its
  * backups. Every snapshot keeps its other rows and its place in the history.
  */
-public final class EraseRows {
+public final class EraseRows extends TableAction.OnLists<EraseRows> {
   /** What became of one table. */
   public enum Status {
     /** It held matching rows or their values, and no longer does. */
@@ -19,7 +19,9 @@ public final class EraseRows {
     /** It held none. */
     UNCHANGED,
     /** Some may still be in storage. */
-    INCOMPLETE
+    INCOMPLETE,
+    /** It is one of many, and lacks a column of the condition. */
+    SKIPPED
   }
 
   /**
@@ -39,35 +41,41 @@ public final class EraseRows {
       List<String> remaining,
       List<String> notes) {}
 
-  private final Catalogs catalogs;
-  private final String table;
   private @Nullable String condition;
   private boolean dryRun;
 
   /** Use {@code CalveActions.eraseRows}. */
   public EraseRows(Catalogs catalogs, String table) {
-    this.catalogs = catalogs;
-    this.table = Objects.requireNonNull(table, "table");
+    super(catalogs, "table", table);
   }
 
-  /** The rows to erase, as a deterministic Spark SQL condition. It is stored nowhere. */
+  /**
+   * The rows to erase, as a deterministic Spark SQL condition. It is stored nowhere. A subquery in
+   * it is asked once, before any change.
+   */
   public EraseRows where(String text) {
     condition = Objects.requireNonNull(text, "where");
-    return this;
+    return with("where", text);
   }
 
   /** Gives the same counts, and changes nothing. */
   public EraseRows dryRun(boolean enabled) {
     dryRun = enabled;
-    return this;
+    return with("dry_run", enabled);
   }
 
-  /** A result for the table, and then one for each copy and backup. */
+  /** A result for each table, and after it one for each of its copies and backups. */
   public List<Result> execute() {
-    TableRunner.requireOneTable(table, "Call erase_rows for each.");
-    RowPredicate predicate =
-        RowPredicate.of(catalogs.spark(), Objects.requireNonNullElse(condition, ""));
-    return new TableRunner(catalogs, TableErasure.VERB)
-        .onTable(table, found -> new TableFamily(dryRun).erase(found, predicate));
+    return run(
+        EraseProcedures.ERASE_ROWS,
+        TableErasure.VERB,
+        runner -> {
+          RowPredicate predicate =
+              RowPredicate.of(catalogs.spark(), Objects.requireNonNullElse(condition, ""))
+                  .withSubqueriesAsked(catalogs.spark());
+          return isOnMany()
+              ? new ManyErasures(catalogs, predicate, dryRun).run(runner)
+              : runner.onTables(found -> new TableFamily(dryRun).erase(found, predicate));
+        });
   }
 }

@@ -62,6 +62,17 @@ final class TableFamily {
     return erase(table, condition);
   }
 
+  /**
+   * The same as one of many, where a hold is reported and not refused.
+   *
+   * @param others the UUIDs of the tables that get their own turn, and so need no search
+   */
+  static List<Result> eraseAmong(
+      Set<String> others, TableHandle table, RowPredicate predicate, boolean dryRun) {
+    return new TableFamily(dryRun, new PathHashSet(), new HashSet<>(others))
+        .erase(table, Condition.on(table, predicate));
+  }
+
   PathHashSet originalsSeen() {
     return originalsSeen;
   }

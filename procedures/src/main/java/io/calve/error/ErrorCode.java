@@ -14,12 +14,14 @@ public enum ErrorCode {
       "A record that Calve stored cannot be read, or belongs to another table. Restore it."),
   STORAGE_FAILURE("Storage could not be listed, read or written. Mend the cause and call again."),
   CANCELLED("The call was interrupted. It is safe to call again."),
+  LOG_UNREACHABLE(
+      "The table that `spark.calve.log` names cannot be read or created, or is no log. Nothing was changed."),
   CALL_FAILED("Spark, the catalog or storage failed. Mend the cause; it is safe to call again."),
 
   // A malformed call.
   SYNTAX_ERROR("A CALL of a Calve procedure cannot be parsed. The text says where."),
   UNKNOWN_PROCEDURE(
-      "A CALL or `calve_help` names a procedure that Calve does not have. A close one is offered."),
+      "A CALL or `calve_help` names a procedure that does not exist. A close one is offered."),
   UNKNOWN_ARGUMENT("The procedure has no such argument, or not so many. A close one is named."),
   DUPLICATE_ARGUMENT("An argument is given twice, by name or by position and name."),
   MISSING_ARGUMENT("A required argument is absent or NULL."),
@@ -33,7 +35,7 @@ public enum ErrorCode {
   NOT_AN_ICEBERG_CATALOG("The catalog cannot hold Iceberg tables. Name one that can."),
   NOT_AN_ICEBERG_TABLE("The name is that of a view, a metadata table or another kind of table."),
   TABLES_FAILED(
-      "A call on `ns.*` failed for some tables, each named with its own error. The rest are done."),
+      "A call on many tables failed for some tables, each named with its own error. The rest are done."),
   SNAPSHOT_NOT_FOUND("The source has no state for that `snapshot_id`, `ref` or `as_of`."),
   LOCATION_OVERLAP("The new table's folders would overlap its source's. Pass another `location`."),
   CATALOG_REFUSED("The catalog cannot create a table that keeps the source's ids. Use another."),

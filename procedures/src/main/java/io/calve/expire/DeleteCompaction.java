@@ -138,7 +138,7 @@ final class DeleteCompaction {
         || file <= deletes.fileSequenceNumber();
   }
 
-  private static boolean hasNoDeleteFiles(Snapshot snapshot) {
+  static boolean hasNoDeleteFiles(Snapshot snapshot) {
     return snapshot.summary() == null
         || "0".equals(snapshot.summary().get(SnapshotSummary.TOTAL_DELETE_FILES_PROP));
   }

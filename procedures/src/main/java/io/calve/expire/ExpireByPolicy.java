@@ -1,7 +1,9 @@
 package io.calve.expire;
 
+import io.calve.call.TableAction;
 import io.calve.call.TableRunner;
 import io.calve.catalog.Catalogs;
+import io.calve.catalog.NamespaceName;
 import io.calve.catalog.TableHandle;
 import io.calve.catalog.TableName;
 import io.calve.cleanup.CopyDrop;
@@ -14,13 +16,17 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.BiFunction;
 import java.util.function.Function;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Expires the snapshots that a retention policy does not keep, and deletes the table's own files
  * that nothing then reaches. It is safe to repeat, also after a crash and beside other writers.
  */
-public final class ExpireByPolicy {
+public final class ExpireByPolicy extends TableAction.OnLists<ExpireByPolicy> {
   /** What became of a table, or in a dry run would have. */
   public enum Status {
     /** Snapshots, tags or files have changed. */
@@ -38,7 +44,8 @@ public final class ExpireByPolicy {
   /**
    * The outcome for one table.
    *
-   * @param deletedMetadataFilesCount manifests, manifest lists and statistics files
+   * @param deletedMetadataFilesCount manifests, manifest lists, statistics and earlier metadata
+   *     files
    * @param sparedFilesCount files that nothing reaches, but that are not the table's to delete
    * @param failedDeletesCount files that are left for the next run; a note says why
    */
@@ -57,18 +64,16 @@ public final class ExpireByPolicy {
       boolean dryRun,
       List<String> notes) {}
 
-  private final Catalogs catalogs;
-  private final String table;
   private final Map<String, String> policy = new HashMap<>();
   private boolean dryRun;
   private boolean force;
   private boolean removeOrphans;
+  private @Nullable String view;
   private Clock clock = Clock.systemUTC();
 
   /** Use {@code CalveActions.expireByPolicy}. */
   public ExpireByPolicy(Catalogs catalogs, String table) {
-    this.catalogs = catalogs;
-    this.table = Objects.requireNonNull(table, "table");
+    super(catalogs, "table", table);
   }
 
   /** Sets keys of the policy for this call. A later value replaces an earlier one. */
@@ -80,25 +85,31 @@ public final class ExpireByPolicy {
   /** Sets one key of the policy for this call, such as {@code max-age} to {@code 30d}. */
   public ExpireByPolicy policy(String key, String value) {
     policy.put(Objects.requireNonNull(key, "key"), Objects.requireNonNull(value, key));
-    return this;
+    return with("policy", policy);
   }
 
   /** Gives the same counts and bytes, and changes nothing. */
   public ExpireByPolicy dryRun(boolean enabled) {
     dryRun = enabled;
-    return this;
+    return with("dry_run", enabled);
   }
 
   /** Allows a {@code max-age} under one day, and keeping less than the stored policy. */
   public ExpireByPolicy force(boolean enabled) {
     force = enabled;
-    return this;
+    return with("force", enabled);
   }
 
   /** Also lists the table's folder, and deletes old files that nothing refers to. */
   public ExpireByPolicy removeOrphans(boolean enabled) {
     removeOrphans = enabled;
-    return this;
+    return with("remove_orphans", enabled);
+  }
+
+  /** Creates or replaces a temporary view of the files that go, also in a dry run. */
+  public ExpireByPolicy view(String name) {
+    view = name;
+    return with("view", name);
   }
 
   /** The time from which every age is counted. It is read once; its zone is not used. */
@@ -109,26 +120,49 @@ public final class ExpireByPolicy {
 
   /** Runs on one table. */
   public Result execute() {
-    TableRunner.requireOneTable(table, "Call executeAll().");
+    requireOneTable("Call executeAll().");
     return executeAll().get(0);
   }
 
   /**
-   * Runs on one table, or on every Iceberg table of {@code ns.*}. There one table's failure does
-   * not stop the others, and the call then fails, naming each.
+   * Runs on each Iceberg table. One table's failure does not stop the others, and the call then
+   * fails, naming each.
    */
   public List<Result> executeAll() {
+    return run(ExpireProcedures.EXPIRE_BY_POLICY, "expire", this::expireAll);
+  }
+
+  private List<Result> expireAll(TableRunner<Result> runner) {
     ExpiryArguments request =
         new ExpiryArguments(Map.copyOf(policy), dryRun, force, removeOrphans, clock.instant());
     RetentionPolicy.checkCall(request.policy(), force);
-    NamespaceFolders neighbours = new NamespaceFolders();
-    TableRunner runner = new TableRunner(catalogs, "expire");
+    ExpiredFilesView files = view == null ? null : new ExpiredFilesView(view);
+    Map<NamespaceName, NamespaceFolders> neighbours = new ConcurrentHashMap<>();
+    QuietTables quiet = isOnMany() ? new QuietTables(request) : null;
     Function<TableHandle, Result> expiry =
-        found -> new TableExpiry(found, request, neighbours).run();
-    return runner.onNames(
-        table,
-        name -> expire(name, expiry),
-        namespace -> runner.inNamespace(namespace, name -> catalogs.find(name).map(expiry)));
+        found ->
+            Optional.ofNullable(quiet)
+                .flatMap(tables -> tables.passOver(found))
+                .orElseGet(
+                    () ->
+                        new TableExpiry(
+                                found,
+                                request,
+                                neighbours.computeIfAbsent(
+                                    found.name().namespace(), any -> new NamespaceFolders()),
+                                quiet)
+                            .run());
+    BiFunction<TableName, Supplier<List<Result>>, List<Result>> viewed =
+        (name, work) -> files == null ? work.get() : files.during(name, work);
+    try {
+      return runner.onNames(
+          name -> viewed.apply(name, () -> List.of(expire(name, expiry))),
+          name -> viewed.apply(name, () -> catalogs.find(name).map(expiry).stream().toList()));
+    } finally {
+      if (files != null) {
+        files.create(catalogs.spark());
+      }
+    }
   }
 
   private Result expire(TableName name, Function<TableHandle, Result> expiry) {

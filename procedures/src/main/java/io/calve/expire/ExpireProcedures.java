@@ -2,6 +2,7 @@ package io.calve.expire;
 
 import static io.calve.call.ParameterType.TEXT_MAP;
 
+import io.calve.call.ParameterType;
 import io.calve.call.Procedure;
 import io.calve.retention.PolicyKey;
 
@@ -14,9 +15,10 @@ public final class ExpireProcedures {
 
   public static final Procedure EXPIRE_BY_POLICY =
       Procedure.of("expire_by_policy", ExpireByPolicy::new, ExpireByPolicy::executeAll)
+          .changingTables()
           .describedAs(
               "Expires snapshots by a retention policy, and deletes the table's own files that only they reached.")
-          .subject("table", "A table, or `ns.*`.")
+          .tables("table", "A table.", ExpireByPolicy::and)
           .optional("policy", TEXT_MAP, "the stored policy", POLICY, ExpireByPolicy::policy)
           .flag(
               "dry_run",
@@ -32,6 +34,13 @@ public final class ExpireProcedures {
               "After an incident: also list the table's folder, and delete unreferenced files older than"
                   + " `orphan-min-age`.",
               ExpireByPolicy::removeOrphans)
+          .optional(
+              "view",
+              ParameterType.TEXT,
+              "none",
+              "The name for a temporary view of the files that go, also in a dry run.",
+              ExpireByPolicy::view)
+          .excluding(ExpireByPolicy::exclude)
           .text("table", "The table's full name.", ExpireByPolicy.Result::table)
           .keyword(
               "status",
@@ -55,7 +64,7 @@ public final class ExpireProcedures {
               ExpireByPolicy.Result::deletedDeleteFilesCount)
           .bigint(
               "deleted_metadata_files_count",
-              "Manifests, manifest lists and statistics files deleted.",
+              "Manifests, manifest lists, statistics and earlier metadata files deleted.",
               ExpireByPolicy.Result::deletedMetadataFilesCount)
           .bigint(
               "deleted_orphan_files_count",
@@ -91,7 +100,8 @@ public final class ExpireProcedures {
       Procedure.of("explain_storage", ExplainStorage::new, ExplainStorage::execute)
           .describedAs(
               "Tells why each byte of a table is kept, and how many expiry would free. It changes nothing.")
-          .subject("table", "A table, or `ns.*`.")
+          .tables("table", "A table.", ExplainStorage::and)
+          .excluding(ExplainStorage::exclude)
           .text("table", "The table's full name.", ExplainStorage.Result::table)
           .bigint(
               "current_bytes",
@@ -122,6 +132,50 @@ public final class ExpireProcedures {
               "Metadata files, manifest lists, manifests, statistics and the ledger.",
               ExplainStorage.Result::metadataBytes)
           .andNotes(ExplainStorage.Result::notes);
+
+  public static final Procedure EXPLAIN_TABLES =
+      Procedure.of("explain_tables", ExplainTables::new, ExplainTables::execute)
+          .describedAs(
+              "Tells the state of many tables, and finds the folders of dropped ones. It changes nothing.")
+          .tables("table", "A table.", ExplainTables::and)
+          .excluding(ExplainTables::exclude)
+          .text(
+              "table",
+              "The table's full name. That of a dropped one follows from its folder.",
+              ExplainTables.Result::table)
+          .keyword("kind", "`table`, `copy`, `backup` or `dropped`.", ExplainTables.Result::kind)
+          .textMap(
+              "policy",
+              "The retention policy that applies. NULL if it is faulty, or for a dropped table.",
+              ExplainTables.Result::policy)
+          .text("hold", "The reason of its hold, if it has one.", ExplainTables.Result::hold)
+          .timestamp(
+              "oldest_snapshot_at",
+              "How far back its history goes.",
+              ExplainTables.Result::oldestSnapshotAt)
+          .bigint(
+              "overdue_snapshots_count",
+              "The snapshots that expiry would remove now.",
+              ExplainTables.Result::overdueSnapshotsCount)
+          .bigint("total_bytes", "Its own files, with metadata.", ExplainTables.Result::totalBytes)
+          .bigint(
+              "reclaimable_bytes",
+              "The data and delete files that expiry would free now.",
+              ExplainTables.Result::reclaimableBytes)
+          .bigint(
+              "small_files_count",
+              "The files that `compact-small-files` would merge.",
+              ExplainTables.Result::smallFilesCount)
+          .bigint("copies_count", "The copies that pin it.", ExplainTables.Result::copiesCount)
+          .timestamp(
+              "last_backup_at",
+              "When a backup of it last took in a change.",
+              ExplainTables.Result::lastBackupAt)
+          .text(
+              "metadata_file",
+              "Its current, or last, metadata file.",
+              ExplainTables.Result::metadataFile)
+          .andNotes(ExplainTables.Result::notes);
 
   private ExpireProcedures() {}
 }

@@ -1,6 +1,6 @@
 package io.calve.expire;
 
-import io.calve.call.TableRunner;
+import io.calve.call.TableAction;
 import io.calve.catalog.Catalogs;
 import io.calve.error.Secrets;
 import io.calve.expire.TableUnderPolicy.ExpiryArguments;
@@ -23,7 +23,7 @@ import java.util.function.ObjIntConsumer;
 import org.apache.iceberg.Snapshot;
 
 /** Tells what {@link ExpireByPolicy} would do with each snapshot, and why. It changes nothing. */
-public final class ExplainRetention {
+public final class ExplainRetention extends TableAction<ExplainRetention> {
   /**
    * The decision on one snapshot.
    *
@@ -39,16 +39,13 @@ public final class ExplainRetention {
       long exclusiveBytes,
       List<String> notes) {}
 
-  private final Catalogs catalogs;
-  private final String table;
   private final Map<String, String> policy = new HashMap<>();
   private boolean force;
   private Clock clock = Clock.systemUTC();
 
   /** Use {@code CalveActions.explainRetention}. */
   public ExplainRetention(Catalogs catalogs, String table) {
-    this.catalogs = catalogs;
-    this.table = Objects.requireNonNull(table, "table");
+    super(catalogs, "table", table);
   }
 
   /** Sets keys of the policy for this call. A later value replaces an earlier one. */
@@ -60,13 +57,13 @@ public final class ExplainRetention {
   /** Sets one key of the policy for this call. */
   public ExplainRetention policy(String key, String value) {
     policy.put(Objects.requireNonNull(key, "key"), Objects.requireNonNull(value, key));
-    return this;
+    return with("policy", policy);
   }
 
   /** Explains a forced expiry, which may keep less than the stored policy. */
   public ExplainRetention force(boolean enabled) {
     force = enabled;
-    return this;
+    return with("force", enabled);
   }
 
   /** The time from which every age is counted. */
@@ -77,11 +74,14 @@ public final class ExplainRetention {
 
   /** A result for each snapshot, oldest first. */
   public List<Result> execute() {
-    TableRunner.requireOneTable(table, "Name one table, or call expire_by_policy with dry_run.");
+    requireOneTable("Name one table, or call expire_by_policy with dry_run.");
     ExpiryArguments request =
         new ExpiryArguments(Map.copyOf(policy), true, force, false, clock.instant());
-    return new TableRunner(catalogs, "explain the retention of")
-        .onTable(table, found -> explain(TableUnderPolicy.of(found, request), request.now()));
+    return run(
+        ExpireProcedures.EXPLAIN_RETENTION,
+        "explain the retention of",
+        runner ->
+            runner.onTables(found -> explain(TableUnderPolicy.of(found, request), request.now())));
   }
 
   private static List<Result> explain(TableUnderPolicy state, Instant now) {

@@ -1,6 +1,6 @@
 package io.calve.expire;
 
-import io.calve.call.TableRunner;
+import io.calve.call.TableAction;
 import io.calve.catalog.Catalogs;
 import io.calve.expire.TableUnderPolicy.ExpiryArguments;
 import java.time.Clock;
@@ -11,7 +11,7 @@ import java.util.Objects;
 /**
  * Tells why each byte of a table is kept. It reads manifests, lists no folder and changes nothing.
  */
-public final class ExplainStorage {
+public final class ExplainStorage extends TableAction.OnLists<ExplainStorage> {
   /**
    * The bytes of one table. Each of its own data and delete files counts once, under the first of
    * the five kinds that applies.
@@ -35,14 +35,11 @@ public final class ExplainStorage {
       long metadataBytes,
       List<String> notes) {}
 
-  private final Catalogs catalogs;
-  private final String table;
   private Clock clock = Clock.systemUTC();
 
   /** Use {@code CalveActions.explainStorage}. */
   public ExplainStorage(Catalogs catalogs, String table) {
-    this.catalogs = catalogs;
-    this.table = Objects.requireNonNull(table, "table");
+    super(catalogs, "table", table);
   }
 
   /** The time as of which the stored policy says what is reclaimable. */
@@ -56,7 +53,9 @@ public final class ExplainStorage {
    */
   public List<Result> execute() {
     ExpiryArguments request = new ExpiryArguments(Map.of(), true, false, false, clock.instant());
-    return new TableRunner(catalogs, StorageBreakdown.VERB)
-        .onTables(table, found -> StorageBreakdown.of(found, request));
+    return run(
+        ExpireProcedures.EXPLAIN_STORAGE,
+        StorageBreakdown.VERB,
+        runner -> runner.onTables(found -> List.of(StorageBreakdown.of(found, request).bytes())));
   }
 }

@@ -102,7 +102,7 @@ final class OrphanRemoval {
                     .filter(file -> !named.mayInclude(file.path()) && mayGo(file, rights))
                     .forEach(orphans::add));
       }
-      orphans.forEachChunk(cleanup::delete);
+      orphans.forEachChunk(chunk -> cleanup.delete(chunk, "orphan"));
     }
     addNotes();
   }

@@ -3,6 +3,7 @@ package io.calve.expire;
 import io.calve.catalog.NamespaceName;
 import io.calve.catalog.TableHandle;
 import io.calve.editor.StagedSnapshot;
+import io.calve.retention.RowAge;
 import io.calve.retention.RowAge.Cutoff;
 import io.calve.rows.FrozenTable;
 import io.calve.text.Sizes;
@@ -18,12 +19,14 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.UUID;
 import java.util.function.BooleanSupplier;
 import java.util.stream.Collectors;
 import org.apache.commons.lang3.exception.ExceptionUtils;
 import org.apache.iceberg.DataFile;
 import org.apache.iceberg.DeleteFile;
 import org.apache.iceberg.FileScanTask;
+import org.apache.iceberg.PartitionField;
 import org.apache.iceberg.PartitionSpec;
 import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.SnapshotRef;
@@ -38,6 +41,8 @@ import org.apache.iceberg.types.TypeUtil;
 import org.apache.iceberg.types.Types;
 import org.apache.iceberg.util.ContentFileUtil;
 import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.api.java.UDF1;
+import org.apache.spark.sql.types.DataTypes;
 
 /**
  * Deletes the rows of the main branch that are past {@code row-max-age}. Files that hold no other
@@ -47,9 +52,6 @@ import org.apache.spark.sql.SparkSession;
 final class RowExpiry {
   /** Iceberg holds every file that a commit removes in memory. */
   private static final int FILES_PER_COMMIT = 100_000;
-
-  private static final String TOO_OLD =
-      " WHERE IDENTIFIER(:column) IS NOT NULL AND IDENTIFIER(:column) < :limit";
 
   private final TableHandle table;
   private final SparkSession spark;
@@ -138,11 +140,16 @@ final class RowExpiry {
         Evaluator whole =
             partitions.computeIfAbsent(
                 task.spec().specId(), id -> wholePartitions(task.spec(), cutoff));
-        if (whole.eval(task.partition()) || boundsCover(task.file(), cutoff)) {
+        Optional<Boolean> isOld =
+            cutoff.parsed() != null
+                ? byOnlyValue(task, cutoff.field(), cutoff.parsed())
+                : Optional.of(true)
+                    .filter(
+                        yes -> whole.eval(task.partition()) || boundsCover(task.file(), cutoff));
+        if (isOld.orElse(false)) {
           add(task, batch);
-        } else {
-          batch.othersStraddle = true;
         }
+        batch.othersStraddle |= isOld.isEmpty();
       }
     } catch (IOException e) {
       throw new UncheckedIOException(e);
@@ -152,6 +159,18 @@ final class RowExpiry {
 
   private static Evaluator wholePartitions(PartitionSpec spec, Cutoff cutoff) {
     return new Evaluator(spec.partitionType(), Projections.strict(spec).project(cutoff.filter()));
+  }
+
+  /** The answer for a whole file, if its partition is the value to parse. */
+  private static Optional<Boolean> byOnlyValue(
+      FileScanTask task, Types.NestedField field, RowAge.IsOld isOld) {
+    List<PartitionField> fields = task.spec().fields();
+    for (int i = 0; i < fields.size(); i++) {
+      if (fields.get(i).sourceId() == field.fieldId() && fields.get(i).transform().isIdentity()) {
+        return Optional.of(isOld.test(task.partition().get(i, Object.class)));
+      }
+    }
+    return Optional.empty();
   }
 
   /** Iceberg's StrictMetricsEvaluator would take a count of NULLs that is missing for zero. */
@@ -165,8 +184,8 @@ final class RowExpiry {
     return topLevel
         && upper != null
         && (nulls == null ? field.isRequired() : nulls == 0)
-        && Conversions.<Number>fromByteBuffer(field.type(), upper).longValue()
-            < cutoff.storedLimit();
+        && cutoff.bound() instanceof Long bound
+        && Conversions.<Number>fromByteBuffer(field.type(), upper).longValue() < bound;
   }
 
   private void add(FileScanTask task, Batch batch) {
@@ -206,8 +225,27 @@ final class RowExpiry {
         });
   }
 
-  /** The rows are counted first, since a DELETE that finds none would still commit. */
   private void deleteFromOtherFiles(Cutoff cutoff, BooleanSupplier stillWanted) {
+    String tooOld =
+        " WHERE IDENTIFIER(:column) IS NOT NULL"
+            + (cutoff.bound() == null ? "" : " AND IDENTIFIER(:column) < :limit");
+    RowAge.IsOld isOld = cutoff.parsed();
+    if (isOld == null) {
+      delete(cutoff, tooOld, stillWanted);
+      return;
+    }
+    // Spark's own parsers are lenient, and know only the session's zone.
+    String function = "calve_is_old_" + UUID.randomUUID().toString().replace("-", "");
+    spark.udf().register(function, (UDF1<Object, Boolean>) isOld::test, DataTypes.BooleanType);
+    try {
+      delete(cutoff, tooOld + " AND " + function + "(IDENTIFIER(:column))", stillWanted);
+    } finally {
+      spark.sql("DROP TEMPORARY FUNCTION " + function);
+    }
+  }
+
+  /** The rows are counted first, since a DELETE that finds none would still commit. */
+  private void delete(Cutoff cutoff, String tooOld, BooleanSupplier stillWanted) {
     String column =
         TypeUtil.indexQuotedNameById(
                 table.metadata().schema().asStruct(), NamespaceName::backticked)
@@ -217,10 +255,16 @@ final class RowExpiry {
             .map(NamespaceName::backticked)
             .collect(Collectors.joining("."));
     Map<String, Object> markers =
-        Map.of("table", name, "column", Objects.requireNonNull(column), "limit", cutoff.limit());
+        Map.of(
+            "table",
+            name,
+            "column",
+            Objects.requireNonNull(column),
+            "limit",
+            Objects.requireNonNullElse(cutoff.boundInSql(), ""));
     // Spark substitutes ${...} even in backticks. But a marker makes Iceberg first look for a view
     // of that name, which a JDBC catalog of schema version 0 refuses.
-    String oldRows = " FROM " + (name.contains("${") ? "IDENTIFIER(:table)" : name) + TOO_OLD;
+    String oldRows = " FROM " + (name.contains("${") ? "IDENTIFIER(:table)" : name) + tooOld;
     Jobs jobs = Jobs.of(spark);
     String what = "expire the rows of " + table.name();
     table.catalogs().invalidate(table.name());

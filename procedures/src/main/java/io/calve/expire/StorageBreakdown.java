@@ -54,13 +54,23 @@ final class StorageBreakdown {
     this.leftOver = new Cleanup(table, "expire", true);
   }
 
-  static Result of(TableHandle table, ExpiryArguments request) {
+  /** The bytes, and the number of snapshots that expiry would remove now. */
+  record Measured(Result bytes, long overdue) {}
+
+  static Measured of(TableHandle table, ExpiryArguments request) {
     return new Cleanup(table, VERB, true)
-        .retrying(rights -> new StorageBreakdown(rights).measure(request));
+        .retrying(
+            rights -> {
+              StorageBreakdown breakdown = new StorageBreakdown(rights);
+              Optional<Decision> expiry = breakdown.expiry(request);
+              return new Measured(
+                  breakdown.measure(expiry),
+                  expiry.map(decision -> decision.expired().size()).orElse(0));
+            });
   }
 
-  private Result measure(ExpiryArguments request) {
-    Map<Long, Integer> ranks = ranks(expiry(request));
+  private Result measure(Optional<Decision> expiry) {
+    Map<Long, Integer> ranks = ranks(expiry);
     AtomicReference<@Nullable BytesByRank> content = new AtomicReference<>();
     long versions =
         table.threads().alongside(this::bytesAboveSnapshots, () -> content.set(trace(ranks)));

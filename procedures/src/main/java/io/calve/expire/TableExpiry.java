@@ -7,11 +7,13 @@ import io.calve.cleanup.CopyDrop;
 import io.calve.cleanup.DeletionCounts;
 import io.calve.cleanup.DeletionRights;
 import io.calve.cleanup.SnapshotRemoval;
+import io.calve.error.Failures;
 import io.calve.expire.ExpireByPolicy.Result;
 import io.calve.expire.ExpireByPolicy.Status;
 import io.calve.expire.TableUnderPolicy.ExpiryArguments;
 import io.calve.format.names.NameReview;
 import io.calve.ownership.Dependents;
+import io.calve.reachability.RunReport;
 import io.calve.reachability.TableFile.Kind;
 import io.calve.records.Journal;
 import io.calve.records.Pin;
@@ -22,10 +24,12 @@ import io.calve.text.Sizes;
 import io.calve.transaction.AuditSession;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
 import org.apache.iceberg.TableMetadata;
+import org.jspecify.annotations.Nullable;
 
 /** The steps of one table's expiry, in order. Whatever can be refused comes before any change. */
 final class TableExpiry {
@@ -37,11 +41,18 @@ final class TableExpiry {
   private final Cleanup cleanup;
   private final DeletionCounts counts;
   private final RowExpiry oldRows;
+  private final @Nullable QuietTables quiet;
+  private int commits;
   private boolean orphansRemoved;
   private boolean rowsDone;
   private boolean changed;
 
-  TableExpiry(TableHandle table, ExpiryArguments request, NamespaceFolders neighbours) {
+  TableExpiry(
+      TableHandle table,
+      ExpiryArguments request,
+      NamespaceFolders neighbours,
+      @Nullable QuietTables quiet) {
+    this.quiet = quiet;
     this.table = table;
     this.request = request;
     this.neighbours = neighbours;
@@ -57,6 +68,7 @@ final class TableExpiry {
 
   private Result attempt(TableUnderPolicy state) {
     int snapshots = state.metadata().snapshots().size();
+    RunReport.policy(state.policy().applied());
     if (state.holdNote().isPresent()) {
       counts.note(state.holdNote().get());
       return result(Status.HELD, 0, snapshots);
@@ -100,13 +112,17 @@ final class TableExpiry {
     if (!rowsDone) {
       cutoff.ifPresent(rows -> oldRows.run(rows, () -> stillDeletes(rows)));
       rowsDone = true;
-      changed = oldRows.commits() > 0;
-      changed |= DeleteCompaction.run(state, request.dryRun(), counts::note);
+      commits = oldRows.commits();
+      changed = DeleteCompaction.run(state, request.dryRun(), counts::note) || commits > 0;
+      if (SmallFileCompaction.mayBeDue(state)) {
+        commits += new SmallFileCompaction(cleanup.lookAgain(), counts::note).run(request.dryRun());
+      }
+      changed |= commits > 0;
       if (changed && !request.dryRun()) {
         return attempt(underPolicy(cleanup.lookAgain()));
       } else if (changed) {
         notes.clear();
-        decision = state.decideAfter(oldRows.commits(), request.now(), notes);
+        decision = state.decideAfter(commits, request.now(), notes);
       }
     }
     DeleteCompaction.backlogNote(state).ifPresent(notes::add);
@@ -141,6 +157,7 @@ final class TableExpiry {
               .reportingTo(holders)
               .run(present -> changes(underPolicy(present), expired));
       changed = true;
+      commits++;
       retained = request.dryRun() ? retained : removal.snapshotsLeft();
       notes.addAll(removal.openedManifests() ? holders.exactNotes() : holders.summaryNotes());
       notes.addAll(fileNotes(removal, state.isCopy()));
@@ -148,10 +165,39 @@ final class TableExpiry {
       notes.addAll(holders.summaryNotes());
     }
     notes.forEach(counts::note);
+    try {
+      tidyUp(state);
+    } catch (RuntimeException e) { // All else has landed.
+      Failures.rethrowIfCancelled(e);
+      counts.note("Earlier metadata files were not removed: " + Failures.describe(e));
+    }
     return result(
         changed || counts.handled() > 0 ? Status.EXPIRED : Status.UNCHANGED,
         expired.size(),
         retained);
+  }
+
+  /** Comes last, because each commit pushes a metadata file out of the log. */
+  private void tidyUp(TableUnderPolicy planned) {
+    int unmade = request.dryRun() ? commits : 0;
+    if (quiet == null && !OldMetadata.mayExist(table.metadata(), unmade)) {
+      return;
+    }
+    TableUnderPolicy state =
+        changed && !request.dryRun() ? underPolicy(cleanup.lookAgain()) : planned;
+    // An unfinished journal names the metadata file from which a lost ref can be had back.
+    if (state.holdNote().or(state::skipNote).isPresent()
+        || (!request.dryRun() && !cleanup.pending(state.metadata()).isEmpty())) {
+      return;
+    }
+    boolean marks = quiet != null && quiet.wantsMark(state);
+    OldMetadata old = new OldMetadata(cleanup, state, request.now(), unmade + (marks ? 1 : 0));
+    old.delete(unmade);
+    if (marks
+        && counts.failedFiles() == 0
+        && (request.dryRun() || Objects.requireNonNull(quiet).mark(state, old.nextDue()))) {
+      old.delete(unmade + 1);
+    }
   }
 
   /**

@@ -18,6 +18,7 @@ import io.calve.ingest.list.NonDataFiles;
 import io.calve.ledger.Registration.Placement;
 import io.calve.storage.Absence;
 import io.calve.storage.Location;
+import io.calve.work.Progress;
 import java.io.Serializable;
 import java.util.ArrayList;
 import java.util.EnumMap;
@@ -151,6 +152,7 @@ public final class FileAdmitter implements Serializable {
       TakenFiles taken,
       List<ListedFile> toRewrite) {
     ListedFile file = judged.listed();
+    Progress.files("checked", 1);
     List<Reason> reasons = reasons(judged, counts);
     counts.noteColumns(file, judged.schema(), reasons.isEmpty());
     judged
@@ -158,7 +160,7 @@ public final class FileAdmitter implements Serializable {
         .unused()
         .forEach(key -> counts.findings().add(IngestNotes.Kind.UNUSED_FOLDER_KEY, key));
     if (!reasons.isEmpty()) {
-      counts.reject(reading.nameOf(file), reasons);
+      counts.reject(reading.nameOf(file), file.length(), reasons);
     } else if (judged.verdict() instanceof Verdict.InPlace inPlace) {
       taken.take(
           judged.file(),
@@ -272,9 +274,9 @@ public final class FileAdmitter implements Serializable {
             remedies(
                 new NewFile(file, reading, new FileInspector(reading.io())), refused.problems());
         remedies.askForWidening(counts);
-        counts.reject(reading.nameOf(file), remedies.reasons());
+        counts.reject(reading.nameOf(file), file.length(), remedies.reasons());
       } else {
-        counts.reject(reading.nameOf(file), List.of(VANISHED));
+        counts.reject(reading.nameOf(file), file.length(), List.of(VANISHED));
       }
     }
   }

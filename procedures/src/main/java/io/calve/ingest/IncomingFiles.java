@@ -134,7 +134,9 @@ public final class IncomingFiles implements AutoCloseable {
   /** Rejects a doubtful file. */
   public void reject(KnownFile file, Reason reason) {
     filtered.counts().removeKnown();
-    filtered.counts().reject(reading.nameOf(file.listed()), List.of(reason));
+    filtered
+        .counts()
+        .reject(reading.nameOf(file.listed()), file.listed().length(), List.of(reason));
   }
 
   /** Treats a doubtful file as a new one. It must come before anything is inspected. */

@@ -84,8 +84,8 @@ public final class IngestCounts implements Serializable {
     ignored++;
   }
 
-  public void reject(String path, List<Reason> reasons) {
-    rejections.add(path, reasons);
+  public void reject(String path, long size, List<Reason> reasons) {
+    rejections.add(path, size, reasons);
   }
 
   void addOutput(List<ListedManifest> written, Segment writtenEntries) {

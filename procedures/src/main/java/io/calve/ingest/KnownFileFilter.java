@@ -57,6 +57,7 @@ final class KnownFileFilter {
     } else if (handedOver) {
       counts.reject(
           reading.nameOf(file),
+          file.length(),
           List.of(Reason.ofIncomplete("The file is empty. Hand it over once it is written.")));
     } else {
       counts.ignore();

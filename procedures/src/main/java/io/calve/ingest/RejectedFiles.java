@@ -1,5 +1,7 @@
 package io.calve.ingest;
 
+import io.calve.reachability.RunReport;
+import io.calve.reachability.TableFile;
 import io.calve.text.Sizes;
 import java.io.Serializable;
 import java.util.ArrayList;
@@ -18,6 +20,7 @@ import org.apache.commons.lang3.StringUtils;
 /** The files that cannot go in, and why. Takes bounded memory however many there are. */
 public final class RejectedFiles implements Serializable {
   private static final int MAX_FILES = 1000;
+  private static final int MAX_NOTED = 100_000;
   private static final int MAX_GROUPS = 200;
   private static final int GROUPS_SHOWN = 20;
   private static final int PATHS_SHOWN = 5;
@@ -41,6 +44,9 @@ public final class RejectedFiles implements Serializable {
    */
   public record Reasons(String text, boolean incomplete) implements Serializable {}
 
+  /** For the log. The kind of fault quotes no value of the file. */
+  private record Noted(String path, long size, String kind) implements Serializable {}
+
   private static final class Group implements Serializable {
     private final TreeSet<String> paths = new TreeSet<>();
     private String text = "";
@@ -60,10 +66,16 @@ public final class RejectedFiles implements Serializable {
 
   private final TreeMap<String, Reasons> first = new TreeMap<>();
   private final LinkedHashMap<String, Group> groups = new LinkedHashMap<>();
+  private final ArrayList<Noted> noted = new ArrayList<>();
   private long count;
 
-  public void add(String path, List<Reason> reasons) {
+  public void add(String path, long size, List<Reason> reasons) {
     count++;
+    note(
+        new Noted(
+            path,
+            size,
+            reasons.stream().map(Reason::group).distinct().collect(Collectors.joining("; "))));
     String all = reasons.stream().map(Reason::text).collect(Collectors.joining(" "));
     boolean incomplete = reasons.stream().anyMatch(Reason::incomplete);
     keep(path, new Reasons(StringUtils.abbreviate(all, MAX_REASON_CHARS), incomplete));
@@ -77,8 +89,23 @@ public final class RejectedFiles implements Serializable {
 
   void addAll(RejectedFiles other) {
     count += other.count;
+    other.noted.forEach(this::note);
     other.first.forEach(this::keep);
     other.groups.forEach((key, group) -> count(key, group.files, group.paths, group.text));
+  }
+
+  /** Tells the log of them. */
+  public void report() {
+    noted.forEach(
+        file ->
+            RunReport.rejected(
+                new TableFile(TableFile.Kind.DATA, file.path(), file.size()), file.kind()));
+  }
+
+  private void note(Noted file) {
+    if (noted.size() < MAX_NOTED) {
+      noted.add(new Noted(file.path(), file.size(), file.kind().intern()));
+    }
   }
 
   private void keep(String path, Reasons reason) {

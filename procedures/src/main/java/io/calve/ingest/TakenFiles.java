@@ -92,7 +92,10 @@ final class TakenFiles {
   private void addCopy(Copied copied) {
     TaskOutput.Copy copy = copied.copy();
     if (copy == null) {
-      counts.reject(reading.nameOf(copied.original().file().listed()), List.of(UNSTEADY));
+      counts.reject(
+          reading.nameOf(copied.original().file().listed()),
+          copied.original().file().listed().length(),
+          List.of(UNSTEADY));
     } else {
       add(copied.original(), Placement.COPIED, copy.fingerprint(), copy.file());
     }

@@ -161,6 +161,11 @@ public final class Family {
     return List.of();
   }
 
+  /** Zero for a table that is no copy, and more for a copy than for its source. */
+  public static int distanceFromOrigin(TableMetadata table) {
+    return CopyMark.of(table).map(mark -> mark.ancestors().size()).orElse(0);
+  }
+
   /** The name that the table had of which this is a backup or a copy. */
   public static Optional<String> originalName(TableMetadata table) {
     return BackupMark.of(table)

@@ -3,6 +3,7 @@ package io.calve.publish;
 import static org.apache.spark.sql.functions.col;
 import static org.apache.spark.sql.functions.when;
 
+import io.calve.call.ViewName;
 import io.calve.error.ErrorCode;
 import io.calve.rows.SparkRows;
 import java.lang.ref.Cleaner;
@@ -32,19 +33,12 @@ final class ChangesView {
 
   /** Gives the name in the form that Spark parses, or refuses it or the table's columns. */
   static String check(String name, Schema schema) {
-    String plain = name.strip().replaceFirst("^`(.+)`$", "$1");
-    if (!plain.matches("[\\p{L}\\p{N}_ -]+")) {
-      throw ErrorCode.INVALID_ARGUMENT.exception(
-          "view cannot be '%s'. A temporary view has no namespace: name it with letters, digits and"
-              + " underscores.",
-          name);
-    }
     if (schema.columns().stream().anyMatch(column -> column.name().equalsIgnoreCase(CHANGE_TYPE))) {
       throw ErrorCode.INVALID_ARGUMENT.exception(
           "view cannot be made: the table has a column %s of its own. Rename that, or leave view out.",
           CHANGE_TYPE);
     }
-    return "`" + plain + "`";
+    return ViewName.of(name);
   }
 
   /** Takes over the staged files, which the caller must then leave open. */

@@ -1,6 +1,6 @@
 package io.calve.publish;
 
-import io.calve.call.TableRunner;
+import io.calve.call.TableAction;
 import io.calve.catalog.Catalogs;
 import io.calve.catalog.TableHandle;
 import io.calve.columns.Projection;
@@ -21,7 +21,7 @@ import org.apache.spark.sql.SparkSession;
 import org.jspecify.annotations.Nullable;
 
 /** {@code diff_snapshot_table}: how a copy differs from its base, as a multiset of rows. */
-public final class DiffSnapshotTable {
+public final class DiffSnapshotTable extends TableAction.OnLists<DiffSnapshotTable> {
   /**
    * An updated row is in neither of the other counts.
    *
@@ -37,16 +37,13 @@ public final class DiffSnapshotTable {
       @Nullable Boolean sourceChanged,
       List<String> notes) {}
 
-  private final Catalogs catalogs;
-  private final String table;
   private List<String> key = List.of();
   private @Nullable String view;
   private String branch = SnapshotRef.MAIN_BRANCH;
 
   /** Use {@code CalveActions.diffSnapshotTable}. */
   public DiffSnapshotTable(Catalogs catalogs, String table) {
-    this.catalogs = catalogs;
-    this.table = table;
+    super(catalogs, "table", table);
   }
 
   /** The columns by which a delete and an insert pair up. By default the identifier fields. */
@@ -69,7 +66,29 @@ public final class DiffSnapshotTable {
 
   /** Changes no table. */
   public Result execute() {
-    return new TableRunner(catalogs, "compare").onTable(table, this::diff);
+    requireOneTable("Call executeAll().");
+    return executeAll().get(0);
+  }
+
+  /** Compares each copy. A pattern passes over tables that are none. */
+  public List<Result> executeAll() {
+    return run(
+        PublishProcedures.DIFF_SNAPSHOT_TABLE,
+        "compare",
+        runner -> {
+          if (view != null) {
+            requireOneTable("A view has the columns of one table. Leave view out.");
+          }
+          return runner.onNames(
+              name -> List.of(diff(catalogs.load(name))),
+              name ->
+                  catalogs
+                      .find(name)
+                      .filter(found -> CopyMark.of(found.metadata()).isPresent())
+                      .map(this::diff)
+                      .stream()
+                      .toList());
+        });
   }
 
   private Result diff(TableHandle copy) {

@@ -4,16 +4,14 @@ import static io.calve.call.ParameterType.COLUMNS;
 import static io.calve.call.ParameterType.TEXT;
 
 import io.calve.call.Procedure;
-import java.util.List;
 
 /** The arguments and result columns of the procedures that compare and publish a copy. Internal. */
 public final class PublishProcedures {
   public static final Procedure DIFF_SNAPSHOT_TABLE =
-      Procedure.of(
-              "diff_snapshot_table", DiffSnapshotTable::new, action -> List.of(action.execute()))
+      Procedure.of("diff_snapshot_table", DiffSnapshotTable::new, DiffSnapshotTable::executeAll)
           .describedAs(
               "Tells which rows and columns a copy has changed since it was made or last published.")
-          .subject("table", "The copy.")
+          .tables("table", "The copy.", DiffSnapshotTable::and)
           .optional(
               "key",
               COLUMNS,
@@ -33,6 +31,7 @@ public final class PublishProcedures {
               "main",
               "The branch of the source whose last publication is the base.",
               DiffSnapshotTable::branch)
+          .excluding(DiffSnapshotTable::exclude)
           .text("table", "The copy.", DiffSnapshotTable.Result::table)
           .bigint(
               "inserted_records_count",
@@ -57,12 +56,11 @@ public final class PublishProcedures {
 
   public static final Procedure PUBLISH_SNAPSHOT_TABLE =
       Procedure.of(
-              "publish_snapshot_table",
-              PublishSnapshotTable::new,
-              action -> List.of(action.execute()))
+              "publish_snapshot_table", PublishSnapshotTable::new, PublishSnapshotTable::executeAll)
+          .changingTables()
           .describedAs(
               "Applies a copy's changes to its source in one commit, and keeps what the source did meanwhile.")
-          .subject("table", "The copy.")
+          .tables("table", "The copy.", PublishSnapshotTable::and)
           .optional(
               "key",
               COLUMNS,
@@ -79,6 +77,7 @@ public final class PublishProcedures {
               "dry_run",
               "Gives the same counts and conflicts, and changes nothing.",
               PublishSnapshotTable::dryRun)
+          .excluding(PublishSnapshotTable::exclude)
           .text("table", "The copy.", PublishSnapshotTable.Result::table)
           .keyword("status", "`published` or `unchanged`.", PublishSnapshotTable.Result::status)
           .bigint(

@@ -72,7 +72,11 @@ public enum RecordKind {
       Event.DETACH),
   /** It marks snapshots by their ids, which no other table has. */
   RECOVERY_MARKS("calve.recovery-marks", "", StoredMarks::parse, Event.DETACH),
-  /** So do these three, which end with the history. */
+  /** It counts only as long as the commit that set it is the table's last. */
+  UPKEEP("calve.upkeep", "", UpkeepMark::parse),
+  /** It has only the version of the log's columns. */
+  RUN_LOG("calve.run-log", "", stored -> {}, Event.DETACH, Event.BACKUP),
+  /** These three name snapshots too, and end with the history. */
   EARLIER_LOG(StateLog.PROPERTY, "", StateLog::parse),
   FACTS(StateFacts.KEY, "", StateFacts::parse),
   CORRECTIONS("calve.corrections", "", BranchCorrections::parse),
@@ -178,6 +182,11 @@ public enum RecordKind {
   /** A record to fill in. */
   static ObjectNode create() {
     return StoredRecord.create(VERSION);
+  }
+
+  /** A record of this kind with nothing but its version. */
+  public String bare() {
+    return write(create());
   }
 
   public String key() {

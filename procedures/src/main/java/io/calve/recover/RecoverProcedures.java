@@ -17,17 +17,18 @@ import java.util.List;
 public final class RecoverProcedures {
   public static final Procedure BACKUP_TABLE =
       Procedure.ofTwo("backup_table", BackupTable::new, BackupTable::execute)
+          .changingTables()
           .describedAs(
               "Backs a table up into one that shares nothing with it, copying only new files.")
-          .subject("source_table", "An Iceberg table in any catalog. Or `ns.*`.")
+          .subject("source_table", "An Iceberg table in any catalog. Or `ns.*`, or `ns.**`.")
           .subject(
               "table",
-              "The backup, in any catalog and store. The first call creates it. Or `ns.*`.")
+              "The backup, in any catalog and store. The first call creates it. Or `ns.*`, or `ns.**`.")
           .optional(
               "location",
               TEXT,
               "the catalog's",
-              "The folder of a new backup. With `ns.*`, each gets a folder in it.",
+              "The folder of a new backup. With a pattern, each gets a folder in it.",
               BackupTable::location)
           .optional(
               "properties",
@@ -36,6 +37,7 @@ public final class RecoverProcedures {
               "Set on the backup, over those it inherits, such as its own `retention.*`.",
               BackupTable::properties)
           .flag("dry_run", "Give the counts, and change nothing.", BackupTable::dryRun)
+          .excluding(BackupTable::exclude)
           .text("table", "The backup.", BackupTable.Result::table)
           .bigint(
               "source_snapshot_id",
@@ -58,10 +60,11 @@ public final class RecoverProcedures {
 
   public static final Procedure RESTORE_TABLE =
       Procedure.ofTwo("restore_table", RestoreTable::new, RestoreTable::execute)
+          .changingTables()
           .describedAs(
               "Puts a state of a backup or a copy back, copying only what the table no longer has.")
-          .subject("source_table", "A backup or a copy. Or `ns.*`.")
-          .subject("table", "The table that it was made of, or a new name. Or `ns.*`.")
+          .subject("source_table", "A backup or a copy. Or `ns.*`, or `ns.**`.")
+          .subject("table", "The table that it was made of, or a new name. Or `ns.*`, or `ns.**`.")
           .optional(
               "snapshot_id",
               BIGINT,
@@ -81,9 +84,10 @@ public final class RecoverProcedures {
               "location",
               TEXT,
               "the catalog's",
-              "The folder of a new table. With `ns.*`, each gets a folder in it.",
+              "The folder of a new table. With a pattern, each gets a folder in it.",
               RestoreTable::location)
           .flag("dry_run", "Give the counts, and change nothing.", RestoreTable::dryRun)
+          .excluding(RestoreTable::exclude)
           .text("table", "The restored table.", RestoreTable.Result::table)
           .bigint(
               "snapshot_id",
@@ -100,12 +104,13 @@ public final class RecoverProcedures {
       Procedure.of("verify_table", VerifyTable::new, VerifyTable::executeAll)
           .describedAs(
               "Checks that every file of every retained snapshot exists at its recorded size, and reports those that do not.")
-          .subject("table", "A table, or `ns.*`.")
+          .tables("table", "A table.", VerifyTable::and)
           .flag(
               "deep",
               "Also decode every file, check its page checksums, and compare its rows with the"
                   + " counts and bounds in the manifests.",
               VerifyTable::deep)
+          .excluding(VerifyTable::exclude)
           .needingAttentionIf("damaged")
           .text("table", "The table's full name.", VerifyTable.Result::table)
           .keyword("status", "`ok` or `damaged`.", VerifyTable.Result::status)
@@ -142,6 +147,7 @@ public final class RecoverProcedures {
 
   public static final Procedure REPAIR_TABLE =
       Procedure.of("repair_table", RepairTable::new, action -> List.of(action.execute()))
+          .changingTables()
           .describedAs(
               "Mends a table that has lost or damaged files, from a backup or by giving them up.")
           .subject("table", "The damaged table.")

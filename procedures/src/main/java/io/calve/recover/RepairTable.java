@@ -1,6 +1,6 @@
 package io.calve.recover;
 
-import io.calve.call.TableRunner;
+import io.calve.call.TableAction;
 import io.calve.catalog.Catalogs;
 import io.calve.catalog.TableHandle;
 import io.calve.catalog.TableName;
@@ -16,7 +16,7 @@ import org.jspecify.annotations.Nullable;
  * cannot is given up only when that is allowed. It deletes no file, changes nothing if it refuses,
  * and is safe to repeat.
  */
-public final class RepairTable {
+public final class RepairTable extends TableAction<RepairTable> {
   /** What became of the table, or in a dry run would have. */
   public enum Status {
     REPAIRED,
@@ -40,8 +40,6 @@ public final class RepairTable {
       boolean dryRun,
       List<String> notes) {}
 
-  private final Catalogs catalogs;
-  private final String table;
   private @Nullable String backup;
   private boolean dropLost;
   private boolean force;
@@ -50,48 +48,53 @@ public final class RepairTable {
 
   /** Use {@code CalveActions.repairTable}. */
   public RepairTable(Catalogs catalogs, String table) {
-    this.catalogs = catalogs;
-    this.table = Objects.requireNonNull(table, "table");
+    super(catalogs, "table", table);
   }
 
   /** The table that {@code backup_table} made, from which lost files come back. */
   public RepairTable backup(String name) {
     backup = Objects.requireNonNull(name, "backup");
-    return this;
+    return with("backup", name);
   }
 
   /** Gives up what cannot come back, and the snapshots that need it. */
   public RepairTable dropLost(boolean enabled) {
     dropLost = enabled;
-    return this;
+    return with("drop_lost", enabled);
   }
 
   /** Lets {@link #dropLost} give up deletes too, which brings their rows back. */
   public RepairTable force(boolean enabled) {
     force = enabled;
-    return this;
+    return with("force", enabled);
   }
 
   /** Gives the same counts, and changes nothing. */
   public RepairTable dryRun(boolean enabled) {
     dryRun = enabled;
-    return this;
+    return with("dry_run", enabled);
   }
 
   /** Whether to decode every file, as it does by default, or to compare sizes alone. */
   public RepairTable deep(boolean enabled) {
     deep = enabled;
-    return this;
+    return with("deep", enabled);
   }
 
   /** Runs the repair. */
   public Result execute() {
-    TableRunner.requireOneTable(table, "verify_table tells which ones need a repair.");
-    return Failures.coded("repair " + table, this::repair);
+    return this.<Result>run(
+            RecoverProcedures.REPAIR_TABLE,
+            "repair",
+            runner -> {
+              requireOneTable("verify_table tells which ones need a repair.");
+              return runner.onName(this::repair);
+            })
+        .get(0);
   }
 
-  private Result repair() {
-    TableHandle found = load(catalogs.resolve(table));
+  private Result repair(TableName name) {
+    TableHandle found = load(name);
     TableName from = backup == null ? null : catalogs.resolve(backup);
     return new TableRepair(
             found, new TableRepair.RepairArguments(from, dropLost, force, dryRun, deep))

@@ -133,18 +133,30 @@ final class RestoreAttempt {
     Snapshot likeliest = likeliest(table, state);
     Optional<List<ManifestFile>> held = Manifests.liveIfWhole(transaction.io(), likeliest);
     Transferred moved = move(state, transaction, transfer, likeliest, held.orElse(List.of()));
-    if (dryRun) {
-      return Optional.empty();
-    }
-
     StreamPositions positions = state.positions();
     boolean isHead = Objects.equals(likeliest, table.currentSnapshot());
     // The first backups stored no positions.
-    if (likeliest != null
-        && isSame(moved, held)
-        && !(isHead && transfer.folder().awaitsCommit())
-        && (positions.isSameAs(StreamPositions.of(table, likeliest))
-            || (likeliest.snapshotId() == original && positions.summaries().isEmpty()))) {
+    boolean hasTheState =
+        likeliest != null
+            && isSame(moved, held, state)
+            && !(isHead && transfer.folder().awaitsCommit())
+            && (positions.isSameAs(StreamPositions.of(table, likeliest))
+                || (likeliest.snapshotId() == original && positions.summaries().isEmpty()));
+    if (hasTheState && moved.counts().copiedFiles() > 0) {
+      notes.add(
+          "The table gets %s back that it has lost."
+              .formatted(Sizes.files(moved.counts().copiedFiles())));
+    }
+    if (dryRun) {
+      notes.addAll(
+          RestorePreview.of(
+              state,
+              transaction.existing().map(TableHandle::metadata),
+              Snapshots.find(table, original),
+              hasTheState ? likeliest : null));
+      return Optional.empty();
+    }
+    if (likeliest != null && hasTheState) {
       transfer.discard(moved);
       transfer.commitAt(likeliest);
       notes.add(
@@ -256,15 +268,20 @@ final class RestoreAttempt {
    * The count shows the entries that only the table's snapshot has, also in a manifest that is
    * lost.
    */
-  private static boolean isSame(Transferred moved, Optional<List<ManifestFile>> held) {
+  private static boolean isSame(
+      Transferred moved, Optional<List<ManifestFile>> held, SourceState state) {
     SnapshotTotals totals = SnapshotTotals.of(moved.manifests());
+    // A dry run writes no manifest.
+    long files =
+        moved.manifests().isEmpty()
+            ? liveFiles(state.manifests())
+            : totals.dataFiles() + totals.deleteFiles();
     return moved.counts().changedEntries() == 0
-        && held.map(
-                all ->
-                    all.stream()
-                        .mapToLong(each -> ManifestIndex.Manifest.of(each).liveFiles())
-                        .sum())
-            .equals(Optional.of(totals.dataFiles() + totals.deleteFiles()));
+        && held.map(RestoreAttempt::liveFiles).equals(Optional.of(files));
+  }
+
+  private static long liveFiles(List<ManifestFile> manifests) {
+    return manifests.stream().mapToLong(each -> ManifestIndex.Manifest.of(each).liveFiles()).sum();
   }
 
   /** The table knows best which publications its own snapshot had, and else the backup tells. */

@@ -1,5 +1,6 @@
 package io.calve.recover;
 
+import io.calve.call.TableAction;
 import io.calve.call.TableRunner;
 import io.calve.catalog.Catalogs;
 import io.calve.transfer.StateChoice;
@@ -11,7 +12,7 @@ import org.jspecify.annotations.Nullable;
  * {@code restore_table}: puts a state of a backup or a copy back, as a new table or in the table
  * that it was made of. Afterwards the table needs nothing of its source.
  */
-public final class RestoreTable {
+public final class RestoreTable extends TableAction.OnPatterns<RestoreTable> {
   /**
    * The restore of one table.
    *
@@ -25,7 +26,6 @@ public final class RestoreTable {
       long copiedBytes,
       List<String> notes) {}
 
-  private final Catalogs catalogs;
   private final String source;
   private final String table;
   private final StateChoice.Given states = new StateChoice.Given();
@@ -34,9 +34,10 @@ public final class RestoreTable {
 
   /** Use {@code CalveActions.restoreTable}. */
   public RestoreTable(Catalogs catalogs, String source, String table) {
-    this.catalogs = catalogs;
+    super(catalogs, "source_table", source);
     this.source = source;
     this.table = table;
+    with("table", table);
   }
 
   /**
@@ -45,48 +46,58 @@ public final class RestoreTable {
    */
   public RestoreTable snapshotId(long id) {
     states.put("snapshot_id", new StateChoice.Id(id));
-    return this;
+    return with("snapshot_id", id);
   }
 
   /** Restores this tag of the source, or the head of this branch. */
   public RestoreTable ref(String name) {
     states.put("ref", new StateChoice.Ref(name));
-    return this;
+    return with("ref", name);
   }
 
   /** Restores the state that the source had at this time. */
   public RestoreTable asOf(Instant time) {
     states.put("as_of", new StateChoice.AsOf(time));
-    return this;
+    return with("as_of", time);
   }
 
   /** The folder of a new table. For a namespace, the folder in which each gets its own. */
   public RestoreTable location(String folder) {
     this.location = folder;
-    return this;
+    return with("location", folder);
   }
 
   /** Gives the counts, and changes nothing. */
   public RestoreTable dryRun(boolean only) {
     this.dryRun = only;
-    return this;
+    return with("dry_run", only);
   }
 
   /** Gives a result for each table. */
   public List<Result> execute() {
-    StateChoice state = states.of(source);
-    return new TableRunner(catalogs, "restore from")
-        .onPairs(
-            source,
-            table,
-            location,
-            pair -> RestoreAttempt.run(catalogs, pair, state, dryRun),
-            pair ->
-                new Result(
-                    pair.table().toString(),
-                    null,
-                    0,
-                    0,
-                    List.of(pair.source() + " is not an Iceberg table, and was NOT restored.")));
+    return run(
+        RecoverProcedures.RESTORE_TABLE,
+        "restore from",
+        runner -> {
+          StateChoice state = states.of(source);
+          return runner.onPairs(
+              table,
+              location,
+              pair -> RestoreAttempt.run(catalogs, pair, state, dryRun),
+              pair ->
+                  passedOver(
+                      pair, pair.source() + " is not an Iceberg table, and was NOT restored."),
+              dryRun
+                  ? pair ->
+                      passedOver(
+                          pair,
+                          "It would be created, with its namespace, and get every file. Those are not counted. "
+                              + TableRunner.DRY_RUN)
+                  : null);
+        });
+  }
+
+  private static Result passedOver(TableRunner.Pair pair, String note) {
+    return new Result(pair.table().toString(), null, 0, 0, List.of(note));
   }
 }

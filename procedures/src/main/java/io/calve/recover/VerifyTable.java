@@ -1,6 +1,6 @@
 package io.calve.recover;
 
-import io.calve.call.TableRunner;
+import io.calve.call.TableAction;
 import io.calve.catalog.Catalogs;
 import io.calve.catalog.TableHandle;
 import io.calve.catalog.TableName;
@@ -8,7 +8,6 @@ import io.calve.error.Failures;
 import io.calve.storage.Absence;
 import java.io.UncheckedIOException;
 import java.util.List;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.function.Function;
 import org.apache.commons.lang3.exception.ExceptionUtils;
@@ -20,7 +19,7 @@ import org.jspecify.annotations.Nullable;
  * own records hold. It changes nothing, and reports damage instead of failing. A request that
  * storage denies or fails is never taken for damage: it fails the call.
  */
-public final class VerifyTable {
+public final class VerifyTable extends TableAction.OnLists<VerifyTable> {
   private static final int MOST_PROBLEMS = 1000;
 
   /** Whether anything is wrong with a table. */
@@ -73,14 +72,11 @@ public final class VerifyTable {
       List<Finding> problems,
       List<String> notes) {}
 
-  private final Catalogs catalogs;
-  private final String table;
   private boolean deep;
 
   /** Use {@code CalveActions.verifyTable}. */
   public VerifyTable(Catalogs catalogs, String table) {
-    this.catalogs = catalogs;
-    this.table = Objects.requireNonNull(table, "table");
+    super(catalogs, "table", table);
   }
 
   /** Also decodes every file, and compares its rows with the manifest's counts and bounds. */
@@ -91,17 +87,19 @@ public final class VerifyTable {
 
   /** Runs on one table. */
   public Result execute() {
-    TableRunner.requireOneTable(table, "Call executeAll().");
+    requireOneTable("Call executeAll().");
     return executeAll().get(0);
   }
 
-  /** Runs on one table, or on every Iceberg table of {@code ns.*}. */
+  /** Runs on each Iceberg table. */
   public List<Result> executeAll() {
-    TableRunner runner = new TableRunner(catalogs, "verify");
-    return runner.onNames(
-        table,
-        name -> verify(name, each -> Optional.of(catalogs.load(each))).orElseThrow(),
-        namespace -> runner.inNamespace(namespace, name -> verify(name, catalogs::find)));
+    return run(
+        RecoverProcedures.VERIFY_TABLE,
+        "verify",
+        runner ->
+            runner.onNames(
+                name -> verify(name, each -> Optional.of(catalogs.load(each))).stream().toList(),
+                name -> verify(name, catalogs::find).stream().toList()));
   }
 
   private Optional<Result> verify(TableName name, Function<TableName, Optional<TableHandle>> load) {

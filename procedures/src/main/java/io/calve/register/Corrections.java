@@ -76,7 +76,7 @@ final class Corrections {
     BiConsumer<KnownFile, Reason> reject =
         (file, reason) -> {
           files.reject(file, reason);
-          refused.add(reading.nameOf(file.listed()), List.of(reason));
+          refused.add(reading.nameOf(file.listed()), file.listed().length(), List.of(reason));
           rejected.add(reading.nameOf(file.listed()));
         };
     if (arguments.onChanged() == OnChanged.REPLACE) {

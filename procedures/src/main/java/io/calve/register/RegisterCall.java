@@ -76,6 +76,7 @@ final class RegisterCall {
       return result(ready, null);
     }
     if (ready.fatalRejections(arguments) > 0) {
+      rejections.report();
       throw refusal(rejections);
     }
     if (!ready.needsSnapshot() && !ready.creates()) {
@@ -160,6 +161,7 @@ final class RegisterCall {
 
   private Result result(RegisterPlan done, @Nullable Long snapshotId) {
     IngestCounts counts = done.counts();
+    counts.rejections().report();
     List<Rejected> rejected = new ArrayList<>();
     counts
         .rejections()

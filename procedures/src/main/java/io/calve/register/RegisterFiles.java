@@ -1,5 +1,6 @@
 package io.calve.register;
 
+import io.calve.call.TableAction;
 import io.calve.catalog.Catalogs;
 import io.calve.error.CalveException;
 import io.calve.error.ErrorCode;
@@ -11,6 +12,7 @@ import io.calve.register.RegisterCall.RegisterArguments;
 import io.calve.register.RegisterProcedures.ExtraColumns;
 import io.calve.register.RegisterProcedures.OnChanged;
 import io.calve.register.RegisterProcedures.OnIncompatible;
+import io.calve.retention.RetentionPolicy;
 import io.calve.text.Keywords;
 import io.calve.text.StoredRecord;
 import io.calve.transaction.Staging;
@@ -29,7 +31,7 @@ import org.jspecify.annotations.Nullable;
  * Adds files that are already written to a table, in one commit, each at most once. A missing table
  * is created by the same commit. After any failure it is safe to execute the action again.
  */
-public final class RegisterFiles {
+public final class RegisterFiles extends TableAction<RegisterFiles> {
   /**
    * What a call did or, in a dry run, would do.
    *
@@ -63,7 +65,6 @@ public final class RegisterFiles {
    */
   public record Rejected(String path, String reason, boolean incomplete, boolean changed) {}
 
-  private final Catalogs catalogs;
   private final String table;
   private final List<String> sources = new ArrayList<>();
   private final List<String> files = new ArrayList<>();
@@ -86,7 +87,7 @@ public final class RegisterFiles {
 
   /** Internal: use {@code CalveActions.registerFiles}. */
   public RegisterFiles(Catalogs catalogs, String table) {
-    this.catalogs = catalogs;
+    super(catalogs, "table", table);
     this.table = table;
   }
 
@@ -98,7 +99,7 @@ public final class RegisterFiles {
   /** Like {@link #source(String...)}. */
   public RegisterFiles source(Collection<String> paths) {
     paths.forEach(path -> sources.add(text("source", path)));
-    return this;
+    return with("source", sources);
   }
 
   /**
@@ -107,37 +108,37 @@ public final class RegisterFiles {
    */
   public RegisterFiles files(Collection<String> paths) {
     paths.forEach(path -> files.add(text("A file's path", path)));
-    return this;
+    return with("source", files);
   }
 
   /** Rejects files of another format than {@code parquet}, {@code orc} or {@code avro}. */
   public RegisterFiles format(String name) {
     this.format = Keywords.parse(SourceFormat.class, "format", name);
-    return this;
+    return with("format", name);
   }
 
   /** The schema of a new table, as DDL or Iceberg's JSON. An existing table must agree with it. */
   public RegisterFiles schema(String ddlOrJson) {
     this.schema = DeclaredSchema.parse(ddlOrJson);
-    return this;
+    return with("schema", ddlOrJson);
   }
 
   /** Like {@link #schema(String)}. As ever in Iceberg, a new table assigns its own field ids. */
   public RegisterFiles schema(Schema declared) {
     this.schema = DeclaredSchema.validated(declared);
-    return this;
+    return with("schema", declared);
   }
 
   /** The partitioning of a new table: {@code days(ts), region}. An existing one must agree. */
   public RegisterFiles partitionedBy(String transforms) {
     this.partitioning = PartitioningText.parse(transforms);
-    return this;
+    return with("partitioned_by", transforms);
   }
 
   /** Like {@link #partitionedBy(String)}. Columns are matched by name. */
   public RegisterFiles partitionedBy(PartitionSpec spec) {
     this.partitioning = Partitioning.of(spec);
-    return this;
+    return with("partitioned_by", spec);
   }
 
   /** Adds properties for a new table. */
@@ -154,7 +155,7 @@ public final class RegisterFiles {
           key);
     }
     properties.put(key, Objects.requireNonNull(value, key));
-    return this;
+    return with("properties", properties);
   }
 
   /** The folder of a new table. */
@@ -164,7 +165,7 @@ public final class RegisterFiles {
           "location cannot hold a password. Configure credentials on the catalog or in Hadoop.");
     }
     this.location = text("location", folder);
-    return this;
+    return with("location", folder);
   }
 
   /** Takes only files below these {@code key=value} folders. A null value means NULL's folder. */
@@ -172,25 +173,25 @@ public final class RegisterFiles {
     values.forEach(
         (key, value) ->
             partitionFilter.put(key, value == null ? PartitionFilter.NULL_VALUE : value));
-    return this;
+    return with("partition_filter", partitionFilter);
   }
 
   /** For a file that would not read back exactly: {@code fail}, {@code skip} or {@code rewrite}. */
   public RegisterFiles onIncompatible(String mode) {
     this.onIncompatible = Keywords.parse(OnIncompatible.class, "on_incompatible", mode);
-    return this;
+    return with("on_incompatible", mode);
   }
 
   /** For a column that the table lacks: {@code fail}, {@code ignore} or {@code add}. */
   public RegisterFiles extraColumns(String mode) {
     this.extraColumns = Keywords.parse(ExtraColumns.class, "extra_columns", mode);
-    return this;
+    return with("extra_columns", mode);
   }
 
   /** The branch to commit to. One that does not exist starts from main. */
   public RegisterFiles branch(String name) {
     this.branch = text("branch", name);
-    return this;
+    return with("branch", name);
   }
 
   /**
@@ -203,25 +204,25 @@ public final class RegisterFiles {
           "retry_count cannot be %d. Pass 0 or more.", count);
     }
     this.retryCount = count;
-    return this;
+    return with("retry_count", count);
   }
 
   /** Gives the same result and changes nothing. Incompatible files are reported, not refused. */
   public RegisterFiles dryRun(boolean enabled) {
     this.dryRun = enabled;
-    return this;
+    return with("dry_run", enabled);
   }
 
   /** Registers again the files that were registered before and are no longer in the branch. */
   public RegisterFiles force(boolean enabled) {
     this.force = enabled;
-    return this;
+    return with("force", enabled);
   }
 
   /** Copies each file into the table's folder, so that the table does not need the original. */
   public RegisterFiles copyFiles(boolean enabled) {
     this.copyFiles = enabled;
-    return this;
+    return with("copy_files", enabled);
   }
 
   /**
@@ -231,26 +232,28 @@ public final class RegisterFiles {
    */
   public RegisterFiles onChanged(String mode) {
     this.onChanged = Keywords.parse(OnChanged.class, "on_changed", mode);
-    return this;
+    return with("on_changed", mode);
   }
 
   /** Widens the table's columns for files that need it, as far as Iceberg allows. */
   public RegisterFiles widenColumns(boolean enabled) {
     this.widenColumns = enabled;
-    return this;
+    return with("widen_columns", enabled);
   }
 
   /** Lists as rejected every file that would fail the call, also one that no rewrite brings in. */
   public RegisterFiles skipRejected(boolean enabled) {
     this.skipRejected = enabled;
-    return this;
+    return with("skip_rejected", enabled);
   }
 
   /** Runs the action. It fails only with a {@link CalveException}. */
   public Result execute() {
-    return Failures.coded(
-        "register files into " + table,
-        () -> new RegisterCall(catalogs, arguments(sources())).run());
+    return this.<Result>run(
+            RegisterProcedures.REGISTER_FILES,
+            "register files into",
+            runner -> runner.onName(name -> new RegisterCall(catalogs, arguments(sources())).run()))
+        .get(0);
   }
 
   /** The FileIO that reads the files: the table's or, if that is missing, the one it would get. */
@@ -274,6 +277,7 @@ public final class RegisterFiles {
   }
 
   private RegisterArguments arguments(List<FileSource> all) {
+    RetentionPolicy.checkProperties(properties);
     return new RegisterArguments(
         catalogs.resolve(table),
         all,

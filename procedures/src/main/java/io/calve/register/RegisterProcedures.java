@@ -19,6 +19,7 @@ import java.util.List;
 public final class RegisterProcedures {
   public static final Procedure REGISTER_FILES =
       Procedure.of("register_files", RegisterFiles::new, action -> List.of(action.execute()))
+          .changingTables()
           .describedAs(
               "Adds files that are already written to a table, in one commit, each at most once.")
           .subject("table", "The table. Created if missing, in the same commit.")
@@ -201,6 +202,7 @@ public final class RegisterProcedures {
 
   public static final Procedure UNREGISTER_FILES =
       Procedure.of("unregister_files", UnregisterFiles::new, action -> List.of(action.execute()))
+          .changingTables()
           .describedAs(
               "Undoes a load and leaves later commits alone. Its files stay, and can be registered again.")
           .subject("table", "An Iceberg table.")

@@ -8,6 +8,7 @@ import io.calve.ingest.RejectedFiles.Reason;
 import io.calve.ledger.Ledger;
 import io.calve.ledger.Registration;
 import io.calve.ledger.Segment;
+import io.calve.reachability.RunReport;
 import io.calve.register.UnregisterFiles.Result;
 import io.calve.text.Sizes;
 import io.calve.work.Jobs;
@@ -59,7 +60,7 @@ final class UnregisterAttempt {
       if (entry.forgotten() && its.files().isEmpty()) {
         continue;
       } else if (its.state() == LoadedRows.State.MIXED) {
-        mixed.add(entry.key(), List.of(MIXED));
+        mixed.add(entry.key(), RunReport.UNKNOWN_SIZE, List.of(MIXED));
       } else if (!its.files().isEmpty()) {
         removed.put(entry.key(), its);
       }

@@ -24,7 +24,10 @@ public enum PolicyKey {
   ORPHAN_MIN_AGE("3d"),
   RECOVERY_WINDOW("none"),
   ROW_MAX_AGE("unset"),
-  ROW_TIME_COLUMN("unset");
+  ROW_TIME_COLUMN("unset"),
+  ROW_TIME_FORMAT("ISO 8601"),
+  METADATA_MAX_AGE("max-age"),
+  COMPACT_SMALL_FILES("false");
 
   /** What a key starts with when it is a property of a table or a namespace. */
   static final String PREFIX = "retention.";
@@ -53,6 +56,22 @@ public enum PolicyKey {
   /** Every key as written in a call. */
   public static List<String> keys() {
     return Arrays.stream(values()).map(PolicyKey::key).toList();
+  }
+
+  /** Refuses a value that would be wrong for any table. */
+  void check(Setting value) {
+    switch (this) {
+      case MAX_AGE, WRITER_GRACE, STAGED_MAX_AGE, ORPHAN_MIN_AGE, METADATA_MAX_AGE ->
+          value.duration();
+      case RECOVERY_WINDOW, ROW_MAX_AGE -> value.durationOrNone();
+      case MIN_SNAPSHOTS -> value.count(1);
+      case KEEP_DAILY, KEEP_WEEKLY, KEEP_MONTHLY, KEEP_YEARLY -> value.count(0);
+      case TIME_ZONE -> value.zone();
+      case COMPACT_DELETES_ABOVE -> value.share();
+      case DELETE_EXTERNAL_FILES, COMPACT_SMALL_FILES -> value.truth();
+      case ROW_TIME_FORMAT -> RowTimeFormat.of(value);
+      default -> {}
+    }
   }
 
   static boolean isProperty(String name) {

@@ -13,6 +13,8 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalDouble;
 import java.util.OptionalInt;
+import java.util.TreeMap;
+import java.util.stream.Stream;
 import org.apache.iceberg.SnapshotRef;
 import org.apache.iceberg.TableProperties;
 
@@ -40,6 +42,8 @@ public final class RetentionPolicy {
   private final boolean deletesExternalFiles;
   private final Duration recoveryWindow;
   private final Optional<RowAge> rowAge;
+  private final Duration metadataMaxAge;
+  private final boolean compactsSmallFiles;
 
   /** How far back one branch is kept. */
   record Window(Duration maxAge, int minSnapshots, List<String> notes) {}
@@ -88,6 +92,10 @@ public final class RetentionPolicy {
     notes.addAll(window.notes());
     recoveryWindow = window.orElse(Duration.ZERO);
     rowAge = RowAge.of(settings, zone, notes);
+    Limit<Duration> ofMetadata = settings.limit(PolicyKey.METADATA_MAX_AGE, Setting::duration);
+    notes.addAll(ofMetadata.notes());
+    metadataMaxAge = ofMetadata.orElse(maxAge());
+    compactsSmallFiles = settings.nearest(PolicyKey.COMPACT_SMALL_FILES, Setting::truth);
   }
 
   /**
@@ -111,6 +119,54 @@ public final class RetentionPolicy {
               + " and writes. Give at least 1d, or pass force => true.",
           policy.settings.called(PolicyKey.MAX_AGE).orElseThrow().text());
     }
+  }
+
+  /** Refuses a {@code retention.*} key or value among properties that are about to be set. */
+  public static void checkProperties(Scope scope) {
+    PolicySettings settings = new PolicySettings(Map.of(), List.of(scope), false);
+    Stream.of(PolicyKey.values()).forEach(key -> settings.stored(key).ifPresent(key::check));
+  }
+
+  /** The same for the argument {@code properties}. */
+  public static void checkProperties(Map<String, String> given) {
+    checkProperties(new Scope("the argument properties", given));
+  }
+
+  /** The value that counts for {@code max-age}, {@code min-snapshots} and each key that is set. */
+  public Map<String, String> applied() {
+    Map<String, String> texts = new TreeMap<>();
+    for (PolicyKey key : PolicyKey.values()) {
+      settings
+          .called(key)
+          .or(() -> settings.stored(key))
+          .ifPresent(set -> texts.put(key.key(), set.text().strip()));
+    }
+    keep.forEach((period, count) -> texts.put(period.key().key(), count.toString()));
+    Map.of(
+            PolicyKey.WRITER_GRACE,
+            writerGrace,
+            PolicyKey.STAGED_MAX_AGE,
+            stagedMaxAge,
+            PolicyKey.ORPHAN_MIN_AGE,
+            orphanMinAge,
+            PolicyKey.RECOVERY_WINDOW,
+            recoveryWindow,
+            PolicyKey.METADATA_MAX_AGE,
+            metadataMaxAge)
+        .forEach((key, age) -> texts.replace(key.key(), Durations.format(age)));
+    texts.replace(PolicyKey.READER_CHECKPOINTS.key(), String.join(",", readerCheckpoints.keySet()));
+    texts.keySet().removeIf(key -> key.startsWith("row-") && rowAge.isEmpty());
+    texts.put(PolicyKey.MAX_AGE.key(), Durations.format(maxAge()));
+    texts.put(PolicyKey.MIN_SNAPSHOTS.key(), minSnapshots.orElse(DEFAULT_MIN_SNAPSHOTS).toString());
+    return texts;
+  }
+
+  public Duration metadataMaxAge() {
+    return metadataMaxAge;
+  }
+
+  public boolean compactsSmallFiles() {
+    return compactsSmallFiles;
   }
 
   /** Whether the call's own {@code max-age} is too short to be carried out without force. */
@@ -154,7 +210,7 @@ public final class RetentionPolicy {
     return List.copyOf(notes);
   }
 
-  Duration maxAge() {
+  public Duration maxAge() {
     return maxAge.orElse(DEFAULT_MAX_AGE);
   }
 

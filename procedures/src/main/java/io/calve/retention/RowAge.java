@@ -2,6 +2,7 @@ package io.calve.retention;
 
 import io.calve.error.ErrorCode;
 import io.calve.text.Keywords;
+import java.io.Serializable;
 import java.time.Instant;
 import java.time.LocalDateTime;
 import java.time.ZoneId;
@@ -17,26 +18,50 @@ import org.apache.iceberg.expressions.Expressions;
 import org.apache.iceberg.types.TypeUtil;
 import org.apache.iceberg.types.Types;
 import org.apache.iceberg.util.DateTimeUtil;
+import org.jspecify.annotations.Nullable;
 
 /** {@code row-max-age} and {@code row-time-column}: which rows of a table are too old. */
-public record RowAge(Setting age, Setting column, ZoneId zone, boolean force) {
+public record RowAge(
+    Setting age, Setting column, Optional<Setting> format, ZoneId zone, boolean force) {
   /**
    * The rows whose time is before a limit. A row with no time is not among them.
    *
    * @param column the full name of the time's field, as the schema spells it
    * @param limit a LocalDate, a LocalDateTime or an Instant, as the field's type asks
-   * @param storedLimit the same as Iceberg stores it: days, or microseconds, from 1970
+   * @param bound what the field's old values are below, as Iceberg stores it; null if unknown
+   * @param parsed tells the old ones among those, if they must be parsed
    */
-  public record Cutoff(Types.NestedField field, String column, Temporal limit, long storedLimit) {
+  public record Cutoff(
+      Types.NestedField field,
+      String column,
+      Temporal limit,
+      @Nullable Object bound,
+      @Nullable IsOld parsed) {
     /** The same as a filter for files. Iceberg sorts a NULL partition value before every time. */
     public Expression filter() {
       return Expressions.and(
-          Expressions.notNull(column), Expressions.lessThan(column, storedLimit));
+          Expressions.notNull(column),
+          bound == null ? Expressions.alwaysTrue() : Expressions.lessThan(column, bound));
+    }
+
+    /** The bound as Spark takes it. */
+    public @Nullable Object boundInSql() {
+      return field.type() instanceof Types.TimestampType || field.type() instanceof Types.DateType
+          ? limit
+          : bound;
     }
 
     /** Completes "the rows ...". */
     public String describe() {
       return "whose " + column + " is before " + limit;
+    }
+  }
+
+  /** Whether a text or a number stands for a time before the limit. A Spark task may ask. */
+  public record IsOld(RowTimeFormat format, Instant limit, LocalDateTime local)
+      implements Serializable {
+    public boolean test(@Nullable Object value) {
+      return format.isBefore(value, limit, local);
     }
   }
 
@@ -47,6 +72,7 @@ public record RowAge(Setting age, Setting column, ZoneId zone, boolean force) {
   static Optional<RowAge> of(PolicySettings settings, ZoneId zone, List<String> notes) {
     Optional<Setting> age = ofTable(settings, PolicyKey.ROW_MAX_AGE, notes);
     Optional<Setting> column = ofTable(settings, PolicyKey.ROW_TIME_COLUMN, notes);
+    Optional<Setting> format = ofTable(settings, PolicyKey.ROW_TIME_FORMAT, notes);
     if (age.flatMap(Setting::durationOrNone).isEmpty()) {
       return Optional.empty();
     }
@@ -57,7 +83,7 @@ public record RowAge(Setting age, Setting column, ZoneId zone, boolean force) {
                   + PolicyKey.ROW_TIME_COLUMN.property()
                   + ", which names the column that holds each row's time");
     }
-    return Optional.of(new RowAge(age.get(), column.get(), zone, settings.force()));
+    return Optional.of(new RowAge(age.get(), column.get(), format, zone, settings.force()));
   }
 
   /** Refuses an age under one day, unless the call has {@code force}. */
@@ -76,18 +102,29 @@ public record RowAge(Setting age, Setting column, ZoneId zone, boolean force) {
     String name = schema.findColumnName(field.fieldId());
     Instant instant = now.minus(age.duration()).truncatedTo(ChronoUnit.MICROS);
     if (field.type().equals(Types.TimestampType.withZone())) {
-      return new Cutoff(field, name, instant, DateTimeUtil.microsFromInstant(instant));
+      return new Cutoff(field, name, instant, DateTimeUtil.microsFromInstant(instant), null);
     }
     LocalDateTime local = wallClock(instant);
     if (field.type().equals(Types.TimestampType.withoutZone())) {
-      return new Cutoff(field, name, local, DateTimeUtil.microsFromTimestamp(local));
+      return new Cutoff(field, name, local, DateTimeUtil.microsFromTimestamp(local), null);
     }
     if (field.type().equals(Types.DateType.get())) {
       // A day goes once all of it is too old.
-      return new Cutoff(field, name, local.toLocalDate(), local.toLocalDate().toEpochDay());
+      return new Cutoff(field, name, local.toLocalDate(), local.toLocalDate().toEpochDay(), null);
+    }
+    RowTimeFormat written = format.map(RowTimeFormat::of).orElse(RowTimeFormat.ISO);
+    IsOld isOld = new IsOld(written, instant, local);
+    if (field.type() instanceof Types.StringType) {
+      return new Cutoff(
+          field, name, instant, written.textAbove(local.toLocalDate()).orElse(null), isOld);
+    }
+    if ((field.type() instanceof Types.IntegerType || field.type() instanceof Types.LongType)
+        && !written.equals(RowTimeFormat.ISO)) {
+      Long count = written.asNumber(instant).orElse(null);
+      return new Cutoff(field, name, instant, count, count == null ? isOld : null);
     }
     throw column.refused(
-        "That column is of type %s. Name a DATE, TIMESTAMP or TIMESTAMP_NTZ column"
+        "That column is of type %s. Name a DATE, TIMESTAMP, TIMESTAMP_NTZ or STRING column, or an INT or BIGINT with row-time-format"
             .formatted(field.type()));
   }
 

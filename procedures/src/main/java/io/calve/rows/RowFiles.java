@@ -57,6 +57,9 @@ public interface RowFiles extends Serializable {
   /** See {@link RowPredicate#on}. */
   Column bind(RowPredicate predicate, Dataset<Row> rows);
 
+  /** See {@link RowPredicate#withSubqueriesAsked}. Null if it has none. */
+  @Nullable Column askSubqueries(SparkSession spark, RowPredicate predicate);
+
   /** See {@link RowPredicate#filters}. */
   RowPredicate.FileFilters filters(RowPredicate predicate, Dataset<Row> noRows, Schema schema);
 

@@ -8,6 +8,7 @@ import java.time.DateTimeException;
 import java.time.Instant;
 import java.time.ZoneId;
 import java.time.temporal.ChronoUnit;
+import org.apache.commons.lang3.StringUtils;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.expressions.Expression;
 import org.apache.iceberg.expressions.Expressions;
@@ -18,24 +19,32 @@ import org.apache.spark.sql.Column;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A {@code where} argument: a Spark expression, which is parsed alone and never joined to SQL text.
  * It carries its time and zone, so that {@code current_date()} chooses the same rows at every use.
  *
  * @param isLenient whether a value that cannot be cast is NULL, whatever the session's ANSI mode
+ * @param answered the condition with values in place of its subqueries; null to go by the text
  */
-public record RowPredicate(String text, Instant now, ZoneId zone, boolean isLenient) {
+public record RowPredicate(
+    String text, Instant now, ZoneId zone, boolean isLenient, @Nullable Column answered) {
   private static final int VERSION = 1;
   private static final int MOST_CHARACTERS = 1_000_000;
 
   public RowPredicate(String text, Instant now, ZoneId zone) {
-    this(text, now, zone, false);
+    this(text, now, zone, false, null);
   }
 
   /** For columns of other types than those that it was written for. */
   public RowPredicate lenient() {
-    return new RowPredicate(text, now, zone, true);
+    return new RowPredicate(text, now, zone, true, answered);
+  }
+
+  /** Asks its subqueries now, once. Refuses one that depends on the row. */
+  public RowPredicate withSubqueriesAsked(SparkSession spark) {
+    return new RowPredicate(text, now, zone, isLenient, RowFiles.get().askSubqueries(spark, this));
   }
 
   /** The condition as of now, in the session's time zone. */
@@ -68,12 +77,22 @@ public record RowPredicate(String text, Instant now, ZoneId zone, boolean isLeni
 
   /** Whether the schema has the columns that the condition names. Any other fault is refused. */
   public boolean fits(SparkSession spark, Schema schema) {
+    return fits(() -> filters(spark, schema));
+  }
+
+  /** The same for any rows. */
+  public boolean fits(Dataset<Row> rows) {
+    return fits(() -> on(rows));
+  }
+
+  private static boolean fits(Runnable binding) {
     try {
-      filters(spark, schema);
+      binding.run();
       return true;
     } catch (CalveException e) {
       if (e.getCause() instanceof SparkThrowable cause
-          && String.valueOf(cause.getErrorClass()).startsWith("UNRESOLVED_COLUMN")) {
+          && StringUtils.startsWithAny(
+              cause.getErrorClass(), "UNRESOLVED_COLUMN", "FIELD_NOT_FOUND")) {
         return false;
       }
       throw e;

@@ -4,7 +4,6 @@ import io.calve.catalog.Attempts;
 import io.calve.catalog.Catalogs;
 import io.calve.catalog.Catalogs.TableKind;
 import io.calve.catalog.FolderTable;
-import io.calve.catalog.NamespaceName;
 import io.calve.catalog.SparkInternals;
 import io.calve.catalog.TableHandle;
 import io.calve.catalog.TableName;
@@ -228,14 +227,14 @@ final class CopyCall {
   record RowChoice(@Nullable RowPredicate given, boolean isForNamespace) {
     /** A misspelt column must not give whole copies of all tables. */
     static void requireATableThatFits(
-        Catalogs catalogs, NamespaceName namespace, RowPredicate where) {
-      if (catalogs.list(namespace).stream()
+        Catalogs catalogs, String pattern, List<TableName> tables, RowPredicate where) {
+      if (tables.stream()
           .flatMap(name -> catalogs.find(name).stream())
           .noneMatch(table -> where.fits(catalogs.spark(), table.metadata().schema()))) {
         throw ErrorCode.INVALID_ARGUMENT.exception(
             "Cannot use '%s' as the argument where: no Iceberg table of %s has all of its columns."
                 + " Check their names.",
-            where.text(), namespace);
+            where.text(), pattern);
       }
     }
 

@@ -4,6 +4,7 @@ import io.calve.catalog.TableFormat;
 import io.calve.error.ErrorCode;
 import io.calve.records.CarriedProperties;
 import io.calve.records.CopyMark;
+import io.calve.retention.RetentionPolicy;
 import io.calve.snapshot.CopyCall.SnapshotArguments;
 import io.calve.text.Keywords;
 import io.calve.text.StoredRecord;
@@ -19,6 +20,7 @@ final class CopyProperties {
 
   /** Refuses a property that would let the copy harm its source, or that is not a user's to set. */
   static void check(Map<String, String> given) {
+    RetentionPolicy.checkProperties(given);
     given.forEach(
         (key, value) -> {
           String reason = refusal(Keywords.normalize(key), Keywords.normalize(value));

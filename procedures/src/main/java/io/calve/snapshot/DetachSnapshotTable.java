@@ -1,9 +1,9 @@
 package io.calve.snapshot;
 
-import io.calve.call.TableRunner;
+import io.calve.call.TableAction;
 import io.calve.catalog.Catalogs;
-import io.calve.catalog.NamespaceName;
 import io.calve.catalog.TableHandle;
+import io.calve.catalog.TableName;
 import io.calve.records.CopyMark;
 import io.calve.transaction.CallLeftovers;
 import io.calve.transfer.TransferCounts;
@@ -14,42 +14,51 @@ import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.TableProperties;
 
 /** {@code detach_snapshot_table}: gives a copy its own data files, and releases its pin. */
-public final class DetachSnapshotTable {
+public final class DetachSnapshotTable extends TableAction.OnLists<DetachSnapshotTable> {
   /** The counts are of the data and delete files that were written. */
   public record Result(String table, long copiedFilesCount, long copiedBytes, List<String> notes) {}
 
-  private final Catalogs catalogs;
-  private final String table;
-
   /** Use {@code CalveActions.detachSnapshotTable}. */
   public DetachSnapshotTable(Catalogs catalogs, String table) {
-    this.catalogs = catalogs;
-    this.table = table;
+    super(catalogs, "table", table);
   }
 
   /** Detaches the copy, or finishes a detach that was interrupted after its commit. */
   public Result execute() {
-    return new TableRunner(catalogs, "detach")
-        .onTable(table, copy -> finishInterrupted(copy).orElseGet(() -> detach(copy)));
+    requireOneTable("Call executeAll().");
+    return executeAll().get(0);
   }
 
-  /** Detaches one copy, or every copy of {@code ns.*}, whose copied views become ordinary ones. */
+  /** Detaches each copy. The copied views of a pattern become ordinary ones. */
   public List<Result> executeAll() {
-    return new TableRunner(catalogs, "detach").onNames(table, name -> execute(), this::detachAll);
+    return run(
+        SnapshotProcedures.DETACH_SNAPSHOT_TABLE,
+        "detach",
+        runner -> {
+          List<Result> detached =
+              runner
+                  .inRounds(CopyOrder.furthestFirst(catalogs))
+                  .onNames(
+                      name -> List.of(detachOrFinish(catalogs.load(name))), this::detachIfCopy);
+          ViewCopies.detach(catalogs, runner.choice());
+          return detached;
+        });
   }
 
-  private List<Result> detachAll(NamespaceName namespace) {
-    List<Result> detached =
-        CopiesInNamespace.end(
-            catalogs,
-            namespace,
-            "detach",
+  private Result detachOrFinish(TableHandle copy) {
+    return finishInterrupted(copy).orElseGet(() -> detach(copy));
+  }
+
+  private List<Result> detachIfCopy(TableName name) {
+    return catalogs
+        .find(name)
+        .flatMap(
             found ->
                 CopyMark.of(found.metadata()).isPresent()
                     ? Optional.of(detach(found))
-                    : finishInterrupted(found));
-    ViewCopies.detach(catalogs, namespace);
-    return detached;
+                    : finishInterrupted(found))
+        .stream()
+        .toList();
   }
 
   private Optional<Result> finishInterrupted(TableHandle detached) {

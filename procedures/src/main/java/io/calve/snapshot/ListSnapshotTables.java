@@ -1,6 +1,6 @@
 package io.calve.snapshot;
 
-import io.calve.call.TableRunner;
+import io.calve.call.TableAction;
 import io.calve.catalog.Catalogs;
 import io.calve.catalog.TableHandle;
 import io.calve.error.Failures;
@@ -24,7 +24,7 @@ import org.apache.iceberg.TableMetadata;
 import org.jspecify.annotations.Nullable;
 
 /** {@code list_snapshot_tables}: the copies that pin a table, or the tables of {@code ns.*}. */
-public final class ListSnapshotTables {
+public final class ListSnapshotTables extends TableAction.OnLists<ListSnapshotTables> {
   private static final int SIDE_BY_SIDE = 8;
 
   /** What the copy's recorded name leads to. */
@@ -53,19 +53,17 @@ public final class ListSnapshotTables {
       @Nullable Long pinnedBytes,
       List<String> notes) {}
 
-  private final Catalogs catalogs;
-  private final String source;
-
   /** Use {@code CalveActions.listSnapshotTables}. */
   public ListSnapshotTables(Catalogs catalogs, String source) {
-    this.catalogs = catalogs;
-    this.source = source;
+    super(catalogs, "source_table", source);
   }
 
   /** The pins by source, and for each source the oldest first. Changes nothing. */
   public List<Result> execute() {
-    return new TableRunner(catalogs, "list the copies of")
-        .onTables(source, this::list).stream().flatMap(List::stream).toList();
+    return run(
+        SnapshotProcedures.LIST_SNAPSHOT_TABLES,
+        "list the copies of",
+        runner -> runner.onTables(this::list));
   }
 
   private List<Result> list(TableHandle table) {

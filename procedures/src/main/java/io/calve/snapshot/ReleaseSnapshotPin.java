@@ -1,7 +1,9 @@
 package io.calve.snapshot;
 
+import io.calve.call.TableAction;
 import io.calve.catalog.Catalogs;
 import io.calve.catalog.TableHandle;
+import io.calve.catalog.TableName;
 import io.calve.cleanup.CopyDrop;
 import io.calve.error.ErrorCode;
 import io.calve.error.Failures;
@@ -17,34 +19,36 @@ import java.util.Optional;
 import java.util.Set;
 
 /** {@code release_snapshot_pin}: releases the pin of a copy that was dropped some other way. */
-public final class ReleaseSnapshotPin {
+public final class ReleaseSnapshotPin extends TableAction<ReleaseSnapshotPin> {
   /** The pin that was released. */
   public record Result(String sourceTable, String pin, List<String> notes) {}
 
-  private final Catalogs catalogs;
-  private final String source;
   private final String pin;
   private boolean force;
 
   /** Use {@code CalveActions.releaseSnapshotPin}. */
   public ReleaseSnapshotPin(Catalogs catalogs, String source, String pin) {
-    this.catalogs = catalogs;
-    this.source = source;
+    super(catalogs, "source_table", source);
     this.pin = pin.strip();
+    with("pin", pin);
   }
 
   /** Releases the pin although its copy may still exist. */
   public ReleaseSnapshotPin force(boolean anyway) {
     this.force = anyway;
-    return this;
+    return with("force", anyway);
   }
 
   public Result execute() {
-    return Failures.coded("release the pin " + pin + " on " + source, this::release);
+    return this.<Result>run(
+            SnapshotProcedures.RELEASE_SNAPSHOT_PIN,
+            "release the pin " + pin + " on",
+            runner -> runner.onName(this::release))
+        .get(0);
   }
 
-  private Result release() {
-    TableHandle table = catalogs.load(catalogs.resolve(source));
+  private Result release(TableName name) {
+    TableHandle table = catalogs.load(name);
     Pin found =
         Pin.find(table.metadata(), pin)
             .orElseThrow(

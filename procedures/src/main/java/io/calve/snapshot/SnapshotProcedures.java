@@ -15,18 +15,19 @@ import java.util.List;
 public final class SnapshotProcedures {
   public static final Procedure SNAPSHOT_TABLE =
       Procedure.of("snapshot_table", SnapshotTableAction::new, SnapshotTableAction::executeAll)
+          .changingTables()
           .describedAs(
               "Makes an independent, writable Iceberg table that shares the source's data files.")
           .subject(
               "source_table",
               "An Iceberg table in any catalog, or a Hive or Spark table of Parquet, ORC or Avro files."
-                  + " Or `ns.*`.")
-          .required("table", TEXT, "The copy. Or `ns.*`.", SnapshotTableAction::as)
+                  + " Or `ns.*`, or `ns.**`.")
+          .required("table", TEXT, "The copy. Or `ns.*`, or `ns.**`.", SnapshotTableAction::as)
           .optional(
               "location",
               TEXT,
               "the catalog's",
-              "Where the copy keeps its metadata and new files. With `ns.*`, each gets a folder in it.",
+              "Where the copy keeps its metadata and new files. With a pattern, each gets a folder in it.",
               SnapshotTableAction::tableLocation)
           .optional(
               "properties",
@@ -86,6 +87,7 @@ public final class SnapshotProcedures {
               "Give the copy files of its own, read with the source's credentials. A refresh keeps this choice,"
                   + " unless you pass another, and copies only new files.",
               SnapshotTableAction::copyFiles)
+          .excluding(SnapshotTableAction::exclude)
           .text("table", "The copy.", SnapshotTableAction.Result::table)
           .bigint(
               "source_snapshot_id",
@@ -112,7 +114,8 @@ public final class SnapshotProcedures {
   public static final Procedure LIST_SNAPSHOT_TABLES =
       Procedure.of("list_snapshot_tables", ListSnapshotTables::new, ListSnapshotTables::execute)
           .describedAs("Lists the copies that pin a table, and what each pin costs.")
-          .subject("source_table", "An Iceberg table, or `ns.*`.")
+          .tables("source_table", "An Iceberg table.", ListSnapshotTables::and)
+          .excluding(ListSnapshotTables::exclude)
           .text("source_table", "The pinned table.", ListSnapshotTables.Result::sourceTable)
           .text(
               "table",
@@ -143,11 +146,14 @@ public final class SnapshotProcedures {
   public static final Procedure DETACH_SNAPSHOT_TABLE =
       Procedure.of(
               "detach_snapshot_table", DetachSnapshotTable::new, DetachSnapshotTable::executeAll)
+          .changingTables()
           .describedAs(
               "Gives a copy its own data files and releases its pin, which makes it an ordinary table.")
-          .subject(
+          .tables(
               "table",
-              "The copy. Or `ns.*`, for every copy in a namespace; other tables are left alone.")
+              "The copy. A pattern leaves tables that are no copies alone.",
+              DetachSnapshotTable::and)
+          .excluding(DetachSnapshotTable::exclude)
           .text("table", "The table, which is no copy any more.", DetachSnapshotTable.Result::table)
           .bigint(
               "copied_files_count",
@@ -158,10 +164,13 @@ public final class SnapshotProcedures {
 
   public static final Procedure DROP_SNAPSHOT_TABLE =
       Procedure.of("drop_snapshot_table", DropSnapshotTable::new, DropSnapshotTable::executeAll)
+          .changingTables()
           .describedAs("Drops a copy, deletes the files it owns, and releases its pin.")
-          .subject(
+          .tables(
               "table",
-              "The copy. Or `ns.*`, for every copy in a namespace; other tables are left alone.")
+              "The copy. A pattern leaves tables that are no copies alone.",
+              DropSnapshotTable::and)
+          .excluding(DropSnapshotTable::exclude)
           .text("table", "The copy.", DropSnapshotTable.Result::table)
           .bigint(
               "deleted_files_count",
@@ -173,6 +182,7 @@ public final class SnapshotProcedures {
   public static final Procedure RELEASE_SNAPSHOT_PIN =
       Procedure.ofTwo(
               "release_snapshot_pin", ReleaseSnapshotPin::new, action -> List.of(action.execute()))
+          .changingTables()
           .describedAs("Releases the pin of a copy that was dropped some other way.")
           .subject("source_table", "The pinned table.")
           .subject("pin", "The pin, as `list_snapshot_tables` gives it.")

@@ -1,12 +1,12 @@
 package io.calve.snapshot;
 
+import io.calve.call.TableAction;
+import io.calve.call.TableChoice;
 import io.calve.call.TableRunner;
 import io.calve.catalog.Catalogs;
 import io.calve.catalog.Catalogs.TableKind;
-import io.calve.catalog.NamespaceName;
 import io.calve.catalog.TableName;
 import io.calve.error.ErrorCode;
-import io.calve.error.Failures;
 import io.calve.rows.RowPredicate;
 import io.calve.snapshot.CopyCall.RowChoice;
 import io.calve.transfer.StateChoice;
@@ -19,14 +19,13 @@ import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.ExecutorService;
 import java.util.function.Function;
-import java.util.function.Supplier;
 import java.util.stream.Collectors;
-import org.apache.commons.collections4.ListUtils;
 import org.apache.iceberg.actions.SnapshotTable;
 import org.jspecify.annotations.Nullable;
 
 /** {@code snapshot_table}: makes an independent table that shares its source's data files. */
-public final class SnapshotTableAction implements SnapshotTable {
+public final class SnapshotTableAction extends TableAction.OnPatterns<SnapshotTableAction>
+    implements SnapshotTable {
   private static final Duration LONGEST_LIFE = Duration.ofDays(365_000);
 
   /** What to do if the copy's name is taken. */
@@ -52,20 +51,8 @@ public final class SnapshotTableAction implements SnapshotTable {
       @Nullable Long sharedBytes,
       @Nullable String pin,
       List<String> notes)
-      implements SnapshotTable.Result {
-    private Result withNotes(List<String> more) {
-      return new Result(
-          table,
-          sourceSnapshotId,
-          importedDataFilesCount,
-          importedDeleteFilesCount,
-          sharedBytes,
-          pin,
-          ListUtils.union(notes, more));
-    }
-  }
+      implements SnapshotTable.Result {}
 
-  private final Catalogs catalogs;
   private final String source;
   private final Map<String, String> properties = new HashMap<>();
   private final StateChoice.Given states = new StateChoice.Given();
@@ -81,7 +68,7 @@ public final class SnapshotTableAction implements SnapshotTable {
 
   /** Use {@code CalveActions.snapshotTable}. */
   public SnapshotTableAction(Catalogs catalogs, String source) {
-    this.catalogs = catalogs;
+    super(catalogs, "source_table", source);
     this.source = source;
   }
 
@@ -89,14 +76,14 @@ public final class SnapshotTableAction implements SnapshotTable {
   @Override
   public SnapshotTableAction as(String name) {
     this.table = name;
-    return this;
+    return with("table", name);
   }
 
   /** The copy's folder. For a namespace, the folder in which each copy gets its own. */
   @Override
   public SnapshotTableAction tableLocation(String folder) {
     this.location = folder;
-    return this;
+    return with("location", folder);
   }
 
   @Override
@@ -113,7 +100,7 @@ public final class SnapshotTableAction implements SnapshotTable {
           "properties cannot set %s to %s. Pass a key and a value.", key, value);
     }
     properties.put(key, value);
-    return this;
+    return with("properties", properties);
   }
 
   /** Copies manifests, or reads a Hive table's files, on this executor, which is left running. */
@@ -126,36 +113,36 @@ public final class SnapshotTableAction implements SnapshotTable {
   /** Copies this snapshot. At most one of this, {@link #ref} and {@link #asOf} may be set. */
   public SnapshotTableAction snapshotId(long id) {
     states.put("snapshot_id", new StateChoice.Id(id));
-    return this;
+    return with("snapshot_id", id);
   }
 
   /** Copies the head of this branch, or this tag. */
   public SnapshotTableAction ref(String name) {
     states.put("ref", new StateChoice.Ref(name));
-    return this;
+    return with("ref", name);
   }
 
   /** Copies the state that was current at this time. */
   public SnapshotTableAction asOf(Instant time) {
     states.put("as_of", new StateChoice.AsOf(time));
-    return this;
+    return with("as_of", time);
   }
 
   /** Whether to protect the shared files from expiry on the source. True unless set. */
   public SnapshotTableAction pin(boolean protect) {
     this.pin = protect;
-    return this;
+    return with("pin", protect);
   }
 
   /** After this long {@code expire_by_policy} on the copy drops it. */
   public SnapshotTableAction expiresIn(Duration life) {
     this.expiresIn = life;
-    return this;
+    return with("expires_in", life);
   }
 
   public SnapshotTableAction ifExists(IfExists choice) {
     this.ifExists = choice;
-    return this;
+    return with("if_exists", choice);
   }
 
   /**
@@ -164,13 +151,13 @@ public final class SnapshotTableAction implements SnapshotTable {
    */
   public SnapshotTableAction where(String condition) {
     this.where = RowPredicate.of(catalogs.spark(), condition);
-    return this;
+    return with("where", condition);
   }
 
   /** Whether to copy the views of a namespace too, pointed at the copies. False unless set. */
   public SnapshotTableAction views(boolean copy) {
     this.views = copy;
-    return this;
+    return with("views", copy);
   }
 
   /**
@@ -179,7 +166,7 @@ public final class SnapshotTableAction implements SnapshotTable {
    */
   public SnapshotTableAction copyFiles(boolean own) {
     this.copyFiles = own;
-    return this;
+    return with("copy_files", own);
   }
 
   /** Makes the copy. For a namespace it gives the sums of {@link #executeAll}. */
@@ -204,9 +191,12 @@ public final class SnapshotTableAction implements SnapshotTable {
 
   /** Makes the copies, and gives a result for each table. */
   public List<Result> executeAll() {
+    return run(SnapshotProcedures.SNAPSHOT_TABLE, "copy", this::copy);
+  }
+
+  private List<Result> copy(TableRunner<Result> runner) {
     String target = check();
-    TableRunner runner = new TableRunner(catalogs, "copy");
-    runner.checkPair(source, target, location);
+    runner.checkPair(target, location);
     StateChoice state = states.of(source);
     Function<TableRunner.Pair, Result> copy =
         pair ->
@@ -224,35 +214,32 @@ public final class SnapshotTableAction implements SnapshotTable {
                     executor,
                     new RowChoice(where, Catalogs.isWildcard(source)),
                     copyFiles));
-    Supplier<List<Result>> copyTables = () -> runner.onPairs(source, target, location, copy, copy);
-    return Catalogs.isWildcard(source)
-        ? Failures.coded("copy " + source, () -> withViews(target, copyTables))
-        : copyTables.get();
-  }
-
-  private List<Result> withViews(String target, Supplier<List<Result>> copyTables) {
-    NamespaceName from = catalogs.resolveWildcard(source);
-    NamespaceName to = catalogs.resolveWildcard(target);
-    catalogs.iceberg(to.catalog());
-    ViewCopies viewCopies = new ViewCopies(catalogs, from, to);
-    if (views) {
-      viewCopies.check();
-    }
-    if (where != null) {
-      RowChoice.requireATableThatFits(catalogs, from, where);
-    }
-    List<Result> copies = copyTables.get();
-    Set<String> copied = copies.stream().map(Result::table).collect(Collectors.toSet());
-    List<String> viewNames =
-        catalogs.list(from).stream()
-            .filter(name -> !copied.contains(to.table(name.name()).toString()))
-            .filter(name -> catalogs.kindOf(name) == TableKind.VIEW)
-            .map(TableName::name)
+    TableChoice choice = runner.choice();
+    List<ViewCopies> viewCopies =
+        choice.namespaces().stream()
+            .map(from -> new ViewCopies(catalogs, choice, from, runner.namesakeOf(from)))
             .toList();
-    return TableRunner.notedOnFirst(
-        copies,
-        views ? viewCopies.copy(ifExists, viewNames) : viewCopies.leftOut(viewNames),
-        Result::withNotes);
+    if (views) {
+      viewCopies.forEach(ViewCopies::check);
+    }
+    if (where != null && isOnMany()) {
+      RowChoice.requireATableThatFits(catalogs, source, choice.tables(), where);
+    }
+    List<Result> copies = runner.onPairs(target, location, copy, copy, null);
+    Set<String> copied = copies.stream().map(Result::table).collect(Collectors.toSet());
+    for (ViewCopies each : viewCopies) {
+      List<String> viewNames =
+          choice.tables().stream()
+              .filter(
+                  name ->
+                      name.namespace().equals(each.from())
+                          && !copied.contains(each.to().table(name.name()).toString()))
+              .filter(name -> catalogs.kindOf(name) == TableKind.VIEW)
+              .map(TableName::name)
+              .toList();
+      runner.note(views ? each.copy(ifExists, viewNames) : each.leftOut(viewNames));
+    }
+    return copies;
   }
 
   /** Refuses arguments that cannot go together, and gives the copy's name. */
@@ -261,8 +248,8 @@ public final class SnapshotTableAction implements SnapshotTable {
       throw invalid("The copy of " + source + " has no name. Call as(name) first.");
     }
 
-    if (views && !Catalogs.isWildcard(source)) {
-      throw invalid("views copies the views of a namespace. Pass ns.* twice, or leave it out.");
+    if (views && (!Catalogs.isWildcard(source) || Catalogs.isTree(source))) {
+      throw invalid("views copies the views of one namespace. Pass ns.* twice, or leave it out.");
     }
 
     if (expiresIn != null

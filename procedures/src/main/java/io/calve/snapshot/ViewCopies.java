@@ -1,5 +1,6 @@
 package io.calve.snapshot;
 
+import io.calve.call.TableChoice;
 import io.calve.catalog.Catalogs;
 import io.calve.catalog.Catalogs.TableKind;
 import io.calve.catalog.NamespaceName;
@@ -30,7 +31,7 @@ import org.apache.iceberg.view.ViewProperties;
 import org.apache.iceberg.view.ViewVersion;
 
 /** Copies the Iceberg views of a namespace, so that they read the copies of its tables. */
-record ViewCopies(Catalogs catalogs, NamespaceName from, NamespaceName to) {
+record ViewCopies(Catalogs catalogs, TableChoice choice, NamespaceName from, NamespaceName to) {
   /** On a view that is a copy. Only such a view is ever replaced or dropped. */
   private static final String MARK = "calve.copy-of-view";
 
@@ -54,13 +55,13 @@ record ViewCopies(Catalogs catalogs, NamespaceName from, NamespaceName to) {
    */
   List<String> leftOut(Collection<String> listedAsTables) {
     Set<String> names = new TreeSet<>(listedAsTables);
-    names.addAll(list(catalogs, from).orElse(List.of()));
+    names.addAll(chosen());
     return note("Left out the views %s of " + from + ". Pass views => true to copy them.", names);
   }
 
   /** Copies each view, and gives the notes. One view's failure does not stop the others. */
   List<String> copy(IfExists ifExists, Collection<String> listedAsTables) {
-    List<String> names = list(catalogs, from).orElse(List.of());
+    List<String> names = chosen();
     List<String> copied = new ArrayList<>();
     List<String> skipped = new ArrayList<>();
     List<String> failures = new ArrayList<>();
@@ -87,16 +88,18 @@ record ViewCopies(Catalogs catalogs, NamespaceName from, NamespaceName to) {
   }
 
   /** Drops the views that {@link #copy} made, and gives a note that names them. */
-  static List<String> drop(Catalogs catalogs, NamespaceName namespace) {
+  static List<String> drop(Catalogs catalogs, TableChoice choice) {
     return note(
         "Dropped the copied views %s.",
         forEachCopy(
-            catalogs, namespace, (name, view) -> views(catalogs, namespace).dropView(name)));
+            catalogs,
+            choice,
+            (name, view) -> views(catalogs, name.namespace()).dropView(name.identifier())));
   }
 
   /** Makes them ordinary views. */
-  static void detach(Catalogs catalogs, NamespaceName namespace) {
-    forEachCopy(catalogs, namespace, (name, view) -> view.updateProperties().remove(MARK).commit());
+  static void detach(Catalogs catalogs, TableChoice choice) {
+    forEachCopy(catalogs, choice, (name, view) -> view.updateProperties().remove(MARK).commit());
   }
 
   private boolean copy(String name, IfExists ifExists) {
@@ -198,15 +201,22 @@ record ViewCopies(Catalogs catalogs, NamespaceName from, NamespaceName to) {
         .map(table -> table.metadata().uuid());
   }
 
+  private List<String> chosen() {
+    return list(catalogs, from).orElse(List.of()).stream()
+        .filter(name -> !choice.excludes(from.table(name)))
+        .toList();
+  }
+
   private static List<String> forEachCopy(
-      Catalogs catalogs, NamespaceName namespace, BiConsumer<TableIdentifier, View> action) {
+      Catalogs catalogs, TableChoice choice, BiConsumer<TableName, View> action) {
     List<String> done = new ArrayList<>();
-    for (String name : list(catalogs, namespace).orElse(List.of())) {
-      TableIdentifier identifier = namespace.table(name).identifier();
-      View view = views(catalogs, namespace).loadView(identifier);
-      if (isCopy(view)) {
-        action.accept(identifier, view);
-        done.add(name);
+    for (NamespaceName namespace : choice.namespaces()) {
+      for (String name : new ViewCopies(catalogs, choice, namespace, namespace).chosen()) {
+        View view = views(catalogs, namespace).loadView(namespace.table(name).identifier());
+        if (isCopy(view)) {
+          action.accept(namespace.table(name), view);
+          done.add(name);
+        }
       }
     }
     return done;

@@ -30,6 +30,11 @@ public final class MetadataFiles {
     return field(io, path, "table-uuid", "view-uuid");
   }
 
+  /** The same, and empty for a view's. */
+  public static Optional<String> tableUuidIn(FileIO io, String path) {
+    return field(io, path, "table-uuid");
+  }
+
   /** When it was written. Empty if it is gone or breaks off before that. */
   public static Optional<Long> updatedMillisIn(FileIO io, String path) {
     return field(io, path, "last-updated-ms").map(NumberUtils::toLong);

@@ -85,7 +85,13 @@ public record TableStorage(FileIO io, FileIO listing, Threads threads) {
 
   /** Tries every file, and fails if one of them stays. */
   public void delete(Collection<String> paths) {
+    delete(paths, failures -> {});
+  }
+
+  /** The same, which first tells which ones stay. */
+  public void delete(Collection<String> paths, Consumer<List<Deleter.Failure>> tried) {
     List<Deleter.Failure> failures = new Deleter(io, threads).delete(paths);
+    tried.accept(failures);
     if (!failures.isEmpty()) {
       throw ErrorCode.STORAGE_FAILURE.exception(
           "Cannot delete %s, such as %s: %s",

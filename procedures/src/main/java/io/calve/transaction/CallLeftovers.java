@@ -4,6 +4,7 @@ import io.calve.catalog.Catalogs;
 import io.calve.catalog.TableHandle;
 import io.calve.error.Failures;
 import io.calve.ledger.Ledger;
+import io.calve.reachability.RunReport;
 import io.calve.records.CallIntent;
 import io.calve.records.CopyMark;
 import io.calve.records.CopyMark.SourcePin;
@@ -117,7 +118,7 @@ public final class CallLeftovers {
         files.delete(previous.metadataFileLocation());
       }
     }
-    storage.delete(intent.written(storage));
+    RunReport.delete(storage, "interrupted", intent.written(storage));
     releasePins(intent, intent.pins().stream().map(SourcePin::name).toList());
     storage.delete(List.of(intent.path()));
   }

@@ -7,6 +7,7 @@ import io.calve.reachability.FilesOfSnapshots;
 import io.calve.reachability.NeededBy;
 import io.calve.reachability.Reachability;
 import io.calve.reachability.ReachableFiles;
+import io.calve.reachability.RunReport;
 import io.calve.reachability.SpooledFileList;
 import io.calve.reachability.TableFile;
 import io.calve.reachability.TableFile.Kind;
@@ -28,6 +29,7 @@ import java.util.function.Predicate;
 import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.apache.commons.collections4.ListUtils;
 import org.apache.iceberg.PartitionStatisticsFile;
 import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.StatisticsFile;
@@ -51,6 +53,7 @@ public final class RetiredFiles implements AutoCloseable {
   private UnaryOperator<List<TableFile>> needless = UnaryOperator.identity();
   private SpooledFileList content = SpooledFileList.create();
   private Set<Snapshot> surveyed = Set.of();
+  private String reason = "drop";
   private long shared;
 
   private RetiredFiles(TableStorage storage, Reachability reachability, Ownership ownership) {
@@ -105,19 +108,13 @@ public final class RetiredFiles implements AutoCloseable {
 
   /** Adds the files of an unfinished call, which no metadata may name. */
   void addUnnamed(Collection<String> paths) {
-    paths.forEach(path -> content.add(new TableFile(Kind.DATA, path, 0)));
+    paths.forEach(path -> content.add(new TableFile(Kind.DATA, path, RunReport.UNKNOWN_SIZE)));
   }
 
   /** Gives the files that {@link #delete} would remove, some at a time. */
   public void forEachChunk(Consumer<List<TableFile>> consumer) {
     content.forEachChunk(consumer);
-    List<TableFile> metadata = new ArrayList<>();
-    manifests.forEach((path, size) -> metadata.add(new TableFile(Kind.METADATA, path, size)));
-    metadata.addAll(
-        storage
-            .threads()
-            .mapPresent(others, path -> TableFile.ifPresent(storage.io(), Kind.METADATA, path)));
-    consumer.accept(metadata);
+    consumer.accept(ListUtils.union(manifestFiles(), withSizes(others)));
   }
 
   /** The files that it names and does not own. */
@@ -132,20 +129,45 @@ public final class RetiredFiles implements AutoCloseable {
   /** Deletes them all, and last the metadata file from which they can be found again. */
   void delete(String metadataFile) {
     deleteAllBut(metadataFile);
-    storage.delete(others.stream().filter(metadataFile::equals).toList());
+    delete(metadataFile::equals);
   }
 
   public void deleteAllBut(String metadataFile) {
-    content.forEachChunk(
-        chunk ->
-            storage.delete(
-                Deleter.deleteIfMany(
-                    reachability.spark(),
-                    reachability.table(),
-                    reachability.taskIo(),
-                    needless.apply(chunk).stream().map(TableFile::path).toList())));
-    storage.delete(manifests.keySet());
-    storage.delete(others.stream().filter(path -> !path.equals(metadataFile)).toList());
+    content.forEachChunk(chunk -> remove(needless.apply(chunk)));
+    remove(manifestFiles());
+    delete(path -> !path.equals(metadataFile));
+  }
+
+  /** Deletes some of its files other than content and manifests. */
+  public void delete(Predicate<String> which) {
+    List<String> paths = others.stream().filter(which).toList();
+    if (RunReport.isHeard()) {
+      remove(withSizes(paths));
+    } else {
+      storage.delete(paths);
+    }
+  }
+
+  private void remove(List<TableFile> files) {
+    storage.delete(
+        Deleter.deleteIfMany(
+            reachability.spark(),
+            reachability.table(),
+            reachability.taskIo(),
+            files.stream().map(TableFile::path).toList()),
+        failures -> RunReport.deleted(null, reason, files, failures));
+  }
+
+  private List<TableFile> manifestFiles() {
+    return manifests.entrySet().stream()
+        .map(each -> new TableFile(Kind.METADATA, each.getKey(), each.getValue()))
+        .toList();
+  }
+
+  private List<TableFile> withSizes(Collection<String> paths) {
+    return storage
+        .threads()
+        .mapPresent(paths, path -> TableFile.ifPresent(storage.io(), Kind.METADATA, path));
   }
 
   @Override
@@ -233,6 +255,7 @@ public final class RetiredFiles implements AutoCloseable {
   }
 
   private void spare(TableMetadata present) {
+    reason = "replace";
     ReachableFiles reachable = reachability.from(present);
     Set<String> needed =
         Stream.concat(reachable.metadataFiles().stream(), Ledger.files(present).stream())

@@ -3,6 +3,7 @@ package io.calve.transaction;
 import io.calve.catalog.TableHandle;
 import io.calve.reachability.Reachability;
 import io.calve.reachability.ReachableFiles;
+import io.calve.reachability.RunReport;
 import io.calve.reachability.TableFile;
 import io.calve.records.CallIntent;
 import io.calve.records.CopyMark;
@@ -117,7 +118,10 @@ public final class SharedFolder {
     }
     for (CallIntent intent : earlier.intents()) {
       if (!intent.uuid().equals(uuid()) && neverCommitted(storage, intent)) {
-        forEachChunk(pathFor(intent.uuid()), file -> true, storage::delete);
+        forEachChunk(
+            pathFor(intent.uuid()),
+            file -> true,
+            paths -> RunReport.delete(storage, "interrupted", paths));
       }
     }
     transaction.settle(now);
@@ -142,7 +146,7 @@ public final class SharedFolder {
                       .map(path -> new TableFile(TableFile.Kind.ORPHAN, path, 0))
                       .toList());
           if (!unused.isEmpty() && isQuiet(now, committed)) {
-            storage.delete(unused.stream().map(TableFile::path).toList());
+            RunReport.delete(storage, "interrupted", unused.stream().map(TableFile::path).toList());
           }
         });
   }

@@ -107,7 +107,7 @@ public final class Staging implements AutoCloseable {
   public static boolean isRefusal(RuntimeException failure) {
     return failure instanceof BadRequestException
         || failure instanceof ForbiddenException
-        || failure instanceof UnsupportedOperationException
+        || failure.getClass() == UnsupportedOperationException.class
         || failure instanceof IllegalArgumentException
         || (failure.getClass() == RESTException.class && failure.getCause() == null);
   }

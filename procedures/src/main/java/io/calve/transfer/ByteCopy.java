@@ -4,6 +4,7 @@ import io.calve.error.ErrorCode;
 import io.calve.storage.Absence;
 import io.calve.storage.OutputFiles;
 import io.calve.transaction.UncommittedFiles;
+import io.calve.work.Progress;
 import io.calve.work.Threads;
 import java.io.BufferedInputStream;
 import java.io.IOException;
@@ -59,6 +60,7 @@ public final class ByteCopy {
         Threads.undisturbed(() -> giveUp(out, io, path, length));
         throw e;
       }
+      Progress.files("copied", 1);
       return true;
     } catch (AlreadyExistsException e) {
       return false;

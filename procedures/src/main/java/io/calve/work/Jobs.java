@@ -77,6 +77,7 @@ public record Jobs(SparkSession spark) {
     JavaSparkContext context = context();
     String before = context.getLocalProperty(DESCRIPTION);
     context.setJobDescription("Calve: " + description);
+    Progress.phase(description);
     String tag = "calve-" + UUID.randomUUID();
     spark.sparkContext().addJobTag(tag);
     try {

@@ -60,6 +60,7 @@ record Embedded(SparkStarter sessions, Path checkout) {
             .set("spark.sql.datetime.java8API.enabled", "true")
             .set("spark.sql.warehouse.dir", folder.resolve("spark_catalog").toString())
             .set("spark.sql.defaultCatalog", "lake")
+            .set("spark.calve.log", "lake.calve.runs")
             .set(LAKE, "org.apache.iceberg.spark.SparkCatalog")
             .set(LAKE + ".type", "jdbc")
             .set(LAKE + ".uri", "jdbc:sqlite:" + database)

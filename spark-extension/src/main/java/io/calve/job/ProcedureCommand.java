@@ -4,8 +4,12 @@ import io.calve.call.ParameterType.Shape;
 import io.calve.call.Procedure;
 import io.calve.call.Procedure.Parameter;
 import io.calve.catalog.Catalogs;
+import io.calve.error.CalveException;
 import io.calve.error.ErrorCode;
+import io.calve.expire.ExpireProcedures;
+import io.calve.expire.ExplainTables;
 import io.calve.text.Durations;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.time.ZoneOffset;
 import java.util.LinkedHashMap;
@@ -23,6 +27,7 @@ record ProcedureCommand(Procedure procedure) implements Command {
   private static final int ALARM = 3;
 
   private static final String CATALOG = "--catalog";
+  private static final String HTML = "--html";
 
   @Override
   public String name() {
@@ -48,6 +53,10 @@ record ProcedureCommand(Procedure procedure) implements Command {
     spec.addOption(
         Flags.single(CATALOG, "NAME", "The catalog for names without one. Default: Spark's.")
             .build());
+    if (hasPage()) {
+      spec.addOption(
+          Flags.single(HTML, "FILE", "Also write the result as a page for a browser.").build());
+    }
     if (procedure.alarmingStatus() != null) {
       spec.usageMessage()
           .footer("%nExits with " + ALARM + " if a status is " + procedure.alarmingStatus() + ".");
@@ -81,16 +90,51 @@ record ProcedureCommand(Procedure procedure) implements Command {
   private int call(SparkSession spark, Map<String, Object> values, Flags flags, Terminal terminal) {
     terminal.tell("Running " + name() + " ...");
     long start = System.nanoTime();
-    List<Row> rows = procedure.call(Catalogs.of(spark, flags.value(CATALOG).orElse(null)), values);
+    Catalogs catalogs = Catalogs.of(spark, flags.value(CATALOG).orElse(null));
+    ResultPrinter printer = ResultPrinter.of(spark, flags, terminal);
+    List<?> results;
+    try {
+      results =
+          printer.withPartialResults(
+              () ->
+                  ProgressLines.during(spark, terminal, () -> procedure.results(catalogs, values)));
+    } catch (CalveException e) {
+      if (!e.procedure().isEmpty()) {
+        writePage(flags, values, e.results(Object.class), Terminal.message(e));
+      }
+      throw e;
+    }
+    List<Row> rows = procedure.rows(results);
     Duration taken = Duration.ofNanos(System.nanoTime() - start);
     terminal.tell("Finished " + name() + " in " + Durations.format(taken) + ".");
-    ResultPrinter.of(spark, flags, terminal).report(procedure.schema(), rows);
+    printer.report(procedure.schema(), rows);
+    writePage(flags, values, results, "");
     if (procedure.needsAttention(rows)) {
       terminal.tell(
           "A status is " + procedure.alarmingStatus() + ", so the exit status is " + ALARM + ".");
       return ALARM;
     }
     return OK;
+  }
+
+  private boolean hasPage() {
+    return procedure.equals(ExpireProcedures.EXPLAIN_TABLES);
+  }
+
+  private void writePage(Flags flags, Map<String, Object> values, List<?> results, String failure) {
+    if (hasPage()) {
+      List<ExplainTables.Result> tables =
+          results.stream().map(ExplainTables.Result.class::cast).toList();
+      flags
+          .value(HTML)
+          .ifPresent(
+              file ->
+                  new TablesPage(
+                          PlainValues.text(values.get("table")).replaceAll("^.|.$", ""),
+                          tables,
+                          failure)
+                      .write(Path.of(file)));
+    }
   }
 
   private static OptionSpec.Builder option(Parameter parameter) {

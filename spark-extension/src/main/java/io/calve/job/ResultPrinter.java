@@ -3,6 +3,8 @@ package io.calve.job;
 import com.fasterxml.jackson.core.JsonGenerator;
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.databind.ObjectMapper;
+import io.calve.Procedures;
+import io.calve.error.CalveException;
 import io.calve.text.Sizes;
 import io.calve.work.Settings;
 import java.io.PrintStream;
@@ -11,6 +13,7 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -71,6 +74,17 @@ public record ResultPrinter(PrintStream out, PlainValues cells, boolean isJson) 
     boolean tooWide = rows.size() == 1 && across.get(1).length() > SCREEN_WIDTH;
     (tooWide ? grid.down() : across).forEach(out::println);
     below.forEach(out::println);
+  }
+
+  /** Runs a call, and prints the results of the tables that are done if it fails for others. */
+  <T> T withPartialResults(Supplier<T> call) {
+    try {
+      return call.get();
+    } catch (CalveException e) {
+      Procedures.find(e.procedure())
+          .ifPresent(of -> report(of.schema(), of.rows(e.results(Object.class))));
+      throw e;
+    }
   }
 
   private void json(StructType schema, List<Row> rows) {

@@ -13,14 +13,16 @@ record SqlRunner(SparkSession spark, Flags flags, Terminal terminal) {
   private static final int MOST_AT_PROMPT = 1000;
 
   void run(String statement, boolean atPrompt) {
-    Dataset<Row> result = spark.sql(statement);
+    ResultPrinter printer = ResultPrinter.of(spark, flags, terminal);
+    Dataset<Row> result =
+        printer.withPartialResults(
+            () -> ProgressLines.during(spark, terminal, () -> spark.sql(statement)));
     if (result.schema().isEmpty()) {
       return;
     }
     List<Row> rows = atPrompt ? result.takeAsList(MOST_AT_PROMPT + 1) : result.collectAsList();
     boolean cut = atPrompt && rows.size() > MOST_AT_PROMPT;
     List<Row> shown = cut ? rows.subList(0, MOST_AT_PROMPT) : rows;
-    ResultPrinter printer = ResultPrinter.of(spark, flags, terminal);
     if (Procedures.all().stream().anyMatch(known -> known.schema().equals(result.schema()))) {
       printer.report(result.schema(), shown);
     } else {

@@ -6,6 +6,7 @@ import io.calve.rows.RowPredicate;
 import io.calve.rows.RowPredicate.FileFilters;
 import java.time.LocalDate;
 import java.time.LocalDateTime;
+import java.util.Objects;
 import org.apache.commons.lang3.StringUtils;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.expressions.Expressions;
@@ -68,7 +69,12 @@ final class CatalystPredicates {
       plan =
           SQLConf.withExistingConf(
               settings,
-              () -> rows.filter(functions.expr(predicate.text())).queryExecution().analyzed());
+              () ->
+                  rows.filter(
+                          Objects.requireNonNullElseGet(
+                              predicate.answered(), () -> functions.expr(predicate.text())))
+                      .queryExecution()
+                      .analyzed());
     } catch (Exception | StackOverflowError e) {
       throw refusal(predicate, e);
     }
@@ -102,7 +108,7 @@ final class CatalystPredicates {
     return expression.mapChildren(child -> atFixedTime(child, predicate));
   }
 
-  private static CalveException refusal(RowPredicate predicate, Throwable cause) {
+  static CalveException refusal(RowPredicate predicate, Throwable cause) {
     String why =
         cause instanceof SparkThrowable
             ? StringUtils.substringBefore(String.valueOf(cause.getMessage()).strip(), "\n")

@@ -66,7 +66,7 @@ final class SessionCatalogs implements Catalogs {
 
   @Override
   public NamespaceName resolveWildcard(String text) {
-    String namespace = text.strip().replaceFirst("(\\.\\s*)?\\*$", "");
+    String namespace = text.strip().replaceFirst("(\\.\\s*)?\\*\\*?$", "");
     return namespace(namespace.isEmpty() ? List.of() : parse(namespace, text));
   }
 
@@ -76,19 +76,49 @@ final class SessionCatalogs implements Catalogs {
     TableCatalog catalog = tables(namespace.catalog());
     try {
       Identifier[] tables = catalog.listTables(levels);
-      if (tables.length > 0
-          || levels.length == 0
-          || !(catalog instanceof SupportsNamespaces namespaces)
-          || namespaces.namespaceExists(levels)) {
+      if (tables.length > 0 || exists(namespace)) {
         return Arrays.stream(tables)
             .map(table -> namespace.table(table.name()))
             .sorted(Comparator.comparing(TableName::name))
             .toList();
       }
     } catch (NoSuchNamespaceException | org.apache.iceberg.exceptions.NoSuchNamespaceException e) {
-      throw missing(namespace);
+      if (levels.length == 0) {
+        return List.of(); // Most catalogs keep no table outside a namespace.
+      }
+    } catch (IllegalArgumentException e) { // A Hadoop or Hive catalog says that so.
+      if (levels.length == 0) {
+        return List.of();
+      }
+      throw e;
     }
     throw missing(namespace);
+  }
+
+  @Override
+  public List<NamespaceName> children(NamespaceName namespace) {
+    String[] levels = namespace.levels().toArray(String[]::new);
+    try {
+      return plugin(namespace.catalog()) instanceof SupportsNamespaces namespaces
+          ? Arrays.stream(
+                  levels.length == 0
+                      ? namespaces.listNamespaces()
+                      : namespaces.listNamespaces(levels))
+              .map(child -> new NamespaceName(namespace.catalog(), List.of(child)))
+              .filter(child -> child.levels().size() > levels.length)
+              .sorted(Comparator.comparing(NamespaceName::toString))
+              .toList()
+          : List.of();
+    } catch (NoSuchNamespaceException | org.apache.iceberg.exceptions.NoSuchNamespaceException e) {
+      return List.of();
+    }
+  }
+
+  @Override
+  public boolean exists(NamespaceName namespace) {
+    return namespace.levels().isEmpty()
+        || !(plugin(namespace.catalog()) instanceof SupportsNamespaces namespaces)
+        || namespaces.namespaceExists(namespace.levels().toArray(String[]::new));
   }
 
   @Override

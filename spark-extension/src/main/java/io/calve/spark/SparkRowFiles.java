@@ -65,6 +65,11 @@ public final class SparkRowFiles implements RowFiles {
   }
 
   @Override
+  public @Nullable Column askSubqueries(SparkSession spark, RowPredicate predicate) {
+    return Subqueries.answered(spark, predicate);
+  }
+
+  @Override
   public FileFilters filters(RowPredicate predicate, Dataset<Row> noRows, Schema schema) {
     return CatalystPredicates.filters(predicate, noRows, schema);
   }

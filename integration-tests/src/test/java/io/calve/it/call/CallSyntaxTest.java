@@ -75,6 +75,7 @@ class CallSyntaxTest {
           CALL system.calve_helper()                      | CALVE_UNKNOWN_PROCEDURE  | mean system.calve_help?
           CALL lake.system.register_file('a', 'b')        | CALVE_UNKNOWN_PROCEDURE  | mean system.register_files?
           CALL lake.sytem.calve_help()                    | CALVE_UNKNOWN_PROCEDURE  | mean system.calve_help?
+          CALL system.undrop_table('a')                   | CALVE_UNKNOWN_PROCEDURE  | no procedure system.undrop_table
           CALL expire_by_policy('a')                      | CALVE_UNKNOWN_PROCEDURE  | mean system.expire_by_policy?
           CALL system.snapshot_table('a', source_table)   | CALVE_INVALID_ARGUMENT   | bare word source_table
           CALL nowhere.system.calve_help()                | CALVE_CATALOG_NOT_FOUND  | nowhere

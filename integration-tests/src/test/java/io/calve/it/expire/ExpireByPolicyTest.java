@@ -1,4 +1,6 @@
 package io.calve.it.expire;
+import java.util.Map;
+import org.apache.iceberg.catalog.SupportsNamespaces;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -126,7 +128,7 @@ class ExpireByPolicyTest {
         "CALL system.expire_by_policy('${ns}.*', map('keep-montly', 3))",
         "CALVE_UNKNOWN_POLICY_KEY",
         "keep-monthly");
-    lake.sql("ALTER NAMESPACE ${ns} SET PROPERTIES ('retention.keep-daily' = 'lots')");
+    ((SupportsNamespaces) lake.iceberg()).setProperties(lake.identifier("t").namespace(), Map.of("retention.keep-daily", "lots"));
     lake.refused(EXPIRE, "CALVE_INVALID_POLICY", "keep-daily", "lots", "namespace " + lake.ns());
 
     assertThat(orders.files()).isEqualTo(before);

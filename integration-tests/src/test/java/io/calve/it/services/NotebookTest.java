@@ -49,6 +49,29 @@ class NotebookTest {
         .contains("Published 3 rows; prod.orders has 20001.");
   }
 
+  @Test
+  @Tag("services")
+  void inPySparkAnErrorIsItsOneMessage(@TempDir Path folder) throws IOException {
+    String script =
+        """
+        import sys
+        from pyspark.sql import SparkSession
+        spark = (SparkSession.builder.master("local[1]").config("spark.ui.enabled", "false")
+            .config("spark.jars", sys.argv[1]).config("spark.sql.extensions", "io.calve.spark.CalveExtensions").getOrCreate())
+        for call in ["verify_table('nothing')", "undrop_table('t')"]:
+            try:
+                spark.sql("CALL system." + call)
+            except Exception as error:
+                print(error)
+        """;
+    String jars = Installed.calve() + "," + Installed.iceberg("1.12.0");
+
+    String printed = Child.run(folder, Installed.environment(), List.of(Installed.program("python"), "-c", script, jars)).assertSucceeded().out();
+
+    assertThat(printed.lines()).map(line -> line.replaceFirst("] .*", "]"))
+        .containsExactly("[CALVE_TABLE_NOT_FOUND]", "[CALVE_UNKNOWN_PROCEDURE]");
+  }
+
   private static JsonNode read(Path notebook) throws IOException {
     return new ObjectMapper().readTree(notebook.toFile());
   }

@@ -6,6 +6,7 @@ import io.calve.ingest.IngestCounts;
 import io.calve.ingest.ReadSettings;
 import io.calve.ingest.RejectedFiles.Reason;
 import io.calve.ingest.list.SourceWalk.PendingFolder;
+import io.calve.reachability.RunReport;
 import io.calve.storage.Lister;
 import io.calve.storage.Lister.Entry;
 import java.util.ArrayList;
@@ -122,7 +123,7 @@ public final class DriverListing {
           source.path(), reason);
     }
     synchronized (counts) {
-      counts.reject(source.path(), List.of(Reason.of(reason)));
+      counts.reject(source.path(), RunReport.UNKNOWN_SIZE, List.of(Reason.of(reason)));
     }
     return List.of();
   }

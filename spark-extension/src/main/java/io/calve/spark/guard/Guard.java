@@ -45,6 +45,9 @@ public final class Guard extends AbstractFunction1<LogicalPlan, BoxedUnit> {
     if (PROPERTY_CHANGES.contains(plan.nodeName()) && hasIceberg()) {
       new PropertyGuard(Catalogs.of(spark, null)).check(plan);
     }
+    if (PolicyGuard.STATEMENTS.contains(plan.nodeName()) && hasIceberg()) {
+      new PolicyGuard(Catalogs.of(spark, null)).check(plan);
+    }
     return BoxedUnit.UNIT;
   }
 
