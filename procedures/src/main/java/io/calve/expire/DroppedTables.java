@@ -23,6 +23,7 @@ import io.calve.transaction.StagedTable;
 import io.calve.transaction.Staging;
 import io.calve.work.Progress;
 import io.calve.work.Threads;
+import java.io.UncheckedIOException;
 import java.lang.ref.Reference;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -38,6 +39,8 @@ import java.util.stream.Collectors;
 import org.apache.commons.lang3.StringUtils;
 import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.TableMetadataParser;
+import org.apache.iceberg.exceptions.ForbiddenException;
+import org.apache.iceberg.exceptions.NotFoundException;
 import org.apache.iceberg.io.FileIO;
 
 /**
@@ -170,7 +173,15 @@ final class DroppedTables {
         .atMost(8)
         .forEach(
             catalogs.list(namespace).stream().filter(name -> !chosen.contains(name)).toList(),
-            name -> catalogs.find(name).ifPresent(this::notOf));
+            name -> {
+              try {
+                catalogs.find(name).ifPresent(this::notOf);
+              } catch (NotFoundException
+                  | UncheckedIOException
+                  | ForbiddenException brokenOrHidden) {
+                // One such table must not hide every dropped one.
+              }
+            });
     catalogs.children(namespace).forEach(this::addAll);
   }
 

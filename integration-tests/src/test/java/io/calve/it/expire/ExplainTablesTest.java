@@ -25,7 +25,7 @@ import org.junit.jupiter.api.Test;
 class ExplainTablesTest {
   @EverySparkLine
   @Test
-  void itTellsEachKindAndHowADroppedTableComesBack() {
+  void itTellsEachKindAndHowADroppedTableComesBack() throws IOException {
     Lake lake = Lake.fresh();
     lake.run(
         "CREATE TABLE ${ns}.t USING iceberg AS SELECT 1 AS id",
@@ -43,11 +43,16 @@ class ExplainTablesTest {
         "CREATE TABLE ${ns}.again (x int) USING iceberg",
         "CREATE TABLE ${ns}.moved (x int) USING iceberg",
         "CREATE VIEW ${ns}.v AS SELECT 1");
+    Lake other = Lake.fresh();
+    other.sql("CREATE TABLE ${ns}.broken (x int) USING iceberg");
+    Path lost = Lake.local(other.table("broken").operations().current().metadataFileLocation());
+    Path aside = Files.move(lost, other.dir().resolve("aside"));
     lake.iceberg().renameTable(lake.identifier("moved"), Lake.fresh().identifier("elsewhere"));
 
     lake.spark()
         .sql("CALL system.explain_tables('" + lake.ns() + ".**')")
         .createOrReplaceTempView("estate");
+    Files.move(aside, lost);
 
     assertThat(
             lake.rows(
