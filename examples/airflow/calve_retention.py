@@ -4,7 +4,8 @@
 is for after an incident, so it runs only when someone triggers it.
 
 The workers need spark-submit, with Iceberg and your catalogs in spark-defaults.conf or in
-CALVE_SPARK_SUBMIT. CALVE_TABLES chooses the tables, and CALVE_LOG_TABLE names the log.
+CALVE_SPARK_SUBMIT. CALVE_TABLES chooses the tables, with their catalog.
+CALVE_LOG_TABLE names the log, which is otherwise calve.runs in that catalog.
 """
 
 import os
@@ -21,7 +22,7 @@ except ImportError:  # Airflow 2
 SPARK_SUBMIT = shlex.split(os.environ.get("CALVE_SPARK_SUBMIT", "spark-submit"))
 JAR = os.environ.get("CALVE_JAR", "/opt/calve/calve-spark-3.5_2.12-0.1.0.jar")
 TABLES = os.environ.get("CALVE_TABLES", "lake.**")
-LOG = os.environ.get("CALVE_LOG_TABLE", "lake.calve.runs")
+LOG = os.environ.get("CALVE_LOG_TABLE", TABLES.split(".")[0] + ".calve.runs")
 START = datetime(2026, 1, 1, tzinfo=timezone.utc)
 
 
