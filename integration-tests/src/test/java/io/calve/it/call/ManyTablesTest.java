@@ -1,6 +1,4 @@
 package io.calve.it.call;
-import io.calve.it.support.SharedSpark;
-import java.util.Map;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -10,7 +8,9 @@ import io.calve.it.job.Outcome;
 import io.calve.it.support.CatalogKind;
 import io.calve.it.support.EverySparkLine;
 import io.calve.it.support.Lake;
+import io.calve.it.support.SharedSpark;
 import java.util.List;
+import java.util.Map;
 import org.apache.iceberg.catalog.TableIdentifier;
 import org.apache.spark.sql.Row;
 import org.junit.jupiter.api.Test;
@@ -42,10 +42,12 @@ class ManyTablesTest {
 
   @Test
   void aWholeHadoopCatalogIsChosen() {
-    Map<String, String> options = Map.of("type", "hadoop", "warehouse", SharedSpark.root().resolve("whole").toString());
+    Map<String, String> options =
+        Map.of("type", "hadoop", "warehouse", SharedSpark.root().resolve("whole").toString());
     Lake lake = estate(Lake.in(SharedSpark.plain(), "whole", options));
 
-    assertThat(tables(lake, "CALL system.expire_by_policy('whole.**')")).containsExactly("hr.visits", "hr.pay.slips", "sales.orders");
+    assertThat(tables(lake, "CALL system.expire_by_policy('whole.**')"))
+        .containsExactly("hr.visits", "hr.pay.slips", "sales.orders");
   }
 
   @Test
@@ -73,8 +75,7 @@ class ManyTablesTest {
           slip);
     }
     lake.refused(
-        "CALL system.verify_table(array('${ns}.sales.*', '${ns}.gone'))",
-        "CALVE_TABLE_NOT_FOUND");
+        "CALL system.verify_table(array('${ns}.sales.*', '${ns}.gone'))", "CALVE_TABLE_NOT_FOUND");
     lake.refused("CALL system.verify_table(array())", "CALVE_INVALID_ARGUMENT");
   }
 
@@ -170,7 +171,8 @@ class ManyTablesTest {
         "CREATE TABLE ${ns}.held USING iceberg TBLPROPERTIES ('retention.hold'='case') AS SELECT 5L AS id, 1L AS odd",
         "CREATE TABLE ${ns}.plain USING parquet AS SELECT 5L AS id, 1L AS odd",
         "CREATE TABLE ${ns}.other USING parquet AS SELECT 1 AS x",
-        "CREATE TABLE ${ns}.renamed USING iceberg AS SELECT 5L AS id, 1L AS odd", "ALTER TABLE ${ns}.renamed RENAME COLUMN odd TO uneven");
+        "CREATE TABLE ${ns}.renamed USING iceberg AS SELECT 5L AS id, 1L AS odd",
+        "ALTER TABLE ${ns}.renamed RENAME COLUMN odd TO uneven");
     String where =
         "(id, odd) IN (SELECT 1, 1 UNION SELECT 2, 1) OR id = (SELECT max(id) FROM ${ns}.t)"
             + " OR id IN (SELECT id FROM range(0)) OR EXISTS (SELECT * FROM range(0))";

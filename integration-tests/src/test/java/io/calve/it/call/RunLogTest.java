@@ -97,7 +97,8 @@ class RunLogTest {
             "drop_snapshot_table|c|deleted",
             "erase_rows|c|deleted",
             "erase_rows|t|deleted",
-            "register_files|t|rejected", "snapshot_table|c|deleted");
+            "register_files|t|rejected",
+            "snapshot_table|c|deleted");
   }
 
   @Test

@@ -1,6 +1,4 @@
 package io.calve.it.expire;
-import java.util.Map;
-import org.apache.iceberg.catalog.SupportsNamespaces;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -18,9 +16,11 @@ import java.nio.file.Files;
 import java.time.YearMonth;
 import java.time.ZoneOffset;
 import java.util.List;
+import java.util.Map;
 import org.apache.iceberg.BaseTable;
 import org.apache.iceberg.DataFile;
 import org.apache.iceberg.ImmutableGenericPartitionStatisticsFile;
+import org.apache.iceberg.catalog.SupportsNamespaces;
 import org.apache.spark.sql.Row;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -128,7 +128,8 @@ class ExpireByPolicyTest {
         "CALL system.expire_by_policy('${ns}.*', map('keep-montly', 3))",
         "CALVE_UNKNOWN_POLICY_KEY",
         "keep-monthly");
-    ((SupportsNamespaces) lake.iceberg()).setProperties(lake.identifier("t").namespace(), Map.of("retention.keep-daily", "lots"));
+    ((SupportsNamespaces) lake.iceberg())
+        .setProperties(lake.identifier("t").namespace(), Map.of("retention.keep-daily", "lots"));
     lake.refused(EXPIRE, "CALVE_INVALID_POLICY", "keep-daily", "lots", "namespace " + lake.ns());
 
     assertThat(orders.files()).isEqualTo(before);

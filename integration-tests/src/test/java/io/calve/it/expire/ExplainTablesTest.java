@@ -114,12 +114,14 @@ class ExplainTablesTest {
             }
           }
         };
-    Hooks.beforeWrite(".parquet",
+    Hooks.beforeWrite(
+        ".parquet",
         1,
         () -> assertThatCode(() -> told.await(2, TimeUnit.MINUTES)).doesNotThrowAnyException());
 
     Main.run(
-        List.of("backup_table", "--source-table", lake.ns() + ".**", "--table", lake.ns() + "_safe.**"),
+        List.of(
+            "backup_table", "--source-table", lake.ns() + ".**", "--table", lake.ns() + "_safe.**"),
         lake::spark,
         InputStream.nullInputStream(),
         lines,

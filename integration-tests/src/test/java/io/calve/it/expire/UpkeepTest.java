@@ -123,7 +123,7 @@ class UpkeepTest {
         "string | yyyy-MM | '2020-05' | '2020-06', '2019-13'",
         "int | yyyyMMdd | 20200614 | 20200615, 20190230, 7",
         "int | ddMMyyyy | 1012020 | 1072020",
-    "bigint | epoch-seconds | 1592179199 | 1592179200",
+        "bigint | epoch-seconds | 1592179199 | 1592179200",
         "string | epoch-millis | '999999999999' | '1592179200000', 'x'"
       })
   void rowsGoByATextOrANumberAndWhatDoesNotParseStays(
@@ -167,7 +167,9 @@ class UpkeepTest {
     lake.refused(
         "CREATE TABLE ${ns}.u USING iceberg TBLPROPERTIES ('retention.keep-daily'='-1') AS SELECT 1 AS id",
         "CALVE_INVALID_POLICY");
-    lake.refused("CALL system.snapshot_table('${ns}.t', '${ns}.u', properties => map('retention.keep-daily', 'x'))", "CALVE_INVALID_POLICY");
+    lake.refused(
+        "CALL system.snapshot_table('${ns}.t', '${ns}.u', properties => map('retention.keep-daily', 'x'))",
+        "CALVE_INVALID_POLICY");
     for (String slip : List.of("yyyymmdd", "YYYYMMDD", "MM-dd", "yyyyMMdd hh", "seconds")) {
       lake.refused(
           "ALTER TABLE ${ns}.t SET TBLPROPERTIES ('retention.row-time-format'='" + slip + "')",

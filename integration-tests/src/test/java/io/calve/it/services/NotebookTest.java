@@ -66,9 +66,16 @@ class NotebookTest {
         """;
     String jars = Installed.calve() + "," + Installed.iceberg("1.12.0");
 
-    String printed = Child.run(folder, Installed.environment(), List.of(Installed.program("python"), "-c", script, jars)).assertSucceeded().out();
+    String printed =
+        Child.run(
+                folder,
+                Installed.environment(),
+                List.of(Installed.program("python"), "-c", script, jars))
+            .assertSucceeded()
+            .out();
 
-    assertThat(printed.lines()).map(line -> line.replaceFirst("] .*", "]"))
+    assertThat(printed.lines())
+        .map(line -> line.replaceFirst("] .*", "]"))
         .containsExactly("[CALVE_TABLE_NOT_FOUND]", "[CALVE_UNKNOWN_PROCEDURE]");
   }
 
