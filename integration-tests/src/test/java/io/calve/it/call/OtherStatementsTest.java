@@ -81,10 +81,16 @@ class OtherStatementsTest {
       strings = {
         "CALL lake.system.reindex()",
         "CALL lake.system.expire_snapshot('a')",
-        "CALL lake.system.register_tabel('a')",
-        "CALL"
+        "CALL lake.system.register_tabel('a')"
       })
-  void aNameThatIsNotCloseToCalvesGetsSparksOwnError(String statement) {
+  void aProcedureThatNobodyHasIsUnknown(String statement) {
+    Lake.fresh().refused(statement, "CALVE_UNKNOWN_PROCEDURE");
+  }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {"CALL lake.other.reindex()", "CALL lake.system.expire_snapshots(", "CALL"})
+  void aCallThatMayBeAnothersGetsSparksOwnError(String statement) {
     assertThatThrownBy(() -> Lake.fresh().sql(statement)).isInstanceOf(AnalysisException.class);
   }
 }
