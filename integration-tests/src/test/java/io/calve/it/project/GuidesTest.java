@@ -14,7 +14,9 @@ import org.junit.jupiter.params.provider.MethodSource;
 /** Runs the SQL of the README and the guides. {@code -Dcalve.updateDocs} rewrites their output. */
 class GuidesTest {
   static List<Path> pages() throws IOException {
-    try (Stream<Path> guides = Files.list(SharedSpark.project().resolve("docs/guides"))) {
+    try (Stream<Path> guides =
+        Files.list(SharedSpark.project().resolve("docs/guides"))
+            .filter(page -> page.toString().endsWith(".md"))) {
       return Stream.concat(Stream.of(SharedSpark.project().resolve("README.md")), guides.sorted())
           .filter(page -> page.toString().contains(System.getProperty("calve.page", "")))
           .toList();

@@ -52,7 +52,8 @@ class ReferenceTest {
   void theDocsNameOnlyCodesAndPagesThatExist() throws IOException {
     List<String> known = codes().map(ErrorCode::code).toList();
     try (Stream<Path> docs =
-        Files.walk(SharedSpark.project().resolve("docs")).filter(Files::isRegularFile)) {
+        Files.walk(SharedSpark.project().resolve("docs"))
+            .filter(page -> page.toString().endsWith(".md"))) {
       for (Path page :
           Stream.concat(docs, Stream.of(SharedSpark.project().resolve("README.md"))).toList()) {
         String text = Files.readString(page);
