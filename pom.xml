@@ -43,6 +43,8 @@
     <scala.binary.version>2.12</scala.binary.version>
     <scala.version>2.12.18</scala.version>
     <hadoop.version>3.3.4</hadoop.version>
+    <delta.artifact>delta-spark</delta.artifact>
+    <delta.version>3.3.2</delta.version>
     <line.suffix/>
     <line.tests/>
     <clouds.skip>false</clouds.skip>
@@ -313,6 +315,8 @@
         <scala.binary.version>2.13</scala.binary.version>
         <scala.version>2.13.16</scala.version>
         <hadoop.version>3.4.1</hadoop.version>
+        <delta.artifact>delta-spark_4.0</delta.artifact>
+        <delta.version>4.1.0</delta.version>
         <line.suffix>-spark-4.0</line.suffix>
         <line.tests>every-spark-line</line.tests>
         <clouds.skip>true</clouds.skip>
@@ -327,6 +331,8 @@
         <scala.binary.version>2.13</scala.binary.version>
         <scala.version>2.13.17</scala.version>
         <hadoop.version>3.4.2</hadoop.version>
+        <delta.artifact>delta-spark_4.1</delta.artifact>
+        <delta.version>4.1.0</delta.version>
         <line.suffix>-spark-4.1</line.suffix>
         <line.tests>every-spark-line</line.tests>
         <clouds.skip>true</clouds.skip>

@@ -25,7 +25,7 @@ record LoggedValues(Procedure procedure) {
                 name,
                 switch (name) {
                   case "where" -> MASK;
-                  case "properties" ->
+                  case "properties", "mask" ->
                       value instanceof Map<?, ?> map ? plain(List.copyOf(map.keySet())) : MASK;
                   default -> plain(value);
                 }));

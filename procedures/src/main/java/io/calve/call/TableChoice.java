@@ -71,13 +71,31 @@ public final class TableChoice {
     return namespaces.stream().filter(each -> !isClosed(each)).toList();
   }
 
+  /** The Iceberg views of those namespaces. */
+  public List<TableName> views() {
+    return namespaces().stream().flatMap(each -> viewsIn(each).stream()).toList();
+  }
+
+  public List<TableName> viewsIn(NamespaceName namespace) {
+    return catalogs.views(namespace).orElse(List.of()).stream()
+        .filter(name -> !excludes(name))
+        .toList();
+  }
+
   public boolean excludes(TableName name) {
     return isClosed(name.namespace()) || exclusions.stream().anyMatch(each -> each.test(name));
   }
 
   /** Whether it was asked for by its name, so that passing it over would mislead. */
-  boolean isNamed(TableName name) {
+  public boolean isNamed(TableName name) {
     return named.contains(name);
+  }
+
+  /** For a call that must have all of its tables, or none. */
+  public void requireAllListed() {
+    if (!unlisted.isEmpty()) {
+      throw unlisted.values().iterator().next();
+    }
   }
 
   /** The namespaces of a tree that could not be listed, and why. */
@@ -134,10 +152,8 @@ public final class TableChoice {
     if (one.equals(other) || !one.toString().equalsIgnoreCase(other.toString())) {
       return one.equals(other);
     }
-    List<String> above = one.levels().subList(0, one.levels().size() - 1);
-    return !catalogs
-        .children(new NamespaceName(one.catalog(), above))
-        .containsAll(List.of(one, other));
+
+    return !catalogs.children(one.parent()).containsAll(List.of(one, other));
   }
 
   private void add(NamespaceName namespace) {

@@ -1,5 +1,6 @@
 package io.calve.catalog;
 
+import io.calve.error.CalveException;
 import io.calve.error.ErrorCode;
 import io.calve.error.Failures;
 import io.calve.work.Threads;
@@ -90,13 +91,7 @@ public record Attempts(Map<String, String> properties) {
                 try {
                   result.set(attempt.apply(made.getAndIncrement()));
                 } catch (CommitStateUnknownException e) {
-                  throw new FinalFailure(
-                      ErrorCode.COMMIT_STATE_UNKNOWN.exception(
-                          e,
-                          "Cannot %s: the catalog did not say whether the commit landed (%s). Nothing was"
-                              + " deleted. Call again to finish: nothing is done twice.",
-                          what,
-                          Failures.describe(e)));
+                  throw new FinalFailure(unknown(what, e));
                 } catch (Exception e) { // SparkException is checked, and thrown undeclared.
                   if (isPassing.test(e)) {
                     throw new PassingFailure(e);
@@ -113,6 +108,16 @@ public record Attempts(Map<String, String> properties) {
       throw e;
     }
     return Objects.requireNonNull(result.get());
+  }
+
+  /** The error for a commit that may or may not have landed. */
+  public static CalveException unknown(String what, CommitStateUnknownException failure) {
+    return ErrorCode.COMMIT_STATE_UNKNOWN.exception(
+        failure,
+        "Cannot %s: the catalog did not say whether the commit landed (%s). Nothing was"
+            + " deleted. Call again to finish: nothing is done twice.",
+        what,
+        Failures.describe(failure));
   }
 
   private Tasks.Builder<Integer> loop() {

@@ -10,6 +10,9 @@ import org.apache.iceberg.BaseTable;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.catalog.Catalog;
 import org.apache.iceberg.catalog.SupportsNamespaces;
+import org.apache.iceberg.catalog.TableIdentifier;
+import org.apache.iceberg.catalog.ViewCatalog;
+import org.apache.iceberg.exceptions.ForbiddenException;
 import org.apache.iceberg.exceptions.NoSuchNamespaceException;
 import org.apache.iceberg.exceptions.NoSuchTableException;
 import org.apache.spark.sql.SparkSession;
@@ -83,6 +86,28 @@ public interface Catalogs {
     return find(name).orElseThrow(() -> notIceberg(name));
   }
 
+  /** Its Iceberg views, sorted. Empty if the catalog holds none, or hides them from this user. */
+  default Optional<List<TableName>> views(NamespaceName namespace) {
+    if (!isIceberg(namespace.catalog())
+        || !(iceberg(namespace.catalog()) instanceof ViewCatalog views)) {
+      return Optional.empty();
+    }
+    try {
+      return Optional.of(
+          namespace.levels().isEmpty()
+              ? List.of()
+              : views.listViews(namespace.iceberg()).stream()
+                  .map(TableIdentifier::name)
+                  .sorted()
+                  .map(namespace::table)
+                  .toList());
+    } catch (NoSuchNamespaceException e) {
+      return Optional.of(List.of());
+    } catch (UnsupportedOperationException | ForbiddenException e) {
+      return Optional.empty();
+    }
+  }
+
   /** The properties of a namespace; none if the catalog keeps none. */
   default Map<String, String> properties(NamespaceName namespace) {
     try {
@@ -96,10 +121,10 @@ public interface Catalogs {
 
   /** Creates a namespace of an Iceberg catalog and those above it, unless they exist. */
   default void create(NamespaceName namespace) {
-    int depth = namespace.levels().size();
+
     if (!exists(namespace)
         && iceberg(namespace.catalog()) instanceof SupportsNamespaces namespaces) {
-      create(new NamespaceName(namespace.catalog(), namespace.levels().subList(0, depth - 1)));
+      create(namespace.parent());
       try {
         namespaces.createNamespace(namespace.iceberg(), new HashMap<>());
       } catch (RuntimeException e) {

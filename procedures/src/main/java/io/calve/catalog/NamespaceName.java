@@ -30,6 +30,11 @@ public record NamespaceName(String catalog, List<String> levels) implements Seri
         && other.levels.subList(0, levels.size()).equals(levels);
   }
 
+  /** The one that encloses it. Above the top level lies the catalog's own, with no level. */
+  public NamespaceName parent() {
+    return new NamespaceName(catalog, levels.subList(0, levels.size() - 1));
+  }
+
   /** This namespace and those that enclose it, the nearest first. */
   public List<NamespaceName> andParents() {
     List<NamespaceName> names = new ArrayList<>();
@@ -51,7 +56,8 @@ public record NamespaceName(String catalog, List<String> levels) implements Seri
     return "`" + name.replace("`", "``") + "`";
   }
 
-  static String quote(String part) {
+  /** The same, with backticks only where they are needed. */
+  public static String quote(String part) {
     return PLAIN.matcher(part).matches() ? part : backticked(part);
   }
 }

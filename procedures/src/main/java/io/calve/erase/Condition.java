@@ -5,13 +5,17 @@ import io.calve.columns.ColumnPairing;
 import io.calve.columns.Namesakes;
 import io.calve.columns.SchemaHistory;
 import io.calve.error.CalveException;
+import io.calve.records.Mask;
 import io.calve.rows.RowFiles;
 import io.calve.rows.RowPredicate;
 import io.calve.rows.RowPredicate.FileFilters;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
+import java.util.stream.Stream;
 import org.apache.iceberg.ManifestFile;
 import org.apache.iceberg.PartitionSpec;
 import org.apache.iceberg.Schema;
@@ -23,6 +27,7 @@ import org.apache.iceberg.expressions.InclusiveMetricsEvaluator;
 import org.apache.iceberg.expressions.ManifestEvaluator;
 import org.apache.iceberg.expressions.Projections;
 import org.apache.iceberg.types.TypeUtil;
+import org.apache.iceberg.types.Types;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -72,6 +77,21 @@ final class Condition {
   Condition carriedTo(TableHandle other) {
     return new Condition(
         other, predicate, new ColumnPairing(state, other.metadata()).of(fields), asWritten);
+  }
+
+  /** The masked columns of another table that it reads, whose values there it cannot find. */
+  List<String> maskedIn(TableMetadata other) {
+    Schema known = SchemaHistory.forSpark(fields);
+    // A copy's columns have the ids that they have here, and either may have been renamed since.
+    return Mask.columnsOf(other).stream()
+        .filter(
+            column ->
+                Stream.concat(Stream.of(known), other.schemas().stream())
+                    .flatMap(schema -> Stream.ofNullable(schema.findField(column)))
+                    .map(Types.NestedField::fieldId)
+                    .filter(id -> known.findField(id) != null)
+                    .anyMatch(id -> !predicate.fitsWithout(table.spark(), known, Set.of(id))))
+        .toList();
   }
 
   /** The top-level columns that it reads. */

@@ -33,6 +33,7 @@ import java.util.Set;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.apache.commons.collections4.ListUtils;
+import org.apache.commons.lang3.math.NumberUtils;
 import org.apache.iceberg.PartitionStatisticsFile;
 import org.apache.iceberg.StatisticsFile;
 import org.apache.iceberg.TableMetadata;
@@ -57,6 +58,7 @@ final class TableErasure {
   private final List<String> notes = new ArrayList<>();
   private final List<String> obstacles = new ArrayList<>();
   private final Set<String> deletedByDryRun = new HashSet<>();
+  private final Set<Long> snapshotsWithRows = new HashSet<>();
   private boolean begun;
   private long records;
   private long rewrittenFiles;
@@ -95,6 +97,14 @@ final class TableErasure {
         dataFiles.discardUnused();
       }
     }
+  }
+
+  /**
+   * Whether a copy was made of a snapshot that the table still has, and that has no matching row.
+   */
+  boolean wasCleanWhenCopiedTo(TableMetadata copy) {
+    long copied = NumberUtils.toLong(copy.property(CopyMark.SOURCE_SNAPSHOT_ID, ""), -1);
+    return table.metadata().snapshot(copied) != null && !snapshotsWithRows.contains(copied);
   }
 
   /** Whether no snapshot of the table reads one of these files any more. */
@@ -183,6 +193,7 @@ final class TableErasure {
 
     TableManifests manifests = new TableManifests(table, state);
     Findings found = search.run(manifests, inherited);
+    snapshotsWithRows.addAll(found.snapshots());
     Set<String> doomed = new HashSet<>(inherited);
     doomed.addAll(found.files());
     Set<Pin> keptPins = family.eraseDependents(this, state, doomed);

@@ -109,6 +109,9 @@ final class TableFamily {
                   .formatted(
                       record.table(), record.location(), record.property(), source.table().name()));
     }
+    if (!source.condition().maskedIn(other.metadata()).isEmpty()) {
+      return unsearchable(source, other).remaining().stream().findFirst();
+    }
     boolean isClean =
         !searched.add(other.uuid())
             || new TableFamily(true, originalsSeen, searched)
@@ -151,6 +154,11 @@ final class TableFamily {
       String wayOut =
           "the copy was not found. Call again where its catalog is configured or, if it is gone and"
               + " so are its files, CALL system.release_snapshot_pin('%s', '%s')";
+      Optional<TableHandle> masked = maskedCopy(source, pin);
+      if (masked.isPresent()) {
+        unreached.put(masked.get().uuid(), unsearchable(source, masked.get()));
+        continue; // It reads no file of the source.
+      }
       Optional<TableErasure> copy =
           visit(
               source,
@@ -178,6 +186,43 @@ final class TableFamily {
       }
     }
     return kept;
+  }
+
+  /** The pin's copy, if the condition reads a column that is masked in it. */
+  private static Optional<TableHandle> maskedCopy(TableErasure source, Pin pin) {
+    try {
+      return Family.copyOf(source.table().catalogs(), pin)
+          .filter(copy -> !source.condition().maskedIn(copy.metadata()).isEmpty());
+    } catch (RuntimeException reportedByItsVisit) {
+      Failures.rethrowIfCancelled(reportedByItsVisit);
+      return Optional.empty();
+    }
+  }
+
+  /** On masked values the condition would miss the rows, or take others. */
+  private static Result unsearchable(TableErasure source, TableHandle copy) {
+    String name = copy.name().toString();
+    String why =
+        name + " has a mask on " + String.join(", ", source.condition().maskedIn(copy.metadata()));
+    return source.wasCleanWhenCopiedTo(copy.metadata())
+        ? new Result(
+            name,
+            EraseRows.Status.SKIPPED,
+            0,
+            0,
+            0,
+            List.of(),
+            List.of(why + ", and got no matching row from its source."))
+        : new Result(
+            name,
+            EraseRows.Status.INCOMPLETE,
+            0,
+            0,
+            0,
+            List.of(
+                why
+                    + ", so the rows cannot be found in it, and their other columns may remain. Refresh it with snapshot_table, or drop it."),
+            List.of());
   }
 
   private Optional<TableErasure> visit(

@@ -19,7 +19,7 @@ public enum ErrorCode {
   CALL_FAILED("Spark, the catalog or storage failed. Mend the cause; it is safe to call again."),
 
   // A malformed call.
-  SYNTAX_ERROR("A CALL of a Calve procedure cannot be parsed. The text says where."),
+  SYNTAX_ERROR("A CALL of a Calve procedure or a CLONE cannot be parsed. The text says where."),
   UNKNOWN_PROCEDURE(
       "A CALL or `calve_help` names a procedure that does not exist. A close one is offered."),
   UNKNOWN_ARGUMENT("The procedure has no such argument, or not so many. A close one is named."),
@@ -56,6 +56,10 @@ public enum ErrorCode {
   VIEW_NOT_COPIED(
       "A view cannot be pointed at the copies, or the catalog holds no views. Create it yourself,"
           + " or leave out `views`."),
+  INVALID_MASK(
+      "A mask does not fit its table, or would let original values through. The text says what to change."),
+  MASKED_COPY(
+      "A masked copy is never published or restored into its source. Use a copy without a mask."),
   HISTORY_IN_USE(
       "Detaching removes the copy's older snapshots, and a tag, a branch or a staged write needs"
           + " one. Drop or publish it first."),

@@ -6,8 +6,11 @@ import io.calve.catalog.Catalogs;
 import io.calve.catalog.NamespaceName;
 import io.calve.catalog.TableHandle;
 import io.calve.catalog.TableName;
+import io.calve.cleanup.CopiedViews;
 import io.calve.cleanup.CopyDrop;
 import io.calve.cleanup.DeletionCounts;
+import io.calve.cleanup.DroppedCopies;
+import io.calve.error.Failures;
 import io.calve.expire.TableUnderPolicy.ExpiryArguments;
 import io.calve.retention.RetentionPolicy;
 import java.time.Clock;
@@ -16,10 +19,12 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.BiFunction;
 import java.util.function.Function;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -138,7 +143,8 @@ public final class ExpireByPolicy extends TableAction.OnLists<ExpireByPolicy> {
     RetentionPolicy.checkCall(request.policy(), force);
     ExpiredFilesView files = view == null ? null : new ExpiredFilesView(view);
     Map<NamespaceName, NamespaceFolders> neighbours = new ConcurrentHashMap<>();
-    QuietTables quiet = isOnMany() ? new QuietTables(request) : null;
+    DroppedCopies droppedCopies = new DroppedCopies(catalogs);
+    QuietTables quiet = isOnMany() ? new QuietTables(request, droppedCopies) : null;
     Function<TableHandle, Result> expiry =
         found ->
             Optional.ofNullable(quiet)
@@ -150,18 +156,47 @@ public final class ExpireByPolicy extends TableAction.OnLists<ExpireByPolicy> {
                                 request,
                                 neighbours.computeIfAbsent(
                                     found.name().namespace(), any -> new NamespaceFolders()),
+                                droppedCopies,
                                 quiet)
                             .run());
+    Set<TableName> dropped = ConcurrentHashMap.newKeySet();
     BiFunction<TableName, Supplier<List<Result>>, List<Result>> viewed =
-        (name, work) -> files == null ? work.get() : files.during(name, work);
+        (name, work) -> {
+          List<Result> results = files == null ? work.get() : files.during(name, work);
+          results.stream()
+              .filter(each -> each.status() == Status.DROPPED)
+              .forEach(each -> dropped.add(name));
+          return results;
+        };
     try {
       return runner.onNames(
           name -> viewed.apply(name, () -> List.of(expire(name, expiry))),
           name -> viewed.apply(name, () -> catalogs.find(name).map(expiry).stream().toList()));
     } finally {
+      dropViews(runner, dropped);
       if (files != null) {
         files.create(catalogs.spark());
       }
+    }
+  }
+
+  /** The copies are gone by now, so a failure is only noted. */
+  private void dropViews(TableRunner<Result> runner, Set<TableName> dropped) {
+    if (dropped.isEmpty()) {
+      return;
+    }
+    try {
+      List<TableName> views =
+          Stream.concat(
+                  runner.choice().namespaces().stream(), dropped.stream().map(TableName::namespace))
+              .distinct()
+              .flatMap(namespace -> runner.choice().viewsIn(namespace).stream())
+              .toList();
+      runner.note(CopiedViews.dropBroken(catalogs, views, dropped, dryRun));
+    } catch (RuntimeException e) {
+      Failures.rethrowIfCancelled(e);
+      runner.note(
+          List.of("Copied views that read the dropped copies may remain: " + Failures.describe(e)));
     }
   }
 

@@ -4,6 +4,7 @@ import io.calve.catalog.NamespaceName;
 import io.calve.catalog.TableHandle;
 import io.calve.cleanup.DeletionCounts;
 import io.calve.cleanup.DeletionRights;
+import io.calve.cleanup.DroppedCopies;
 import io.calve.error.Failures;
 import io.calve.expire.ExpireByPolicy.Result;
 import io.calve.expire.ExpireByPolicy.Status;
@@ -37,7 +38,10 @@ final class QuietTables {
   private final ExpiryArguments request;
   private final Map<NamespaceName, Scope> namespaces = new ConcurrentHashMap<>();
 
-  QuietTables(ExpiryArguments request) {
+  private final DroppedCopies droppedCopies;
+
+  QuietTables(ExpiryArguments request, DroppedCopies droppedCopies) {
+    this.droppedCopies = droppedCopies;
     this.request = request;
   }
 
@@ -71,7 +75,7 @@ final class QuietTables {
     }
     List<String> notes = new ArrayList<>(Dependents.warnings(metadata));
     Decision decision = state.decide(request.now(), notes);
-    if (state.isChangedBy(decision)) {
+    if (state.isChangedBy(decision) || !new DroppedPins(state, request, droppedCopies).isEmpty()) {
       return Optional.empty();
     }
     state.rights().requirePinsIntact("expire");

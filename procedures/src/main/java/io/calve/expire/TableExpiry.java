@@ -6,6 +6,7 @@ import io.calve.cleanup.Cleanup;
 import io.calve.cleanup.CopyDrop;
 import io.calve.cleanup.DeletionCounts;
 import io.calve.cleanup.DeletionRights;
+import io.calve.cleanup.DroppedCopies;
 import io.calve.cleanup.SnapshotRemoval;
 import io.calve.error.Failures;
 import io.calve.expire.ExpireByPolicy.Result;
@@ -42,6 +43,8 @@ final class TableExpiry {
   private final DeletionCounts counts;
   private final RowExpiry oldRows;
   private final @Nullable QuietTables quiet;
+  private final DroppedCopies droppedCopies;
+  private boolean pinsDone;
   private int commits;
   private boolean orphansRemoved;
   private boolean rowsDone;
@@ -51,7 +54,9 @@ final class TableExpiry {
       TableHandle table,
       ExpiryArguments request,
       NamespaceFolders neighbours,
+      DroppedCopies droppedCopies,
       @Nullable QuietTables quiet) {
+    this.droppedCopies = droppedCopies;
     this.quiet = quiet;
     this.table = table;
     this.request = request;
@@ -78,6 +83,12 @@ final class TableExpiry {
       return result(Status.SKIPPED, 0, snapshots);
     }
     state.rights().requirePinsIntact(VERB);
+    if (!pinsDone) {
+      pinsDone = true;
+      if (new DroppedPins(state, request, droppedCopies).settle(request.dryRun(), counts::note)) {
+        return attempt(underPolicy(cleanup.lookAgain()));
+      }
+    }
     Dependents.warnings(state.metadata()).forEach(counts::note);
     if (state.dueSince(request.now()).isPresent()) {
       List<Pin> pins = Pin.all(state.metadata());

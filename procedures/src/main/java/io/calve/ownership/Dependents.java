@@ -90,7 +90,7 @@ public final class Dependents {
   }
 
   /** An erasure and REPLACE TABLE can leave one snapshot, with files of the copy's own. */
-  private static boolean hasWritten(TableMetadata copy) {
+  public static boolean hasWritten(TableMetadata copy) {
     return CopyMark.of(copy)
         .filter(mark -> !mark.pins().isEmpty() && !mark.ownFiles())
         .filter(

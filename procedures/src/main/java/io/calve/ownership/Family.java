@@ -253,7 +253,7 @@ public final class Family {
   }
 
   /** The name that the source had, if it can be one in this Spark application. */
-  static Optional<TableName> sourceName(Catalogs catalogs, TableMetadata copy) {
+  public static Optional<TableName> sourceName(Catalogs catalogs, TableMetadata copy) {
     try {
       return Optional.ofNullable(copy.properties().get(CopyMark.SOURCE_TABLE))
           .map(catalogs::resolve);

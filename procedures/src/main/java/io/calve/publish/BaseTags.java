@@ -9,6 +9,7 @@ import io.calve.storage.Snapshots;
 import io.calve.transaction.TableTransaction;
 import java.util.List;
 import java.util.Set;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.apache.iceberg.Snapshot;
@@ -22,13 +23,27 @@ final class BaseTags {
 
   /** Tags a state that is about to be published. A tag that no record names does no harm. */
   static void keep(TableHandle copy, String copyId, long snapshotId) {
+    keep(
+        copy,
+        snapshotId,
+        state ->
+            CopyMark.of(state)
+                .filter(mark -> mark.id().equals(copyId) && !mark.dropping())
+                .isPresent());
+  }
+
+  /** The same in a table that is about to become a copy. */
+  static void keepIn(TableHandle table, long snapshotId) {
+    keep(table, snapshotId, state -> true);
+  }
+
+  private static void keep(TableHandle copy, long snapshotId, Predicate<TableMetadata> isTheSame) {
     copy.refresh();
     TableTransaction.update(
         copy,
         "publish " + copy.name(),
         (state, builder) -> {
-          CopyMark mark = CopyMark.require(copy, "publish");
-          if (!mark.id().equals(copyId) || mark.dropping() || state.snapshot(snapshotId) == null) {
+          if (!isTheSame.test(state) || state.snapshot(snapshotId) == null) {
             throw ErrorCode.COMMIT_CONFLICT.exception(
                 "Cannot publish %s: it was refreshed, expired or dropped during the call. Call again.",
                 copy.name());

@@ -7,6 +7,7 @@ import io.calve.error.ErrorCode;
 import io.calve.ownership.Family;
 import io.calve.ownership.Lenders;
 import io.calve.records.CopyMark;
+import io.calve.records.Mask;
 import io.calve.records.Pin;
 import io.calve.records.Publications;
 import io.calve.records.Publications.Publication;
@@ -148,6 +149,10 @@ record CopyBase(
     if (source == null) {
       throw Publications.baseLost(
           "its first snapshot has expired, and it has no Iceberg source that can be found");
+    }
+    if (!Mask.columnsOf(copy).isEmpty()) {
+      throw Publications.baseLost(
+          "its first snapshot has expired, and its source has no masked values");
     }
     TableMetadata state = source.metadata();
     Snapshot snapshot = copied == null ? null : Snapshots.find(state, copied);

@@ -3,6 +3,7 @@ package io.calve.publish;
 import io.calve.call.TableAction;
 import io.calve.catalog.Catalogs;
 import io.calve.catalog.TableHandle;
+import io.calve.catalog.TableName;
 import io.calve.columns.Projection;
 import io.calve.columns.SchemaChange;
 import io.calve.format.names.NameReview;
@@ -12,7 +13,12 @@ import io.calve.rows.FrozenTable;
 import io.calve.rows.SparkRows;
 import io.calve.work.Jobs;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.function.Function;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.SnapshotRef;
 import org.apache.iceberg.TableMetadata;
@@ -70,7 +76,7 @@ public final class DiffSnapshotTable extends TableAction.OnLists<DiffSnapshotTab
     return executeAll().get(0);
   }
 
-  /** Compares each copy. A pattern passes over tables that are none. */
+  /** Compares each copy. A table that was created among them has only inserts. */
   public List<Result> executeAll() {
     return run(
         PublishProcedures.DIFF_SNAPSHOT_TABLE,
@@ -79,16 +85,38 @@ public final class DiffSnapshotTable extends TableAction.OnLists<DiffSnapshotTab
           if (view != null) {
             requireOneTable("A view has the columns of one table. Leave view out.");
           }
-          return runner.onNames(
-              name -> List.of(diff(catalogs.load(name))),
-              name ->
-                  catalogs
-                      .find(name)
-                      .filter(found -> CopyMark.of(found.metadata()).isPresent())
-                      .map(this::diff)
-                      .stream()
-                      .toList());
+          if (!isOnMany()) {
+            return runner.onName(name -> diff(catalogs.load(name)));
+          }
+          Environment tables = new Environment(catalogs, runner.choice());
+          Map<TableName, Supplier<Result>> work = new HashMap<>();
+          tables.copies().forEach(copy -> work.put(copy.name(), () -> diff(copy)));
+          tables
+              .newTables()
+              .forEach(table -> work.put(table.table().name(), () -> describe(table)));
+          runner.note(tables.notes());
+          Function<TableName, List<Result>> each =
+              name -> Stream.ofNullable(work.get(name)).map(Supplier::get).toList();
+          return runner.onNames(each, each);
         });
+  }
+
+  private Result describe(NewTable table) {
+    boolean isTaken = catalogs.kindOf(table.name()) != Catalogs.TableKind.MISSING;
+    return new Result(
+        table.table().name().toString(),
+        table.countRows(),
+        0,
+        0,
+        SchemaChange.between(new Schema(), table.table().metadata().schema()).stream()
+            .map(SchemaChange::text)
+            .toList(),
+        isTaken,
+        List.of(
+            "It is a new table"
+                + (isTaken ? ", and its name is taken by " : ". Publishing creates ")
+                + table.name()
+                + "."));
   }
 
   private Result diff(TableHandle copy) {

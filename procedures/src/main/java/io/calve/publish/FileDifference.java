@@ -2,18 +2,15 @@ package io.calve.publish;
 
 import io.calve.rows.FrozenTable;
 import io.calve.storage.FileIdentity;
-import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.StringJoiner;
 import java.util.UUID;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
-import org.apache.iceberg.DataFile;
 import org.apache.iceberg.FileScanTask;
 import org.apache.iceberg.ManifestFile;
 import org.apache.iceberg.Snapshot;
@@ -34,7 +31,8 @@ record FileDifference(
     Set<String> shared =
         before.isWhole() ? sharedManifests(before.table(), after.table()) : Set.of();
     Map<UUID, Integer> unmatched = new HashMap<>();
-    before.plan(filter, shared, task -> unmatched.merge(fingerprint(task), 1, Integer::sum));
+    before.plan(
+        filter, shared, task -> unmatched.merge(FileIdentity.ofRows(task), 1, Integer::sum));
     List<FileScanTask> onlyAfter = new ArrayList<>();
     after.plan(
         filter,
@@ -93,10 +91,10 @@ record FileDifference(
   /** Whether two lists have the same files with the same deletes. */
   static boolean areSame(List<FileScanTask> one, List<FileScanTask> other) {
     return one.stream()
-        .map(FileDifference::fingerprint)
+        .map(FileIdentity::ofRows)
         .sorted()
         .toList()
-        .equals(other.stream().map(FileDifference::fingerprint).sorted().toList());
+        .equals(other.stream().map(FileIdentity::ofRows).sorted().toList());
   }
 
   static Set<String> pathsOf(List<FileScanTask> files) {
@@ -126,25 +124,9 @@ record FileDifference(
   }
 
   private static boolean take(Map<UUID, Integer> counts, FileScanTask task) {
-    UUID fingerprint = fingerprint(task);
+    UUID fingerprint = FileIdentity.ofRows(task);
     boolean present = counts.containsKey(fingerprint);
     counts.computeIfPresent(fingerprint, (unused, count) -> count == 1 ? null : count - 1);
     return present;
-  }
-
-  /**
-   * The same for a file and for a copy's own version of it. The sequence number tells a path from
-   * the same path registered again with other content.
-   */
-  private static UUID fingerprint(FileScanTask task) {
-    DataFile file = task.file();
-    StringJoiner text = new StringJoiner("\n");
-    text.add(FileIdentity.of(file.location()))
-        .add(file.fileSizeInBytes() + " " + file.recordCount() + " " + file.dataSequenceNumber());
-    task.deletes().stream()
-        .map(deletes -> FileIdentity.of(deletes.location()) + " " + deletes.recordCount())
-        .sorted()
-        .forEach(text::add);
-    return UUID.nameUUIDFromBytes(text.toString().getBytes(StandardCharsets.UTF_8));
   }
 }

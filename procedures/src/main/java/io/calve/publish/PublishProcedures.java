@@ -79,7 +79,10 @@ public final class PublishProcedures {
               PublishSnapshotTable::dryRun)
           .excluding(PublishSnapshotTable::exclude)
           .text("table", "The copy.", PublishSnapshotTable.Result::table)
-          .keyword("status", "`published` or `unchanged`.", PublishSnapshotTable.Result::status)
+          .keyword(
+              "status",
+              "`published`, `unchanged`, or `created` for a table that was made among the copies.",
+              PublishSnapshotTable.Result::status)
           .bigint(
               "snapshot_id",
               "The source's new snapshot. NULL if there is none.",

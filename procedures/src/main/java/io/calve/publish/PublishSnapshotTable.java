@@ -1,13 +1,18 @@
 package io.calve.publish;
 
 import io.calve.call.TableAction;
+import io.calve.call.TableRunner;
 import io.calve.catalog.Catalogs;
 import io.calve.catalog.TableHandle;
 import io.calve.catalog.TableName;
 import io.calve.error.ErrorCode;
-import io.calve.records.CopyMark;
 import io.calve.work.Jobs;
 import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.function.Function;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -19,7 +24,9 @@ public final class PublishSnapshotTable extends TableAction.OnLists<PublishSnaps
   public enum Status {
     PUBLISHED,
     /** The copy has no change that the source lacks. */
-    UNCHANGED
+    UNCHANGED,
+    /** The table was created among the copies, and now has a namesake among their sources. */
+    CREATED
   }
 
   /**
@@ -74,35 +81,37 @@ public final class PublishSnapshotTable extends TableAction.OnLists<PublishSnaps
   }
 
   /**
-   * Publishes each copy, once none of them has a conflict. A pattern passes over tables that are no
-   * copies.
+   * Publishes each copy, and each table that was created among them, once none has a conflict.
+   * After a failure between two commits, the same call finishes the rest.
    */
   public List<Result> executeAll() {
     return run(
         PublishProcedures.PUBLISH_SNAPSHOT_TABLE,
         "publish",
-        runner -> {
-          if (isOnMany() && !dryRun) {
-            runner.choice().tables().forEach(name -> publishIfCopy(name, true));
-          }
-          return runner.onNames(
-              name -> List.of(publish(catalogs.load(name), dryRun)),
-              name -> publishIfCopy(name, dryRun));
-        });
+        runner -> isOnMany() ? publishAll(runner) : runner.onName(this::publish));
   }
 
-  private List<Result> publishIfCopy(TableName name, boolean onlyChecks) {
-    return catalogs
-        .find(name)
-        .filter(found -> CopyMark.of(found.metadata()).isPresent())
-        .map(copy -> publish(copy, onlyChecks))
-        .stream()
-        .toList();
+  private Result publish(TableName name) {
+    return Objects.requireNonNull(
+            publish(name.toString(), List.of(catalogs.load(name)), List.of()).get(name))
+        .get();
   }
 
-  private Result publish(TableHandle copy, boolean onlyChecks) {
+  private List<Result> publishAll(TableRunner<Result> runner) {
+    runner.choice().requireAllListed();
+    Environment tables = new Environment(catalogs, runner.choice());
+    runner.note(tables.notes());
+    Map<TableName, Supplier<Result>> outcomes =
+        publish("these tables", tables.copies(), tables.newTables());
+    Function<TableName, List<Result>> outcome =
+        name -> Stream.ofNullable(outcomes.get(name)).map(Supplier::get).toList();
+    return runner.onNames(outcome, outcome);
+  }
+
+  private Map<TableName, Supplier<Result>> publish(
+      String tables, List<TableHandle> copies, List<NewTable> created) {
+    String what = "publish " + tables;
     return Jobs.of(catalogs.spark())
-        .described(
-            "publish " + copy.name(), () -> new Publishing(copy, key, branch).run(onlyChecks));
+        .described(what, () -> new PublishCall(key, branch, dryRun).run(what, copies, created));
   }
 }

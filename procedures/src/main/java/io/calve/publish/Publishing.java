@@ -13,6 +13,7 @@ import io.calve.ledger.RestLedgerAssertion;
 import io.calve.publish.PublishSnapshotTable.Result;
 import io.calve.publish.PublishSnapshotTable.Status;
 import io.calve.records.CopyMark;
+import io.calve.records.Mask;
 import io.calve.records.Publications;
 import io.calve.records.Publications.Publication;
 import io.calve.records.StateFacts;
@@ -25,23 +26,25 @@ import io.calve.transaction.UncommittedFiles;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.function.BooleanSupplier;
+import java.util.function.Supplier;
+import org.apache.commons.lang3.exception.ExceptionUtils;
 import org.apache.iceberg.DataFile;
 import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.SnapshotRef;
 import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.exceptions.CommitFailedException;
-import org.apache.iceberg.exceptions.CommitStateUnknownException;
 import org.apache.iceberg.util.SnapshotUtil;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One call: plans, writes the new files, tags the copy's state, and commits the rows, the schema
- * and the record of the publication in one swap of the source's metadata. After a lost race it
- * keeps the plan and its files for as long as they hold.
+ * The steps that publish one copy: it plans, writes the new files, tags the copy's state, and
+ * stages the rows, the schema and the record of the publication as one swap of the source's
+ * metadata. After a lost race it keeps the plan and its files for as long as they hold.
  */
-final class Publishing {
+final class Publishing implements AutoCloseable {
   private final TableHandle copy;
   private final List<String> key;
   private final @Nullable String branch;
@@ -50,7 +53,8 @@ final class Publishing {
   private PublishTarget target;
   private BooleanSupplier hasLostSnapshots = () -> false;
   private @Nullable PublishPlan plan;
-  private List<DataFile> added = List.of();
+  private @Nullable List<DataFile> added;
+  private boolean hasPlanned;
 
   Publishing(TableHandle copy, List<String> key, @Nullable String branch) {
     this.copy = copy;
@@ -60,59 +64,102 @@ final class Publishing {
     this.uncommitted = new UncommittedFiles(target.source().io());
   }
 
-  Result run(boolean dryRun) {
+  /** A commit that is ready to be sent, and what gives the result once it has landed. */
+  record Staged(TableTransaction transaction, TableMetadata updated, Supplier<Result> finish) {}
+
+  TableHandle copy() {
+    return copy;
+  }
+
+  TableHandle source() {
+    return target.source();
+  }
+
+  /** Makes a plan, unless the last one still holds. It changes nothing, and refuses a conflict. */
+  void plan() {
+    despiteExpiry(
+        () -> {
+          if (plan == null || !plan.holdsIn(target.source().refresh())) {
+            newPlan();
+          }
+        });
+  }
+
+  boolean changesNothing() {
+    return Objects.requireNonNull(plan).changesNothing();
+  }
+
+  /** The result of a call that commits nothing. */
+  Result planned(boolean dryRun) {
+    return result(Objects.requireNonNull(plan), null, dryRun);
+  }
+
+  /** Writes the plan's files, unless they are there. */
+  void write() {
+    PublishPlan ready = Objects.requireNonNull(plan);
+    if (added == null) {
+      despiteExpiry(() -> added = ready.write(uncommitted));
+      Optional.ofNullable(ready.copy().currentSnapshot())
+          .ifPresent(published -> BaseTags.keep(copy, target.mark().id(), published.snapshotId()));
+    }
+  }
+
+  /** The caller closes the transaction. */
+  Staged stage() {
+    PublishPlan ready = Objects.requireNonNull(plan);
+    // Writing may have taken long, and a REST catalog would not notice a new hold or schema.
+    despiteExpiry(
+        () -> {
+          if (!ready.holdsIn(target.source().refresh())) {
+            throw new CommitFailedException(
+                "%s changed while the rows were written", target.source().name());
+          }
+        });
+    TableTransaction transaction =
+        TableTransaction.on(source(), source().metadata(), "publish " + copy.name())
+            .committing(uncommitted);
     try {
-      return target
-          .source()
-          .attempts()
-          .commit("publish " + copy.name(), attempt -> attemptDespiteExpiry(attempt, dryRun));
-    } finally {
-      abandonPlan();
+      return stage(ready, transaction);
+    } catch (RuntimeException e) {
+      transaction.close();
+      throw explained(e);
+    }
+  }
+
+  @Override
+  public void close() {
+    uncommitted.discard();
+    if (plan != null) {
+      plan.close();
+    }
+    plan = null;
+    added = null;
+  }
+
+  private void despiteExpiry(Runnable step) {
+    try {
+      step.run();
+    } catch (Exception e) { // SparkException is checked, and thrown undeclared.
+      throw explained(e);
     }
   }
 
   /** A file that is gone may have gone with a snapshot that a rival has just expired. */
-  private Result attemptDespiteExpiry(int number, boolean dryRun) {
-    try {
-      return attempt(number, dryRun);
-    } catch (Exception e) { // SparkException is checked, and thrown undeclared.
-      if (Absence.caused(e)
-          && !(e instanceof CommitStateUnknownException)
-          && hasLostSnapshots.getAsBoolean()) {
-        abandonPlan();
-        throw new CommitFailedException(e, "A rival expired snapshots during the call");
-      }
-      throw e;
+  private RuntimeException explained(Exception failure) {
+    if (Absence.caused(failure) && hasLostSnapshots.getAsBoolean()) {
+      close();
+      return new CommitFailedException(failure, "A rival expired snapshots during the call");
     }
+    return ExceptionUtils.rethrow(failure);
   }
 
-  private Result attempt(int number, boolean dryRun) {
-    PublishPlan ready = plan;
-    if (ready == null || !ready.holdsIn(target.source().refresh())) {
-      ready = newPlan(number);
-      if (dryRun || ready.changesNothing()) {
-        return result(ready, null, dryRun);
-      }
-      added = ready.write(uncommitted);
-      Snapshot published = ready.copy().currentSnapshot();
-      if (published != null) {
-        BaseTags.keep(copy, target.mark().id(), published.snapshotId());
-      }
-      // That may have taken long, and a REST catalog would not notice a new hold or schema.
-      if (!ready.holdsIn(target.source().refresh())) {
-        throw new CommitFailedException(
-            "%s changed while the rows were written", target.source().name());
-      }
-    }
-    return result(ready, commit(ready, target.source().metadata()), false);
-  }
-
-  private PublishPlan newPlan(int attempt) {
-    abandonPlan();
-    if (attempt > 0) {
+  private void newPlan() {
+    close();
+    if (hasPlanned) {
       copy.refresh();
       target = PublishTarget.of(copy, branch);
     }
+    hasPlanned = true;
     TableHandle source = target.source();
     TableMetadata ofSource = source.metadata();
     TableMetadata ofCopy = copy.metadata();
@@ -123,50 +170,51 @@ final class Publishing {
     notes.clear();
     notes.addAll(NameReview.notes(made.copy(), copy.io()));
     made.decide(keyIds);
-    return made;
   }
 
-  private long commit(PublishPlan ready, TableMetadata state) {
+  private Staged stage(PublishPlan ready, TableTransaction transaction) {
     TableHandle source = target.source();
+    TableMetadata state = transaction.base();
     TableMetadata reshaped = ready.merged().applyTo(TableMetadata.buildFrom(state), state);
-    try (TableTransaction transaction =
-        TableTransaction.on(source, state, "publish " + copy.name()).committing(uncommitted)) {
-      StagedSnapshot staged =
-          new StagedSnapshot(
-                  FrozenTable.of(source, reshaped).operations(),
-                  reshaped,
-                  target.branch(),
-                  transaction.files())
-              .withSummary(StagedSnapshot.summaryOf(copy.spark()))
-              .withSummary(Map.of(Publications.SUMMARY_KEY, target.mark().id()));
-      Snapshot snapshot = staged.swap(ready.removedFiles(), added);
-      Publications record =
-          Publications.of(state, target.mark().id()).plus(publication(ready, snapshot));
-      LedgerTransfer ledger =
-          LedgerTransfer.of(
-              copy.io(),
-              ready.copy(),
-              ready.copy().currentSnapshot(),
-              source.io(),
-              state,
-              false,
-              snapshot);
-      transaction.files().addAll(ledger.files());
-      TableMetadata.Builder updated =
-          TableMetadata.buildFrom(reshaped)
-              .setBranchSnapshot(snapshot, target.branch())
-              .setProperties(record.toProperties())
-              .setProperties(ready.merged().nameProperties(reshaped, source.io()))
-              .setProperties(ledger.properties());
-      if (!ledger.files().isEmpty() && !source.swapsWholeMetadata()) {
-        RestLedgerAssertion.around(state, updated, snapshot, target.branch());
-      }
-      transaction.commit(updated.build());
-      ledger.sweep();
-      staged.tidy();
-      pruneTags(ready, record);
-      return snapshot.snapshotId();
+    StagedSnapshot staged =
+        new StagedSnapshot(
+                FrozenTable.of(source, reshaped).operations(),
+                reshaped,
+                target.branch(),
+                transaction.files())
+            .withSummary(StagedSnapshot.summaryOf(copy.spark()))
+            .withSummary(Map.of(Publications.SUMMARY_KEY, target.mark().id()));
+    Snapshot snapshot = staged.swap(ready.removedFiles(), Objects.requireNonNull(added));
+    Publications record =
+        Publications.of(state, target.mark().id()).plus(publication(ready, snapshot));
+    LedgerTransfer ledger =
+        LedgerTransfer.of(
+            copy.io(),
+            ready.copy(),
+            ready.copy().currentSnapshot(),
+            source.io(),
+            state,
+            false,
+            snapshot);
+    transaction.files().addAll(ledger.files());
+    TableMetadata.Builder updated =
+        TableMetadata.buildFrom(reshaped)
+            .setBranchSnapshot(snapshot, target.branch())
+            .setProperties(record.toProperties())
+            .setProperties(ready.merged().nameProperties(reshaped, source.io()))
+            .setProperties(ledger.properties());
+    if (!ledger.files().isEmpty() && !source.swapsWholeMetadata()) {
+      RestLedgerAssertion.around(state, updated, snapshot, target.branch());
     }
+    return new Staged(
+        transaction,
+        updated.build(),
+        () -> {
+          ledger.sweep();
+          staged.tidy();
+          pruneTags(ready, record);
+          return result(ready, snapshot.snapshotId(), false);
+        });
   }
 
   private Publication publication(PublishPlan ready, Snapshot snapshot) {
@@ -188,14 +236,6 @@ final class Publishing {
           "The copy is published, but a tag that is no longer needed may remain: "
               + Failures.describe(e));
     }
-  }
-
-  private void abandonPlan() {
-    uncommitted.discard();
-    if (plan != null) {
-      plan.close();
-    }
-    plan = null;
   }
 
   private Result result(PublishPlan done, @Nullable Long snapshotId, boolean dryRun) {
@@ -242,6 +282,7 @@ final class Publishing {
     /** Finds the source, and refuses what cannot be published. The branch is null unless given. */
     static PublishTarget of(TableHandle copy, @Nullable String branch) {
       CopyMark mark = CopyMark.require(copy, "publish");
+      Mask.requireNone(copy, "publish " + copy.name());
       TableHandle source =
           CopyBase.loadSource(copy, mark)
               .orElseThrow(

@@ -111,6 +111,7 @@ public record Pin(
    *
    * @param copy the name that the copy had when it was made or last refreshed
    * @param metadataFolder where the copy's metadata files were put
+   * @param droppedAt when an expiry first found that the copy had left its catalog
    */
   public record PinRecord(
       TableName copy,
@@ -118,7 +119,8 @@ public record Pin(
       String metadataFolder,
       long snapshotId,
       Instant createdAt,
-      @Nullable Instant expiresAt) {
+      @Nullable Instant expiresAt,
+      @Nullable Instant droppedAt) {
     static PinRecord parse(StoredRecord stored) {
       return new PinRecord(
           TableName.in(stored, "copy"),
@@ -126,12 +128,18 @@ public record Pin(
           stored.text("metadata-folder"),
           stored.number("snapshot-id"),
           Instant.ofEpochMilli(stored.number("created-at-ms")),
-          stored.optionalTime("expires-at-ms"));
+          stored.optionalTime("expires-at-ms"),
+          stored.optionalTime("dropped-at-ms"));
     }
 
     /** The same pin, on the snapshot that has replaced its own. */
     public PinRecord movedTo(long snapshot) {
-      return new PinRecord(copy, copyUuid, metadataFolder, snapshot, createdAt, expiresAt);
+      return new PinRecord(
+          copy, copyUuid, metadataFolder, snapshot, createdAt, expiresAt, droppedAt);
+    }
+
+    public PinRecord withDroppedAt(@Nullable Instant time) {
+      return new PinRecord(copy, copyUuid, metadataFolder, snapshotId, createdAt, expiresAt, time);
     }
 
     /** The property that records the pin of this name on a source. */
@@ -142,6 +150,7 @@ public record Pin(
       json.put("snapshot-id", snapshotId);
       StoredRecord.put(json, "created-at-ms", createdAt);
       StoredRecord.put(json, "expires-at-ms", expiresAt);
+      StoredRecord.put(json, "dropped-at-ms", droppedAt);
       return Map.of(Pin.propertyOf(name), RecordKind.PIN.write(json));
     }
   }

@@ -35,6 +35,8 @@ public enum RecordKind {
    * whole.
    */
   CONDITION("calve.copy-where", "", RowPredicate::parse, Event.DETACH),
+  /** Like the condition, it keeps a detached copy from being restored over the real values. */
+  MASK("calve.copy-mask", "", Mask::parse, Event.DETACH),
   /** It shows that what a table's properties say of its former source is about this table. */
   DETACHED("calve.detached", "uuid", stored -> stored.text("uuid")),
   PIN("calve.pin.", "source-uuid", Pin.PinRecord::parse, Event.DETACH),

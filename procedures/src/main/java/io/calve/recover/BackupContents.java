@@ -7,6 +7,7 @@ import io.calve.error.ErrorCode;
 import io.calve.ownership.Family;
 import io.calve.records.BackupMark;
 import io.calve.records.CopyMark;
+import io.calve.records.Mask;
 import io.calve.storage.FileIdentity;
 import io.calve.storage.Location;
 import io.calve.storage.ManifestIndex.Manifest;
@@ -55,6 +56,7 @@ final class BackupContents {
     // A backup's files are in its source, too.
     boolean isOwnCopy =
         CopyMark.of(backup.metadata()).filter(CopyMark::ownFiles).isPresent()
+            && Mask.columnsOf(backup.metadata()).isEmpty()
             && !Family.copiesBetween(backup, table).isEmpty();
     if (!isOwnCopy && !Family.holdsFilesOf(backup, table) && !Family.isBackupOf(table, backup)) {
       throw ErrorCode.UNRELATED_BACKUP.exception(

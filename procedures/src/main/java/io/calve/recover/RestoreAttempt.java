@@ -14,6 +14,7 @@ import io.calve.records.BackupMark;
 import io.calve.records.BackupRecord;
 import io.calve.records.CarriedProperties;
 import io.calve.records.CopyMark;
+import io.calve.records.Mask;
 import io.calve.records.Pin;
 import io.calve.records.Publications;
 import io.calve.records.RecordKind;
@@ -90,6 +91,9 @@ final class RestoreAttempt {
     SourceState state = SourceState.of(source, choice(source.metadata()), what);
     Optional<TableHandle> existing = target.table();
     existing.ifPresent(table -> new RestoreChecks(what).requireAllowed(source, table));
+    if (!formerLocation(source.metadata()).isEmpty()) {
+      Mask.requireNone(source, what);
+    }
     try (TableTransaction transaction =
         existing.isPresent()
             ? target.change(pair.location())

@@ -5,6 +5,7 @@ import io.calve.error.ErrorCode;
 import io.calve.ownership.Family;
 import io.calve.ownership.PinsAndHolds;
 import io.calve.records.CopyMark;
+import io.calve.records.Mask;
 import io.calve.records.RestoreMark;
 import io.calve.transaction.AuditSession;
 import java.util.List;
@@ -69,6 +70,7 @@ record RestoreChecks(String what) {
               .orElse(""));
     }
     for (TableHandle copy : copies) {
+      Mask.requireNone(copy, what);
       if (CopyMark.conditionOf(copy.metadata()).isPresent()) {
         throw ErrorCode.UNRELATED_TABLE.exception(
             "Cannot %s: %s was copied with where, so it has only some of the table's rows, and the others"

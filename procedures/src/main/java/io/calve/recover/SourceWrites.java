@@ -119,6 +119,7 @@ final class SourceWrites {
             metadataFolder,
             snapshotId,
             Instant.now().truncatedTo(ChronoUnit.MILLIS),
+            null,
             null);
     attempt(
         source.name(),

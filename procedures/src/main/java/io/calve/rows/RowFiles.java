@@ -18,6 +18,7 @@ import org.apache.spark.sql.Column;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.types.DataType;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -56,6 +57,14 @@ public interface RowFiles extends Serializable {
 
   /** See {@link RowPredicate#on}. */
   Column bind(RowPredicate predicate, Dataset<Row> rows);
+
+  /**
+   * The value of a mask for these rows, in its column's type. Refuses an expression that does not
+   * fit them, or whose result INSERT would not take for that type.
+   *
+   * @param expression with the time and the zone that it is asked in
+   */
+  Column bindMask(String column, RowPredicate expression, DataType type, Dataset<Row> rows);
 
   /** See {@link RowPredicate#withSubqueriesAsked}. Null if it has none. */
   @Nullable Column askSubqueries(SparkSession spark, RowPredicate predicate);

@@ -8,13 +8,14 @@ import java.time.DateTimeException;
 import java.time.Instant;
 import java.time.ZoneId;
 import java.time.temporal.ChronoUnit;
+import java.util.HashSet;
+import java.util.Set;
 import org.apache.commons.lang3.StringUtils;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.expressions.Expression;
 import org.apache.iceberg.expressions.Expressions;
-import org.apache.iceberg.spark.SparkSchemaUtil;
+import org.apache.iceberg.types.TypeUtil;
 import org.apache.spark.SparkThrowable;
-import org.apache.spark.api.java.JavaSparkContext;
 import org.apache.spark.sql.Column;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
@@ -67,17 +68,23 @@ public record RowPredicate(
 
   /** Checks the condition against a schema as {@link #on} does, and reads no file. */
   public FileFilters filters(SparkSession spark, Schema schema) {
-    // Spark would evaluate a filter on an empty list away, but not one on an RDD.
-    Dataset<Row> noRows =
-        spark.createDataFrame(
-            JavaSparkContext.fromSparkContext(spark.sparkContext()).<Row>emptyRDD(),
-            SparkSchemaUtil.convert(schema));
-    return RowFiles.get().filters(this, noRows, schema);
+    return RowFiles.get().filters(this, SparkRows.none(spark, schema), schema);
   }
 
   /** Whether the schema has the columns that the condition names. Any other fault is refused. */
   public boolean fits(SparkSession spark, Schema schema) {
     return fits(() -> filters(spark, schema));
+  }
+
+  /** Whether it names none of these fields. */
+  public boolean fitsWithout(SparkSession spark, Schema schema, Set<Integer> fields) {
+    return fits(spark, TypeUtil.selectNot(schema, withParts(schema, fields)));
+  }
+
+  private static Set<Integer> withParts(Schema schema, Set<Integer> fields) {
+    Set<Integer> all = new HashSet<>(fields);
+    fields.forEach(id -> all.addAll(TypeUtil.getProjectedIds(schema.findType(id))));
+    return all;
   }
 
   /** The same for any rows. */

@@ -15,6 +15,7 @@ import org.apache.iceberg.spark.FileRewriteCoordinator;
 import org.apache.iceberg.spark.ScanTaskSetManager;
 import org.apache.iceberg.spark.SparkSchemaUtil;
 import org.apache.iceberg.spark.SparkTableCache;
+import org.apache.spark.api.java.JavaSparkContext;
 import org.apache.spark.sql.Column;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
@@ -48,6 +49,14 @@ public final class SparkRows implements AutoCloseable {
 
   public SparkRows(SparkSession spark) {
     this.spark = spark;
+  }
+
+  /** No rows, to resolve an expression on. */
+  public static Dataset<Row> none(SparkSession spark, Schema schema) {
+    // Spark would evaluate a filter on an empty list away, but not one on an RDD.
+    return spark.createDataFrame(
+        JavaSparkContext.fromSparkContext(spark.sparkContext()).<Row>emptyRDD(),
+        SparkSchemaUtil.convert(schema));
   }
 
   /** A column by its exact name, whatever characters that has. */

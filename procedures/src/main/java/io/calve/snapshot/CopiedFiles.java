@@ -117,7 +117,7 @@ final class CopiedFiles {
                 counts.keptFiles()));
   }
 
-  private void list(List<ListedManifest> written) {
+  void list(List<ListedManifest> written) {
     editor.list(written);
     all = all.plus(SnapshotTotals.of(written));
   }

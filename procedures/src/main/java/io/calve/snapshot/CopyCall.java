@@ -71,6 +71,7 @@ final class CopyCall {
     Optional<TableHandle> existing = findExisting();
     if (existing.isPresent() || isTakenByAnotherKind()) {
       if (request.ifExists() == IfExists.SKIP) {
+        existing.ifPresent(request.masks()::requireMasked);
         return skip(existing);
       }
       checkReplaceable(existing);
@@ -87,7 +88,10 @@ final class CopyCall {
         .rows()
         .settle(catalogs.spark(), layout.schema(), existing, now, notes)
         .ifPresent(source::keepOnly);
+    Optional<ColumnMask> mask = request.masks().settle(request, layout, existing, notes);
+    mask.filter(ColumnMask::needsNewFiles).ifPresent(source::mask);
     Map<String, String> properties = CopyProperties.of(request, source, layout.schema(), now);
+    mask.ifPresent(found -> properties.putAll(found.toRecord().toProperties()));
     try (Staging staging = Staging.in(catalogs)) {
       CopyDestination destination =
           existing.isPresent()
@@ -216,6 +220,7 @@ final class CopyCall {
       SnapshotTableAction.IfExists ifExists,
       @Nullable ExecutorService executor,
       RowChoice rows,
+      MaskChoice masks,
       @Nullable Boolean copyFiles) {}
 
   /**

@@ -245,7 +245,8 @@ final class CopyCommit {
             paths.metadataFolder(),
             Objects.requireNonNull(source.snapshotId()),
             createdAt,
-            expiresAt));
+            expiresAt,
+            null));
   }
 
   /** The pin of one call. */

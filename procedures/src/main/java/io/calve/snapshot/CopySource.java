@@ -43,6 +43,9 @@ sealed interface CopySource permits IcebergSource, FolderSource {
   /** From now on, gives only the rows that match. Refuses a condition that it cannot apply. */
   void keepOnly(RowPredicate where);
 
+  /** From now on, gives the rows with a mask. Refuses if it cannot. */
+  void mask(ColumnMask mask);
+
   /** Whether {@link #write} may write data files. */
   boolean mayRewrite();
 

@@ -4,6 +4,7 @@ import io.calve.call.TableAction;
 import io.calve.catalog.Catalogs;
 import io.calve.catalog.TableHandle;
 import io.calve.catalog.TableName;
+import io.calve.cleanup.CopiedViews;
 import io.calve.records.CopyMark;
 import io.calve.transaction.CallLeftovers;
 import io.calve.transfer.TransferCounts;
@@ -40,7 +41,7 @@ public final class DetachSnapshotTable extends TableAction.OnLists<DetachSnapsho
                   .inRounds(CopyOrder.furthestFirst(catalogs))
                   .onNames(
                       name -> List.of(detachOrFinish(catalogs.load(name))), this::detachIfCopy);
-          ViewCopies.detach(catalogs, runner.choice());
+          CopiedViews.detach(catalogs, runner.choice().views());
           return detached;
         });
   }

@@ -4,6 +4,7 @@ import io.calve.call.TableAction;
 import io.calve.catalog.Catalogs;
 import io.calve.catalog.TableHandle;
 import io.calve.catalog.TableName;
+import io.calve.cleanup.CopiedViews;
 import io.calve.cleanup.CopyDrop;
 import io.calve.cleanup.DeletionCounts;
 import io.calve.records.CopyMark;
@@ -36,7 +37,7 @@ public final class DropSnapshotTable extends TableAction.OnLists<DropSnapshotTab
               runner
                   .inRounds(CopyOrder.furthestFirst(catalogs))
                   .onNames(name -> List.of(drop(name)), this::dropIfCopy);
-          runner.note(ViewCopies.drop(catalogs, runner.choice()));
+          runner.note(CopiedViews.drop(catalogs, runner.choice().views()));
           return dropped;
         });
   }

@@ -121,6 +121,13 @@ final class FolderSource implements CopySource {
   }
 
   @Override
+  public void mask(ColumnMask mask) {
+    throw ErrorCode.UNSUPPORTED_SOURCE.exception(
+        "Cannot mask %s: mask needs an Iceberg table. Copy it to where its values may be seen, and then copy that copy with the mask.",
+        request.source());
+  }
+
+  @Override
   public boolean mayRewrite() {
     return true;
   }

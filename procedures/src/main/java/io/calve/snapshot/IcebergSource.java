@@ -57,7 +57,8 @@ final class IcebergSource implements CopySource {
   private final TableMetadata metadata;
   private final @Nullable Snapshot snapshot;
   private final SchemasAndSpecs layout;
-  private final boolean copiesFiles;
+  private boolean copiesFiles;
+  private @Nullable ColumnMask mask;
   private @Nullable List<ManifestFile> manifests;
   private @Nullable MatchingRows part;
 
@@ -114,9 +115,21 @@ final class IcebergSource implements CopySource {
   @Override
   public void keepOnly(RowPredicate where) {
     Lenders.reach(table);
-    FrozenTable rows = FrozenTable.of(table, metadata).at(snapshot).under(layout.schema());
-    MatchingRows matching = new MatchingRows(table.spark(), rows, where);
+    MatchingRows matching = new MatchingRows(table.spark(), rows(), where);
     part = matching.areAllRows() ? null : matching;
+  }
+
+  @Override
+  public void mask(ColumnMask columns) {
+    if (part != null) {
+      columns.requireNotReadBy(part.where());
+    }
+    mask = columns;
+    copiesFiles = true;
+  }
+
+  private FrozenTable rows() {
+    return FrozenTable.of(table, metadata).at(snapshot).under(layout.schema());
   }
 
   @Override
@@ -154,10 +167,15 @@ final class IcebergSource implements CopySource {
     describe(true, notes);
     CopiedFiles files = new CopiedFiles(table, manifests(), destination, editor, notes);
     Map<String, String> properties = new HashMap<>();
-    if (part == null) {
+    if (mask != null) {
+      files.list(
+          new MaskedFiles(table.spark(), rows(), mask, part, destination).write(editor, notes));
+    } else if (part == null) {
       files.copyAll();
     } else {
       files.take(part, copiesFiles);
+    }
+    if (part != null) {
       properties.put(RecordKind.CONDITION.key(), part.where().toJson());
     }
     if (copiesFiles && !request.pin() && snapshot != null) {
@@ -165,7 +183,9 @@ final class IcebergSource implements CopySource {
       Offshoots.tell(
           ListUtils.union(List.of(table), Family.upstreamOf(table)), request.table(), copy, notes);
     }
-    properties.putAll(duplicateLedger(copy, paths.storage().io()));
+    if (mask == null) { // A loaded path may have a partition's value in it.
+      properties.putAll(duplicateLedger(copy, paths.storage().io()));
+    }
     return files.content(properties);
   }
 

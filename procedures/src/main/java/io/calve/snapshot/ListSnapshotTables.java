@@ -3,6 +3,7 @@ package io.calve.snapshot;
 import io.calve.call.TableAction;
 import io.calve.catalog.Catalogs;
 import io.calve.catalog.TableHandle;
+import io.calve.cleanup.DroppedCopies;
 import io.calve.error.Failures;
 import io.calve.ownership.Dependents;
 import io.calve.reachability.FilesOfSnapshots;
@@ -18,6 +19,7 @@ import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.TableMetadata;
@@ -33,7 +35,9 @@ public final class ListSnapshotTables extends TableAction.OnLists<ListSnapshotTa
     /** No table of that name is the copy. It may still exist, under another name. */
     MISSING,
     /** Its catalog is not configured or did not answer, or the pin's record cannot be read. */
-    UNREACHABLE
+    UNREACHABLE,
+    /** It has left its catalog, so the source's expiry releases the pin in time. */
+    DROPPED
   }
 
   /**
@@ -63,14 +67,19 @@ public final class ListSnapshotTables extends TableAction.OnLists<ListSnapshotTa
     return run(
         SnapshotProcedures.LIST_SNAPSHOT_TABLES,
         "list the copies of",
-        runner -> runner.onTables(this::list));
+        runner -> {
+          DroppedCopies dropped = new DroppedCopies(catalogs);
+          return runner.onTables(table -> list(table, dropped));
+        });
   }
 
-  private List<Result> list(TableHandle table) {
+  private List<Result> list(TableHandle table, DroppedCopies dropped) {
     List<Pin> pins = Pin.all(table.metadata());
     Threads threads = Threads.of(catalogs.spark());
     List<CopyStatus> statuses =
-        threads.atMost(SIDE_BY_SIDE).map(pins, pin -> CopyStatus.of(catalogs, pin));
+        threads
+            .atMost(SIDE_BY_SIDE)
+            .map(pins, pin -> CopyStatus.of(catalogs, pin).orDropped(table, pin, dropped));
     PinnedBytes bytes = new PinnedBytes(table);
     List<Result> rows = new ArrayList<>();
     for (int index = 0; index < pins.size(); index++) {
@@ -126,13 +135,23 @@ public final class ListSnapshotTables extends TableAction.OnLists<ListSnapshotTa
           return new CopyStatus(
               Status.MISSING,
               List.of(
-                  "No table of that name is this copy. It may have been dropped, but also renamed or"
+                  "No table of that name is this copy. It may have been renamed or"
                       + " hidden from you. If it is gone, call release_snapshot_pin."));
         }
         return new CopyStatus(Status.LIVE, notes(copy.get(), pin));
       } catch (RuntimeException e) {
         return unreachable("The copy cannot be loaded: " + Failures.describe(e));
       }
+    }
+
+    CopyStatus orDropped(TableHandle source, Pin pin, DroppedCopies dropped) {
+      return status == Status.MISSING
+              && dropped.remainsOf(source, Objects.requireNonNull(pin.record())).isPresent()
+          ? new CopyStatus(
+              Status.DROPPED,
+              List.of(
+                  "expire_by_policy on the source releases the pin after max-age, unless the copy is registered again."))
+          : this;
     }
 
     private static List<String> notes(TableHandle copy, Pin pin) {

@@ -20,6 +20,7 @@ import org.apache.iceberg.DataFile;
 import org.apache.iceberg.FileScanTask;
 import org.apache.iceberg.PartitionSpec;
 import org.apache.iceberg.expressions.Evaluator;
+import org.apache.iceberg.expressions.Expression;
 import org.apache.iceberg.expressions.Expression.Operation;
 import org.apache.iceberg.expressions.Projections;
 import org.apache.iceberg.expressions.StrictMetricsEvaluator;
@@ -95,7 +96,19 @@ final class MatchingRows {
         .reduce(SnapshotTotals.NONE, SnapshotTotals::plus);
   }
 
-  private boolean matchesWhole(FileScanTask task) {
+  Expression possible() {
+    return filters.possible();
+  }
+
+  /** The condition as text, with the time that it reads in its place. */
+  String describe() {
+    return where.text()
+        + where.zone()
+        + where.on(SparkRows.none(spark, source.schema()))
+        + source.schema();
+  }
+
+  boolean matchesWhole(FileScanTask task) {
     PartitionSpec spec = task.spec();
     return partitionCovers
             .computeIfAbsent(

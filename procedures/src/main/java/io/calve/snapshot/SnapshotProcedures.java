@@ -78,7 +78,7 @@ public final class SnapshotProcedures {
               SnapshotTableAction::where)
           .flag(
               "views",
-              "With `ns.*`, also copy the namespace's views, pointed at the copies.",
+              "With a pattern, also copy the namespaces' views, pointed at the copies.",
               SnapshotTableAction::views)
           .optional(
               "copy_files",
@@ -88,6 +88,12 @@ public final class SnapshotProcedures {
                   + " unless you pass another, and copies only new files.",
               SnapshotTableAction::copyFiles)
           .excluding(SnapshotTableAction::exclude)
+          .optional(
+              "mask",
+              TEXT_MAP,
+              "none",
+              "Columns, and for each a Spark expression whose value takes its place. A table that has one gets files of its own. A refresh keeps the mask, unless you pass another.",
+              SnapshotTableAction::mask)
           .text("table", "The copy.", SnapshotTableAction.Result::table)
           .bigint(
               "source_snapshot_id",
@@ -133,7 +139,7 @@ public final class SnapshotProcedures {
               "expires_at", "When it is due. NULL for never.", ListSnapshotTables.Result::expiresAt)
           .keyword(
               "status",
-              "`live`; `missing` (dropped, renamed or hidden); or `unreachable` (its catalog is"
+              "`live`; `dropped`; `missing` (perhaps renamed or hidden); or `unreachable` (its catalog is"
                   + " not configured or fails).",
               ListSnapshotTables.Result::status)
           .text("pin", "The pin's tag.", ListSnapshotTables.Result::pin)

@@ -17,6 +17,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
+import java.util.TreeMap;
 import java.util.concurrent.ExecutorService;
 import java.util.function.Function;
 import java.util.stream.Collectors;
@@ -65,6 +66,7 @@ public final class SnapshotTableAction extends TableAction.OnPatterns<SnapshotTa
   private @Nullable RowPredicate where;
   private boolean views;
   private @Nullable Boolean copyFiles;
+  private @Nullable Map<String, String> mask;
 
   /** Use {@code CalveActions.snapshotTable}. */
   public SnapshotTableAction(Catalogs catalogs, String source) {
@@ -169,6 +171,15 @@ public final class SnapshotTableAction extends TableAction.OnPatterns<SnapshotTa
     return with("copy_files", own);
   }
 
+  /**
+   * Replaces the values of columns, each by those of a Spark expression. A refresh keeps the mask
+   * of the copy that it replaces, unless it is given another, such as an empty one.
+   */
+  public SnapshotTableAction mask(Map<String, String> expressions) {
+    this.mask = new TreeMap<>(expressions);
+    return with("mask", expressions);
+  }
+
   /** Makes the copy. For a namespace it gives the sums of {@link #executeAll}. */
   @Override
   public Result execute() {
@@ -198,6 +209,7 @@ public final class SnapshotTableAction extends TableAction.OnPatterns<SnapshotTa
     String target = check();
     runner.checkPair(target, location);
     StateChoice state = states.of(source);
+    MaskChoice masks = new MaskChoice(catalogs, mask, isOnMany());
     Function<TableRunner.Pair, Result> copy =
         pair ->
             CopyCall.run(
@@ -213,14 +225,17 @@ public final class SnapshotTableAction extends TableAction.OnPatterns<SnapshotTa
                     ifExists,
                     executor,
                     new RowChoice(where, Catalogs.isWildcard(source)),
+                    masks,
                     copyFiles));
     TableChoice choice = runner.choice();
     List<ViewCopies> viewCopies =
-        choice.namespaces().stream()
-            .map(from -> new ViewCopies(catalogs, choice, from, runner.namesakeOf(from)))
-            .toList();
+        choice.namespaces().stream().map(from -> new ViewCopies(catalogs, runner, from)).toList();
+    boolean isMasked = isOnMany() && masks.check(runner, state, ifExists == IfExists.SKIP);
     if (views) {
       viewCopies.forEach(ViewCopies::check);
+    }
+    if (isMasked) {
+      viewCopies.forEach(each -> each.requireNoneReadsOutside(views));
     }
     if (where != null && isOnMany()) {
       RowChoice.requireATableThatFits(catalogs, source, choice.tables(), where);
@@ -248,8 +263,9 @@ public final class SnapshotTableAction extends TableAction.OnPatterns<SnapshotTa
       throw invalid("The copy of " + source + " has no name. Call as(name) first.");
     }
 
-    if (views && (!Catalogs.isWildcard(source) || Catalogs.isTree(source))) {
-      throw invalid("views copies the views of one namespace. Pass ns.* twice, or leave it out.");
+    if (views && !Catalogs.isWildcard(source)) {
+      throw invalid(
+          "views copies the views of a namespace. Pass ns.* or ns.** twice, or leave it out.");
     }
 
     if (expiresIn != null

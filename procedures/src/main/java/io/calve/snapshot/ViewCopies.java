@@ -1,50 +1,61 @@
 package io.calve.snapshot;
 
-import io.calve.call.TableChoice;
+import io.calve.call.TableRunner;
 import io.calve.catalog.Catalogs;
 import io.calve.catalog.Catalogs.TableKind;
 import io.calve.catalog.NamespaceName;
 import io.calve.catalog.SparkInternals;
 import io.calve.catalog.TableName;
+import io.calve.cleanup.CopiedViews;
 import io.calve.error.ErrorCode;
 import io.calve.error.Failures;
 import io.calve.snapshot.SnapshotTableAction.IfExists;
-import io.calve.text.StoredRecord;
+import io.calve.text.Sizes;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
-import java.util.function.BiConsumer;
-import org.apache.iceberg.catalog.TableIdentifier;
-import org.apache.iceberg.catalog.ViewCatalog;
-import org.apache.iceberg.exceptions.ForbiddenException;
-import org.apache.iceberg.exceptions.NoSuchNamespaceException;
-import org.apache.iceberg.view.SQLViewRepresentation;
+import java.util.function.Function;
+import java.util.stream.Stream;
+import org.apache.commons.collections4.ListUtils;
 import org.apache.iceberg.view.View;
 import org.apache.iceberg.view.ViewBuilder;
 import org.apache.iceberg.view.ViewProperties;
-import org.apache.iceberg.view.ViewVersion;
 
 /** Copies the Iceberg views of a namespace, so that they read the copies of its tables. */
-record ViewCopies(Catalogs catalogs, TableChoice choice, NamespaceName from, NamespaceName to) {
-  /** On a view that is a copy. Only such a view is ever replaced or dropped. */
-  private static final String MARK = "calve.copy-of-view";
-
-  private static final int VERSION = 1;
-  private static final String DIALECT = "spark";
+record ViewCopies(Catalogs catalogs, TableRunner<?> runner, NamespaceName from) {
+  NamespaceName to() {
+    return runner.namesakeOf(from);
+  }
 
   /** Refuses, before any table is copied, a catalog that cannot take the views. */
   void check() {
-    if (list(catalogs, to).isEmpty() && !list(catalogs, from).orElse(List.of()).isEmpty()) {
+    if (catalogs.views(to()).isEmpty() && !chosen().isEmpty()) {
       throw ErrorCode.VIEW_NOT_COPIED.exception(
           "Cannot copy the views of %s: the catalog %s holds no Iceberg views. Copy into a catalog"
               + " that does, or leave out views => true.",
-          from, to.catalog());
+          from, to().catalog());
+    }
+  }
+
+  /**
+   * For a masked environment, before any table is copied.
+   *
+   * @param all whether every view is copied, and not only those that an earlier call has copied
+   */
+  void requireNoneReadsOutside(boolean all) {
+    for (String name : chosen()) {
+      List<TableName> outside = readOutside(name);
+      if (!outside.isEmpty()
+          && (all || catalogs.views(to()).orElse(List.of()).contains(to().table(name)))) {
+        throw ErrorCode.INVALID_MASK.exception(
+            "Cannot copy the view %s with a mask: it would still read %s, outside the copies, where nothing is masked. Exclude the view, or copy those namespaces too.",
+            from.table(name), Sizes.some(outside));
+      }
     }
   }
 
@@ -82,37 +93,24 @@ record ViewCopies(Catalogs catalogs, TableChoice choice, NamespaceName from, Nam
     Set<String> others = new TreeSet<>(listedAsTables);
     others.removeAll(names);
     List<String> notes = new ArrayList<>(note("Copied the views %s.", copied));
+    for (String name : copied) {
+      notes.addAll(
+          note(
+              "The view " + to().table(name) + " still reads %s, outside the copies.",
+              readOutside(name).stream().map(TableName::toString).toList()));
+    }
     notes.addAll(note("Skipped the views %s, whose names are taken.", skipped));
     notes.addAll(note("Left out the views %s, which are Spark's own and not Iceberg's.", others));
     return notes;
   }
 
-  /** Drops the views that {@link #copy} made, and gives a note that names them. */
-  static List<String> drop(Catalogs catalogs, TableChoice choice) {
-    return note(
-        "Dropped the copied views %s.",
-        forEachCopy(
-            catalogs,
-            choice,
-            (name, view) -> views(catalogs, name.namespace()).dropView(name.identifier())));
-  }
-
-  /** Makes them ordinary views. */
-  static void detach(Catalogs catalogs, TableChoice choice) {
-    forEachCopy(catalogs, choice, (name, view) -> view.updateProperties().remove(MARK).commit());
-  }
-
   private boolean copy(String name, IfExists ifExists) {
-    TableName target = to.table(name);
-    ViewCatalog catalog = views(catalogs, to);
+    TableName target = to().table(name);
     boolean taken = catalogs.kindOf(target) != TableKind.MISSING;
     if (taken && ifExists == IfExists.SKIP) {
       return false;
     }
-    boolean isCopy =
-        taken
-            && catalog.viewExists(target.identifier())
-            && isCopy(catalog.loadView(target.identifier()));
+    boolean isCopy = taken && CopiedViews.isOne(catalogs, target);
     if (taken && !(isCopy && ifExists == IfExists.REPLACE)) {
       throw ErrorCode.TABLE_EXISTS.exception(
           "%s already exists%s.",
@@ -121,12 +119,15 @@ record ViewCopies(Catalogs catalogs, TableChoice choice, NamespaceName from, Nam
               ? ". Pass if_exists => 'replace'"
               : ", and is no copy of a view. Drop or rename it");
     }
-    View source = views(catalogs, from).loadView(from.table(name).identifier());
-    ViewBuilder builder = redirected(source, catalog.buildView(target.identifier()));
+    View source = CopiedViews.load(catalogs, from.table(name));
+    ViewBuilder builder =
+        redirected(
+            source,
+            CopiedViews.homeOf(source, from.table(name)),
+            CopiedViews.catalogOf(catalogs, target).buildView(target.identifier()));
     Map<String, String> properties = new HashMap<>(source.properties());
     properties.keySet().removeAll(Set.of("location", ViewProperties.WRITE_METADATA_LOCATION));
-    properties.put(
-        MARK, StoredRecord.create(VERSION).put("source", from.table(name).toString()).toString());
+    properties.putAll(CopiedViews.markFor(from.table(name)));
     builder.withSchema(source.schema()).withProperties(properties);
     if (taken) {
       builder.replace();
@@ -137,61 +138,72 @@ record ViewCopies(Catalogs catalogs, TableChoice choice, NamespaceName from, Nam
   }
 
   /** Only Spark's dialect is kept: another engine's text would still name the source's tables. */
-  private ViewBuilder redirected(View source, ViewBuilder builder) {
-    ViewVersion version = source.currentVersion();
-    NamespaceName home =
-        new NamespaceName(
-            Objects.requireNonNullElse(version.defaultCatalog(), from.catalog()),
-            List.of(version.defaultNamespace().levels()));
-    SQLViewRepresentation sql = source.sqlFor(DIALECT);
+  private ViewBuilder redirected(View source, NamespaceName home, ViewBuilder builder) {
+    // A name of one part may be that of a WITH clause, so it stays, and its namespace changes.
+    Function<List<String>, Optional<String>> redirect =
+        parts ->
+            Optional.of(CopiedViews.Read.of(catalogs, parts, home))
+                .filter(CopiedViews.Read::isQualified)
+                .map(read -> copyOf(read.name()).orElse(read.name()).toString());
     String query =
-        Optional.ofNullable(sql)
-            .flatMap(
-                found ->
-                    SparkInternals.get()
-                        .redirect(catalogs.spark(), found.sql(), parts -> redirect(parts, home)))
+        Optional.ofNullable(source.sqlFor(CopiedViews.DIALECT))
+            .flatMap(sql -> SparkInternals.get().redirect(catalogs.spark(), sql.sql(), redirect))
             .orElseThrow(
                 () ->
                     ErrorCode.VIEW_NOT_COPIED.exception(
                         "Its query is not Spark SQL, or names a table with IDENTIFIER(...), so it cannot"
                             + " be pointed at the copies. Create it in %s yourself.",
-                        to));
-    // A name of one part may be that of a WITH clause, so it stays, and its namespace changes.
-    NamespaceName newHome = isSource(home) ? to : home;
+                        to()));
+    NamespaceName newHome = copyOf(home).orElse(home);
     return builder
         .withDefaultCatalog(newHome.catalog())
         .withDefaultNamespace(newHome.iceberg())
-        .withQuery(DIALECT, query);
+        .withQuery(CopiedViews.DIALECT, query);
   }
 
-  private Optional<String> redirect(List<String> parts, NamespaceName home) {
-    if (parts.size() == 1) {
-      return Optional.empty();
-    }
-    List<String> full = new ArrayList<>(parts);
-    if (!catalogs.isConfigured(parts.get(0))) {
-      full.add(0, home.catalog());
-    }
-    TableName name = TableName.of(full);
-    if (isSource(name.namespace())) {
-      return Optional.of(to.table(name.name()).toString());
-    }
-    if (full.size() > 2) {
-      TableName owner = TableName.of(full.subList(0, full.size() - 1));
-      if (isSource(owner.namespace()) && catalogs.kindOf(name) == TableKind.METADATA_TABLE) {
-        List<String> copy = new ArrayList<>(to.table(owner.name()).parts());
-        copy.add(name.name());
-        return Optional.of(TableName.of(copy).toString());
-      }
-    }
-    return Optional.of(name.toString());
+  private List<TableName> readOutside(String view) {
+    return CopiedViews.readsOf(catalogs, from.table(view)).stream()
+        .filter(read -> copyOf(read.name()).isEmpty())
+        .filter(read -> read.isQualified() || catalogs.kindOf(read.name()) != TableKind.MISSING)
+        .map(CopiedViews.Read::name)
+        .distinct()
+        .toList();
+  }
+
+  private Optional<TableName> copyOf(TableName name) {
+    List<String> parts = name.parts();
+    return copyOf(name.namespace())
+        .map(namespace -> namespace.table(name.name()))
+        .or(
+            () ->
+                Optional.of(parts.subList(0, parts.size() - 1))
+                    .filter(owner -> owner.size() > 1)
+                    .flatMap(owner -> copyOf(TableName.of(owner)))
+                    .filter(any -> isPartOfATable(name))
+                    .map(
+                        owner ->
+                            TableName.of(ListUtils.union(owner.parts(), List.of(name.name())))));
+  }
+
+  /** Such as {@code orders.snapshots} or {@code orders.branch_audit}. */
+  private boolean isPartOfATable(TableName name) {
+    List<String> parts = name.parts();
+    return catalogs.find(TableName.of(parts.subList(0, parts.size() - 1))).isPresent();
   }
 
   /** Hive's and Glue's names have no letter case, so a view may spell them in any. */
-  private boolean isSource(NamespaceName namespace) {
-    return namespace.equals(from)
-        || (namespace.toString().equalsIgnoreCase(from.toString())
-            && firstUuid(namespace).equals(firstUuid(from)));
+  private Optional<NamespaceName> copyOf(NamespaceName namespace) {
+    List<NamespaceName> copied = runner.choice().namespaces();
+    return Stream.concat(
+            copied.stream().filter(namespace::equals),
+            copied.stream()
+                .filter(
+                    each ->
+                        !copied.contains(namespace)
+                            && namespace.toString().equalsIgnoreCase(each.toString()))
+                .filter(each -> firstUuid(namespace).equals(firstUuid(each))))
+        .findFirst()
+        .map(runner::namesakeOf);
   }
 
   private Optional<String> firstUuid(NamespaceName namespace) {
@@ -202,55 +214,7 @@ record ViewCopies(Catalogs catalogs, TableChoice choice, NamespaceName from, Nam
   }
 
   private List<String> chosen() {
-    return list(catalogs, from).orElse(List.of()).stream()
-        .filter(name -> !choice.excludes(from.table(name)))
-        .toList();
-  }
-
-  private static List<String> forEachCopy(
-      Catalogs catalogs, TableChoice choice, BiConsumer<TableName, View> action) {
-    List<String> done = new ArrayList<>();
-    for (NamespaceName namespace : choice.namespaces()) {
-      for (String name : new ViewCopies(catalogs, choice, namespace, namespace).chosen()) {
-        View view = views(catalogs, namespace).loadView(namespace.table(name).identifier());
-        if (isCopy(view)) {
-          action.accept(namespace.table(name), view);
-          done.add(name);
-        }
-      }
-    }
-    return done;
-  }
-
-  private static boolean isCopy(View view) {
-    String mark = view.properties().get(MARK);
-    if (mark != null) {
-      StoredRecord.parse("the property " + MARK + " of the view " + view.name(), mark, VERSION);
-    }
-    return mark != null;
-  }
-
-  /** Empty if the catalog holds no views, or does not show them to this user. */
-  private static Optional<List<String>> list(Catalogs catalogs, NamespaceName namespace) {
-    if (!catalogs.isIceberg(namespace.catalog())
-        || !(catalogs.iceberg(namespace.catalog()) instanceof ViewCatalog views)) {
-      return Optional.empty();
-    }
-    try {
-      return Optional.of(
-          views.listViews(namespace.iceberg()).stream()
-              .map(TableIdentifier::name)
-              .sorted()
-              .toList());
-    } catch (NoSuchNamespaceException e) {
-      return Optional.of(List.of());
-    } catch (UnsupportedOperationException | ForbiddenException e) {
-      return Optional.empty();
-    }
-  }
-
-  private static ViewCatalog views(Catalogs catalogs, NamespaceName namespace) {
-    return (ViewCatalog) catalogs.iceberg(namespace.catalog());
+    return runner.choice().viewsIn(from).stream().map(TableName::name).toList();
   }
 
   private static List<String> note(String text, Collection<String> names) {

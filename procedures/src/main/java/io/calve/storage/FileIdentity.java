@@ -1,8 +1,13 @@
 package io.calve.storage;
 
+import java.nio.charset.StandardCharsets;
+import java.util.StringJoiner;
+import java.util.UUID;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.apache.commons.codec.digest.DigestUtils;
+import org.apache.iceberg.DataFile;
+import org.apache.iceberg.FileScanTask;
 
 /**
  * The rule that ties a transferred file to its original. A file's identity is a hash of its path,
@@ -33,6 +38,22 @@ public final class FileIdentity {
     return TRANSFERRED.matcher(name).matches()
         ? name.substring(PREFIX.length(), PREFIX.length() + DIGITS)
         : hash(Location.of(path).toString());
+  }
+
+  /**
+   * Stands for the live rows of a file, and is the same for a copy's own version of it. The
+   * sequence number tells a path from the same path registered again with other content.
+   */
+  public static UUID ofRows(FileScanTask task) {
+    DataFile file = task.file();
+    StringJoiner text = new StringJoiner("\n");
+    text.add(of(file.location()))
+        .add(file.fileSizeInBytes() + " " + file.recordCount() + " " + file.dataSequenceNumber());
+    task.deletes().stream()
+        .map(deletes -> of(deletes.location()) + " " + deletes.recordCount())
+        .sorted()
+        .forEach(text::add);
+    return UUID.nameUUIDFromBytes(text.toString().getBytes(StandardCharsets.UTF_8));
   }
 
   /**

@@ -17,6 +17,7 @@ import java.util.Optional;
 import java.util.function.BiConsumer;
 import java.util.stream.Stream;
 import org.apache.iceberg.TableMetadata;
+import org.apache.iceberg.catalog.TableCommit;
 import org.apache.iceberg.exceptions.CommitFailedException;
 import org.apache.iceberg.exceptions.CommitStateUnknownException;
 import org.apache.iceberg.io.FileIO;
@@ -224,34 +225,74 @@ public final class TableTransaction implements AutoCloseable {
    * land. After any other failure nothing has landed.
    */
   public void commit(TableMetadata updated) {
+    CommitRequest request = request(updated);
+    outcome = Outcome.MAY_YET_LAND;
+    try {
+      if (existing == null) {
+        staged().create(updated, () -> paths().firstMetadataFile());
+      } else {
+        send(existing, Objects.requireNonNull(request.base()), asSent(updated));
+      }
+      outcome = Outcome.DONE;
+    } catch (RuntimeException failure) {
+      confirm(request, failure);
+    } finally {
+      afterSending();
+    }
+  }
+
+  public boolean hasLanded() {
+    return outcome == Outcome.DONE;
+  }
+
+  /** This change as a part of a {@link JointCommit}. */
+  TableCommit asPart(TableMetadata updated) {
+    return TableCommit.create(name.identifier(), base, asSent(updated));
+  }
+
+  void mayYetLand() {
+    outcome = Outcome.MAY_YET_LAND;
+    afterSending();
+  }
+
+  /** Takes the answer to a {@link JointCommit}, and fails as {@link #commit} does. */
+  void answered(CommitRequest request, @Nullable RuntimeException failure) {
+    outcome = failure == null ? Outcome.DONE : Outcome.MAY_YET_LAND;
+    try {
+      if (failure != null) {
+        confirm(request, failure);
+      }
+    } finally {
+      afterSending();
+    }
+  }
+
+  CommitRequest request(TableMetadata updated) {
     Threads.checkCancelled();
     TableMetadata present = existing == null ? null : existing.refresh();
     if (present != null
         && !Objects.equals(present.metadataFileLocation(), base.metadataFileLocation())) {
       throw new CommitFailedException("%s changed during the call", name);
     }
-    TableMetadata request =
-        existing == null || existing.swapsWholeMetadata()
-            ? updated
-            : CommitRequest.assertingRefs(base, updated);
-    TableName committed = existing == null ? staged().name() : name;
-    outcome = Outcome.MAY_YET_LAND;
-    try {
-      if (existing == null) {
-        staged().create(request, () -> paths().firstMetadataFile());
-      } else {
-        send(existing, Objects.requireNonNull(present), request);
-      }
-      outcome = Outcome.DONE;
-    } catch (RuntimeException failure) {
-      confirm(committed, new CommitRequest(present, updated), failure);
-    } finally {
-      if (outcome != Outcome.OPEN) {
-        files.keep();
-        alsoCommitted.forEach(UncommittedFiles::keep);
-      }
-      catalogs.invalidate(committed);
+    return new CommitRequest(present, updated);
+  }
+
+  private TableMetadata asSent(TableMetadata updated) {
+    return existing().orElseThrow().swapsWholeMetadata()
+        ? updated
+        : CommitRequest.assertingRefs(base, updated);
+  }
+
+  private void afterSending() {
+    if (outcome != Outcome.OPEN) {
+      files.keep();
+      alsoCommitted.forEach(UncommittedFiles::keep);
     }
+    catalogs.invalidate(committedName());
+  }
+
+  private TableName committedName() {
+    return existing == null ? staged().name() : name;
   }
 
   /** The table after the commit; empty if a rival has dropped or renamed it already. */
@@ -286,10 +327,10 @@ public final class TableTransaction implements AutoCloseable {
    * Whatever a commit threw, the table knows best: a client may have lost the answer, or have
    * retried and met its own first try.
    */
-  private void confirm(TableName committed, CommitRequest request, RuntimeException failure) {
+  private void confirm(CommitRequest request, RuntimeException failure) {
     TableMetadata now;
     try {
-      now = catalogs.find(committed).map(TableHandle::metadata).orElse(null);
+      now = catalogs.find(committedName()).map(TableHandle::metadata).orElse(null);
     } catch (RuntimeException unreadable) {
       throw new CommitStateUnknownException(failure);
     }

@@ -4,6 +4,7 @@ import io.calve.Procedures;
 import io.calve.call.Procedure;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Supplier;
 import org.apache.iceberg.spark.ExtendedParser;
 import org.apache.spark.sql.AnalysisException;
 import org.apache.spark.sql.SparkSession;
@@ -18,7 +19,9 @@ import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.StructType;
 import scala.collection.immutable.Seq;
 
-/** Claims a CALL of one of Calve's procedures, and passes all other text on untouched. */
+/**
+ * Claims a CALL of one of Calve's procedures and a CLONE, and passes all other text on untouched.
+ */
 class CallParser implements ParserBase {
   // Iceberg 1.11 and later find their own parser by reflection, through this field.
   private final ParserInterface delegate;
@@ -52,6 +55,15 @@ class CallParser implements ParserBase {
   @Override
   public LogicalPlan parse(String text, StatementParser others) throws ParseException {
     String substituted = new VariableSubstitution().substitute(text);
+    Supplier<LogicalPlan> clone = CloneStatement.in(substituted, delegate);
+    if (clone != null) {
+      try {
+        return CloneStatement.claim(spark, others.parse(text));
+      } catch (ParseException
+          | NumberFormatException notForDelta) { // It takes no tag as a version.
+        return clone.get();
+      }
+    }
     CallSyntax call = CallSyntax.of(substituted, delegate);
     if (call == null) {
       LogicalPlan own = RulesOfLine.parse(substituted, delegate);

@@ -16,6 +16,8 @@ public final class CalveExtensions extends AbstractFunction1<SparkSessionExtensi
     SparkLine.check();
     extensions.injectParser(CallParser::around);
     RulesOfLine.inject(extensions);
+    extensions.injectResolutionRule(
+        spark -> new PlanRule(plan -> CloneStatement.claim(spark, plan)));
     extensions.injectPostHocResolutionRule(spark -> new PlanRule(CallCommand::checkArguments));
     extensions.injectCheckRule(Guard::new);
     extensions.injectOptimizerRule(ColumnGuard::new);

@@ -92,7 +92,7 @@ final class CatalystPredicates {
     return ExpressionColumn.of(atFixedTime(filter.condition(), predicate));
   }
 
-  private static Expression atFixedTime(Expression expression, RowPredicate predicate) {
+  static Expression atFixedTime(Expression expression, RowPredicate predicate) {
     if (expression instanceof CurrentTimestampLike) {
       return Literal$.MODULE$.apply(predicate.now());
     }

@@ -47,6 +47,7 @@ import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.InternalRow;
+import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.Decimal;
 import org.apache.spark.sql.types.StructField;
 import org.apache.spark.sql.types.StructType;
@@ -62,6 +63,11 @@ public final class SparkRowFiles implements RowFiles {
   @Override
   public Column bind(RowPredicate predicate, Dataset<Row> rows) {
     return CatalystPredicates.bind(predicate, rows);
+  }
+
+  @Override
+  public Column bindMask(String column, RowPredicate expression, DataType type, Dataset<Row> rows) {
+    return CatalystMasks.bind(column, expression, type, rows);
   }
 
   @Override

@@ -9,7 +9,7 @@ import java.util.ArrayList;
 import java.util.List;
 import org.apache.spark.sql.SparkSession;
 
-/** snapshot_table against Delta's SHALLOW CLONE, whose jars only scripts/benchmark supplies. */
+/** snapshot_table against Delta's SHALLOW CLONE. */
 final class DeltaCloneRace {
   private static final int DAYS = 50;
   private static final int FILES_PER_DAY = 2000;

@@ -3,6 +3,7 @@ package io.calve.it.erase;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.calve.it.support.Lake;
+import io.calve.it.support.StoredBytes;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.stream.Collectors;

@@ -16,6 +16,10 @@ class FaultAtEveryStepTest {
         .flatMap(
             kind ->
                 Scenario.all().stream()
+                    .filter(
+                        scenario ->
+                            kind == World.Kind.REST
+                                || !scenario.name().contains("without transactions"))
                     .map(
                         scenario -> dynamicTest(name(kind, scenario), () -> sweep(kind, scenario))))
         .filter(test -> Trials.isChosen(test.getDisplayName()));

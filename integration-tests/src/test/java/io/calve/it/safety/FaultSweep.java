@@ -92,6 +92,14 @@ final class FaultSweep {
       trials.tally("succeeded");
       assertThat(rows).as("the rows after a call that succeeded").isEqualTo(after.rows());
     }
+    if (steps.stream().anyMatch(step -> step.target().contains("transactions/commit"))
+        && !scenario.name().contains("without transactions")) {
+      assertThat(before.rows().keySet().stream().map(name -> describe(census, name)).toList())
+          .as("the tables of one transaction after %s", outcome)
+          .isIn(
+              before.rows().keySet().stream().map(name -> describe(before, name)).toList(),
+              before.rows().keySet().stream().map(name -> describe(after, name)).toList());
+    }
     Set<String> names = new TreeSet<>(rows.keySet());
     names.addAll(before.rows().keySet());
     for (String name : names) {

@@ -2,13 +2,16 @@ package io.calve.it.safety;
 
 import java.net.URLDecoder;
 import java.nio.charset.StandardCharsets;
+import java.util.List;
 import java.util.Map;
 import org.apache.iceberg.BaseTable;
+import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.catalog.Namespace;
 import org.apache.iceberg.catalog.TableIdentifier;
 import org.apache.iceberg.jdbc.JdbcCatalog;
 import org.apache.iceberg.rest.CatalogHandlers;
 import org.apache.iceberg.rest.RESTRequest;
+import org.apache.iceberg.rest.requests.CommitTransactionRequest;
 import org.apache.iceberg.rest.requests.CreateNamespaceRequest;
 import org.apache.iceberg.rest.requests.CreateTableRequest;
 import org.apache.iceberg.rest.requests.RegisterTableRequest;
@@ -26,6 +29,9 @@ import org.apache.iceberg.rest.responses.LoadTableResponseParser;
  * Commits and table metadata pass through their JSON form, as on the wire.
  */
 final class RestRoutes {
+  /** A transaction on a table with this property is answered as by a server that has none. */
+  static final String NO_TRANSACTIONS = "no-transactions";
+
   private final JdbcCatalog backend = new JdbcCatalog();
 
   RestRoutes(Map<String, String> options) {
@@ -56,6 +62,7 @@ final class RestRoutes {
             case "IllegalArgumentException", "ValidationException" -> 400;
             case "NoSuchNamespaceException", "NoSuchTableException", "NotFoundException" -> 404;
             case "AlreadyExistsException", "CommitFailedException" -> 409;
+            case "UnsupportedOperationException" -> 501;
             default -> 500;
           };
       return ErrorResponse.builder()
@@ -66,12 +73,18 @@ final class RestRoutes {
     }
   }
 
-  /** The path is v1/config, v1/tables/rename, or v1/namespaces[/name[/tables[/name]]]. */
+  /**
+   * The path is v1/config, v1/tables/rename, v1/transactions/commit, or
+   * v1/namespaces[/name[/tables[/name]]].
+   */
   private Object route(String verb, String[] path, RESTRequest body) {
     if (path[1].equals("config")) {
       return ConfigResponse.builder().build();
     } else if (body instanceof RenameTableRequest rename) {
       CatalogHandlers.renameTable(backend, rename);
+      return null;
+    } else if (body instanceof CommitTransactionRequest transaction) {
+      commit(transaction.tableChanges());
       return null;
     } else if (body instanceof CreateNamespaceRequest create) {
       return CatalogHandlers.createNamespace(backend, create);
@@ -85,6 +98,18 @@ final class RestRoutes {
     return path.length == 4
         ? inNamespace(namespace, body)
         : onTable(verb, TableIdentifier.of(namespace, decode(path[4])), body);
+  }
+
+  private void commit(List<UpdateTableRequest> changes) {
+    for (UpdateTableRequest change : changes) {
+      TableMetadata table =
+          ((BaseTable) backend.loadTable(change.identifier())).operations().current();
+      if (table.properties().containsKey(NO_TRANSACTIONS)) {
+        throw new UnsupportedOperationException("This catalog has no transactions");
+      }
+      change.requirements().forEach(requirement -> requirement.validate(table));
+    }
+    changes.forEach(change -> onTable("post", change.identifier(), change));
   }
 
   private Object inNamespace(Namespace namespace, RESTRequest body) {

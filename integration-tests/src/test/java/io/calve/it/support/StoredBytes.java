@@ -1,4 +1,4 @@
-package io.calve.it.erase;
+package io.calve.it.support;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
@@ -30,13 +30,13 @@ import org.apache.parquet.hadoop.ParquetFileReader;
 import org.apache.parquet.hadoop.util.HadoopInputFile;
 
 /** Searches files as an auditor would: their names, their bytes, and those bytes decompressed. */
-final class StoredBytes {
+public final class StoredBytes {
   private static final Configuration CONF = new Configuration();
 
   private StoredBytes() {}
 
   /** The files and folders below a folder that hold the text. */
-  static List<Path> holding(Path folder, String text) {
+  public static List<Path> holding(Path folder, String text) {
     try (Stream<Path> all = Files.walk(folder)) {
       return all.filter(path -> content(path).contains(text)).sorted().toList();
     } catch (IOException e) {
