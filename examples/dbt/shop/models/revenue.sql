@@ -1,0 +1,3 @@
+{{ config(materialized='table') }}
+
+select sum(amount) as total from {{ ref('orders') }}
