@@ -26,7 +26,7 @@ import org.apache.commons.lang3.StringUtils;
 import org.apache.iceberg.catalog.SupportsNamespaces;
 
 /** Finds a table whose name is not known for certain. Finding none proves nothing. */
-final class TableSearch {
+public final class TableSearch {
   private static final int SIDE_BY_SIDE = 8;
 
   private static final Map<Catalogs, Map<TableName, Sighting>> SIGHTINGS =
@@ -108,11 +108,11 @@ final class TableSearch {
     return names;
   }
 
-  static Optional<TableHandle> ifVisible(Catalogs catalogs, TableName name) {
+  public static Optional<TableHandle> ifVisible(Catalogs catalogs, TableName name) {
     return visible(() -> catalogs.find(name).stream().toList()).stream().findFirst();
   }
 
-  static List<TableName> tablesIn(Catalogs catalogs, NamespaceName namespace) {
+  public static List<TableName> tablesIn(Catalogs catalogs, NamespaceName namespace) {
     return visible(() -> catalogs.iceberg(namespace.catalog()).listTables(namespace.iceberg()))
         .stream()
         .map(table -> namespace.table(table.name()))

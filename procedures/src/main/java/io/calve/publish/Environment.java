@@ -7,8 +7,10 @@ import io.calve.catalog.TableHandle;
 import io.calve.catalog.TableName;
 import io.calve.error.ErrorCode;
 import io.calve.ownership.Family;
+import io.calve.ownership.TableSearch;
 import io.calve.records.BackupMark;
 import io.calve.records.CopyMark;
+import io.calve.records.Mask;
 import io.calve.records.RecordKind;
 import io.calve.text.Sizes;
 import io.calve.work.Threads;
@@ -32,6 +34,9 @@ final class Environment {
   private final Catalogs catalogs;
   private final TableChoice choice;
   private final List<TableHandle> tables;
+  private final Set<TableName> chosen;
+  private final Set<TableName> copied = new HashSet<>();
+  private boolean isMasked;
   private final Map<NamespaceName, Set<NamespaceName>> origins = new LinkedHashMap<>();
   private final Map<NamespaceName, Set<NamespaceName>> ofParents = new HashMap<>();
   private final Map<NamespaceName, Instant> expiries = new HashMap<>();
@@ -39,6 +44,7 @@ final class Environment {
   Environment(Catalogs catalogs, TableChoice choice) {
     this.catalogs = catalogs;
     this.choice = choice;
+    this.chosen = Set.copyOf(choice.tables());
     this.tables =
         Threads.of(catalogs.spark())
             .atMost(8)
@@ -47,6 +53,30 @@ final class Environment {
                 name ->
                     choice.isNamed(name) ? Optional.of(catalogs.load(name)) : catalogs.find(name));
     tables.stream().filter(Environment::isCopy).forEach(this::learnFrom);
+    if (origins.isEmpty() && !tables.isEmpty()) {
+      // The pattern may take only new tables, whose copies are excluded or lie further up.
+      Threads.of(catalogs.spark())
+          .atMost(8)
+          .mapPresent(
+              choice.namespaces().stream()
+                  .flatMap(namespace -> namespace.andParents().stream())
+                  .filter(namespace -> !namespace.levels().isEmpty())
+                  .distinct()
+                  .flatMap(namespace -> TableSearch.tablesIn(catalogs, namespace).stream())
+                  .filter(name -> !chosen.contains(name))
+                  .toList(),
+              name -> TableSearch.ifVisible(catalogs, name).filter(Environment::isCopy))
+          .forEach(this::learnFrom);
+    }
+  }
+
+  /** Refuses a table that may have been filled with masked values. */
+  void requireUnmasked(NewTable table) {
+    if (isMasked) {
+      throw ErrorCode.MASKED_COPY.exception(
+          "Cannot publish %s: it was created among masked copies, so it may hold masked values. Exclude it, and build it beside copies without a mask.",
+          table.table().name());
+    }
   }
 
   /** A table that was asked for by its name is among them, and is refused if it is none. */
@@ -78,7 +108,7 @@ final class Environment {
       notes.add("Views are not published: " + Sizes.some(views, 20) + ".");
     }
     List<TableName> absent = new ArrayList<>();
-    Set<TableName> chosen = Set.copyOf(choice.tables());
+
     origins.forEach(
         (own, sources) ->
             sources.stream()
@@ -90,7 +120,8 @@ final class Environment {
                 .flatMap(source -> catalogs.list(source).stream())
                 .filter(
                     name ->
-                        !chosen.contains(own.table(name.name()))
+                        !copied.contains(name)
+                            && !chosen.contains(own.table(name.name()))
                             && !choice.excludes(own.table(name.name())))
                 .forEach(absent::add));
     if (!absent.isEmpty()) {
@@ -104,6 +135,8 @@ final class Environment {
 
   private void learnFrom(TableHandle copy) {
     NamespaceName own = copy.name().namespace();
+    isMasked |= Mask.of(copy.metadata()).isPresent();
+    Family.sourceName(catalogs, copy.metadata()).ifPresent(copied::add);
     Optional<TableName> source =
         Family.sourceName(catalogs, copy.metadata())
             .filter(

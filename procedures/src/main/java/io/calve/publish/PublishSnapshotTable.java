@@ -101,6 +101,7 @@ public final class PublishSnapshotTable extends TableAction.OnLists<PublishSnaps
     runner.choice().requireAllListed();
     Environment tables = new Environment(catalogs, runner.choice());
     runner.note(tables.notes());
+    tables.newTables().forEach(tables::requireUnmasked);
     Map<TableName, Supplier<Result>> outcomes =
         publish("these tables", tables.copies(), tables.newTables());
     Function<TableName, List<Result>> outcome =

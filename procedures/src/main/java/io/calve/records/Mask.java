@@ -2,14 +2,22 @@ package io.calve.records;
 
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.calve.catalog.Catalogs;
+import io.calve.catalog.NamespaceName;
 import io.calve.catalog.TableHandle;
 import io.calve.error.ErrorCode;
 import io.calve.text.StoredRecord;
+import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.TreeMap;
 import org.apache.iceberg.TableMetadata;
+import org.apache.iceberg.catalog.SupportsNamespaces;
+import org.apache.iceberg.exceptions.BadRequestException;
+import org.apache.iceberg.exceptions.ForbiddenException;
 
 /**
  * The mask that a copy was made with. A copy whose table has none of its columns keeps it too, for
@@ -23,6 +31,48 @@ public record Mask(Map<String, String> expressions, List<String> applied, boolea
   /** A record that is damaged or too new is a coded error. */
   public static Optional<Mask> of(TableMetadata copy) {
     return RecordKind.MASK.read(copy).map(Mask::parse);
+  }
+
+  /**
+   * That of the nearest namespace, from this one up, into which a pattern was copied with a mask.
+   */
+  public static Optional<Mask> of(Catalogs catalogs, NamespaceName namespace) {
+    if (namespace.levels().isEmpty() || !catalogs.isIceberg(namespace.catalog())) {
+      return Optional.empty();
+    }
+    String json;
+    try {
+      json = catalogs.properties(namespace).get(RecordKind.MASK.key());
+    } catch (ForbiddenException | UnsupportedOperationException | BadRequestException hidden) {
+      json = null;
+    }
+    return json == null
+        ? of(catalogs, namespace.parent())
+        : Optional.of(parse(RecordKind.MASK.parse("the mask of the namespace " + namespace, json)));
+  }
+
+  /** Returns false if the catalog does not take it. */
+  public boolean storeOn(Catalogs catalogs, NamespaceName namespace) {
+    try {
+      return catalogs.iceberg(namespace.catalog()) instanceof SupportsNamespaces namespaces
+          && !namespace.levels().isEmpty()
+          && (catalogs.properties(namespace).entrySet().containsAll(toProperties().entrySet())
+              || !catalogs.exists(namespace)
+              || namespaces.setProperties(namespace.iceberg(), new HashMap<>(toProperties())));
+    } catch (ForbiddenException | UnsupportedOperationException | BadRequestException refused) {
+      return false;
+    }
+  }
+
+  /** Ends the mask of a namespace that has no table left. */
+  public static void endOn(Catalogs catalogs, NamespaceName namespace) {
+    if (of(catalogs, namespace).isPresent()
+        && catalogs.list(namespace).isEmpty()
+        && catalogs.properties(namespace).containsKey(RecordKind.MASK.key())
+        && catalogs.iceberg(namespace.catalog()) instanceof SupportsNamespaces namespaces) {
+      namespaces.removeProperties(
+          namespace.iceberg(), new HashSet<>(Set.of(RecordKind.MASK.key())));
+    }
   }
 
   /** The columns of a table whose values are not its source's. */

@@ -167,7 +167,8 @@ final class CopyCall {
   private void checkReplaceable(Optional<TableHandle> existing) {
     if (request.ifExists() == IfExists.FAIL) {
       throw ErrorCode.TABLE_EXISTS.exception(
-          "Cannot create %s: it already exists. Pass if_exists => 'replace' or 'skip'.", name);
+          "Cannot create %s: it already exists. Pass if_exists => 'replace' or 'skip', which CLONE spells OR REPLACE and IF NOT EXISTS.",
+          name);
     }
     TableHandle table =
         existing.orElseThrow(

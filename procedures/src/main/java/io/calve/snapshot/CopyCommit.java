@@ -13,6 +13,7 @@ import io.calve.ownership.ManagedCatalogs;
 import io.calve.records.BorrowedFolders;
 import io.calve.records.CopyMark;
 import io.calve.records.CopyMark.SourcePin;
+import io.calve.records.Mask;
 import io.calve.records.Pin;
 import io.calve.records.Pin.PinRecord;
 import io.calve.records.RecordKind;
@@ -121,8 +122,18 @@ final class CopyCommit {
   /** A refresh in place stays in folders that were checked when the copy was made. */
   private void checkContents(FolderSeparation folders) {
     if (destination.isNew() || request.location() != null) {
-      folders.checkHoldNoSharedFile(paths.storage(), source::findFile);
+      boolean hasFiles = folders.checkHoldNoSharedFile(paths.storage(), source::findFile);
+      if (hasFiles && destination.isNew() && isMasked()) {
+        notes.add(
+            "The folder "
+                + paths.location()
+                + " already held files, as after a plain DROP TABLE. They are no part of the copy, and may have real values. Delete them before you share the folder.");
+      }
     }
+  }
+
+  private boolean isMasked() {
+    return !Mask.columnsOf(destination.empty()).isEmpty();
   }
 
   /**
@@ -157,6 +168,10 @@ final class CopyCommit {
       }
       if (editor.isAllOfTheHistory(table.get().metadata())) {
         transaction.settle(table.get());
+        if (isMasked() && destination.replaced().filter(this::wasMaskedAlike).isEmpty()) {
+          // Their names have values.
+          paths.storage().deleteEmptyFolders(NewFilePaths.dataFolderOf(destination.empty()));
+        }
       } else {
         notes.add(
             "A rival's snapshot outlived the refresh, so the earlier files and pin stay. Call again.");
@@ -201,6 +216,10 @@ final class CopyCommit {
     }
   }
 
+  private boolean wasMaskedAlike(TableMetadata earlier) {
+    return Mask.columnsOf(earlier).equals(Mask.columnsOf(destination.empty()));
+  }
+
   private Optional<TableHandle> loadIfOurs() {
     return catalogs.find(request.table()).filter(table -> isOurs(table.metadata()));
   }
@@ -224,6 +243,8 @@ final class CopyCommit {
     properties.put(RecordKind.COPY.key(), mark.toJson());
     source
         .pinnable()
+        .filter(
+            table -> !isMasked()) // It borrows nothing, and a folder's name may have a value in it.
         .ifPresent(
             table ->
                 properties.putAll(

@@ -8,6 +8,7 @@ import io.calve.cleanup.CopiedViews;
 import io.calve.cleanup.CopyDrop;
 import io.calve.cleanup.DeletionCounts;
 import io.calve.records.CopyMark;
+import io.calve.records.Mask;
 import java.util.List;
 import java.util.Optional;
 
@@ -38,6 +39,7 @@ public final class DropSnapshotTable extends TableAction.OnLists<DropSnapshotTab
                   .inRounds(CopyOrder.furthestFirst(catalogs))
                   .onNames(name -> List.of(drop(name)), this::dropIfCopy);
           runner.note(CopiedViews.drop(catalogs, runner.choice().views()));
+          runner.choice().namespaces().forEach(each -> Mask.endOn(catalogs, each));
           return dropped;
         });
   }

@@ -2,6 +2,7 @@ package io.calve.snapshot;
 
 import io.calve.call.TableRunner;
 import io.calve.catalog.Catalogs;
+import io.calve.catalog.NamespaceName;
 import io.calve.catalog.TableHandle;
 import io.calve.catalog.TableName;
 import io.calve.columns.SchemasAndSpecs;
@@ -11,6 +12,7 @@ import io.calve.records.CopyMark;
 import io.calve.records.Mask;
 import io.calve.snapshot.CopyCall.SnapshotArguments;
 import io.calve.text.Keywords;
+import io.calve.text.Sizes;
 import io.calve.transfer.StateChoice;
 import io.calve.work.Threads;
 import java.util.ArrayList;
@@ -28,13 +30,14 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Settles the mask of each copy of one call: the given one, else that of the copy which it
- * replaces, else that of the other copies of a pattern. So a refresh lets no new table through
- * unmasked.
+ * replaces, else that of its namespace or of the other copies of a pattern. So no later call lets a
+ * table into a masked environment unmasked.
  */
 final class MaskChoice {
   private final Catalogs catalogs;
   private final @Nullable Mask given;
   private final Map<TableName, Mask> existing = new ConcurrentHashMap<>();
+  private final Map<NamespaceName, Optional<Mask>> ofNamespaces = new ConcurrentHashMap<>();
   private volatile @Nullable RuntimeException unreadable;
   private volatile boolean hasSeenACopy;
 
@@ -57,7 +60,11 @@ final class MaskChoice {
             .flatMap(namespace -> catalogs.list(namespace).stream())
             .toList(),
         this::learnFrom);
-    if (given == null ? existing.isEmpty() : given.expressions().isEmpty()) {
+    boolean inherits =
+        !existing.isEmpty()
+            || runner.choice().namespaces().stream()
+                .anyMatch(from -> inherited(from, runner.namesakeOf(from)).isPresent());
+    if (given == null ? !inherits : given.expressions().isEmpty()) {
       return false;
     }
     List<Schema> schemas = new ArrayList<>();
@@ -78,6 +85,24 @@ final class MaskChoice {
     }
     requireEachColumnIn(schemas, "no Iceberg table of the pattern has the column");
     return true;
+  }
+
+  /** Has the namespaces of a pattern keep the given mask, also when their copies have expired. */
+  List<String> keepOn(List<NamespaceName> namespaces) {
+    List<NamespaceName> without = new ArrayList<>();
+    for (NamespaceName namespace : namespaces) {
+      if (given != null
+          && (!given.expressions().isEmpty() || Mask.of(catalogs, namespace).isPresent())
+          && !given.storeOn(catalogs, namespace)) {
+        without.add(namespace);
+      }
+    }
+    return without.isEmpty()
+        ? List.of()
+        : List.of(
+            "The catalog does not store the mask with "
+                + Sizes.some(without)
+                + ". Pass mask in every call that copies a table there.");
   }
 
   /** The mask of one copy, if it has any. */
@@ -125,12 +150,24 @@ final class MaskChoice {
       Optional<TableHandle> replaced) {
     return Optional.ofNullable(given)
         .or(() -> replaced.flatMap(table -> Mask.of(table.metadata())))
+        .or(() -> inherited(source.namespace(), copy.namespace()))
         .or(() -> Optional.of(ofNeighbours(copy)))
         .filter(mask -> !mask.expressions().isEmpty())
         .map(
             mask ->
                 new ColumnMask(
                     catalogs.spark(), source, schema, history, mask, maskedIn(replaced)));
+  }
+
+  /** A copy within one environment is not masked twice. */
+  private Optional<Mask> inherited(NamespaceName from, NamespaceName to) {
+    return ofNamespace(to)
+        .filter(mask -> !mask.expressions().isEmpty())
+        .filter(mask -> !ofNamespace(from).equals(Optional.of(mask)));
+  }
+
+  private Optional<Mask> ofNamespace(NamespaceName namespace) {
+    return ofNamespaces.computeIfAbsent(namespace, any -> Mask.of(catalogs, namespace));
   }
 
   private void learnFrom(TableName name) {

@@ -241,6 +241,7 @@ public final class SnapshotTableAction extends TableAction.OnPatterns<SnapshotTa
       RowChoice.requireATableThatFits(catalogs, source, choice.tables(), where);
     }
     List<Result> copies = runner.onPairs(target, location, copy, copy, null);
+    runner.note(masks.keepOn(viewCopies.stream().map(ViewCopies::to).toList()));
     Set<String> copied = copies.stream().map(Result::table).collect(Collectors.toSet());
     for (ViewCopies each : viewCopies) {
       List<String> viewNames =

@@ -98,6 +98,20 @@ record ViewCopies(Catalogs catalogs, TableRunner<?> runner, NamespaceName from) 
           note(
               "The view " + to().table(name) + " still reads %s, outside the copies.",
               readOutside(name).stream().map(TableName::toString).toList()));
+      notes.addAll(
+          note(
+              "The view "
+                  + to().table(name)
+                  + " cannot be read: it needs %s, which was not copied.",
+              CopiedViews.readsOf(catalogs, from.table(name)).stream()
+                  .map(CopiedViews.Read::name)
+                  .filter(runner.choice()::excludes)
+                  .filter(
+                      read ->
+                          copyOf(read).map(catalogs::kindOf).equals(Optional.of(TableKind.MISSING)))
+                  .map(TableName::toString)
+                  .distinct()
+                  .toList()));
     }
     notes.addAll(note("Skipped the views %s, whose names are taken.", skipped));
     notes.addAll(note("Left out the views %s, which are Spark's own and not Iceberg's.", others));

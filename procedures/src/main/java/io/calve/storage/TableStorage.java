@@ -23,6 +23,9 @@ import java.util.Optional;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
+import org.apache.hadoop.fs.FileStatus;
+import org.apache.hadoop.fs.FileSystem;
+import org.apache.hadoop.fs.Path;
 import org.apache.iceberg.ManifestFile;
 import org.apache.iceberg.hadoop.HadoopFileIO;
 import org.apache.iceberg.io.FileIO;
@@ -119,6 +122,27 @@ public record TableStorage(FileIO io, FileIO listing, Threads threads) {
       out.write(text.getBytes(UTF_8));
     } catch (IOException e) {
       throw new UncheckedIOException(e);
+    }
+  }
+
+  /** Those below a folder, where storage has any. */
+  public void deleteEmptyFolders(String folder) {
+    FileSystems.behind(io, folder, "deleteFile").ifPresent(store -> prune(store, new Path(folder)));
+  }
+
+  /** Returns whether it is empty now. */
+  private static boolean prune(FileSystem store, Path folder) {
+    try {
+      boolean isEmpty = true;
+      for (FileStatus entry : store.listStatus(folder)) {
+        isEmpty &=
+            entry.isDirectory()
+                && prune(store, entry.getPath())
+                && store.delete(entry.getPath(), false);
+      }
+      return isEmpty;
+    } catch (IOException goneOrInUse) {
+      return false;
     }
   }
 }

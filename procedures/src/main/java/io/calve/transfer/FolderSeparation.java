@@ -78,11 +78,12 @@ public final class FolderSeparation {
    * the table's folders hold any file at all.
    *
    * @param findFile gives one of the source's files that matches
+   * @return whether they hold any file
    */
-  public void checkHoldNoSharedFile(
+  public boolean checkHoldNoSharedFile(
       TableStorage storage, Function<Predicate<String>, Optional<String>> findFile) {
     if (own.stream().allMatch(folder -> isEmpty(storage, folder))) {
-      return;
+      return false;
     }
     List<Location> folders = own.stream().map(Location::of).toList();
     findFile
@@ -94,6 +95,7 @@ public final class FolderSeparation {
                       + " location, and write paths, that hold none of them.",
                   name, own.get(0), source, path);
             });
+    return true;
   }
 
   private static boolean isEmpty(TableStorage storage, String folder) {

@@ -83,7 +83,7 @@ class StoredFormatsTest {
     String list = "CALL system.list_snapshot_tables('sample.prod.t')";
     assertThat(lake.sql(list))
         .extracting(row -> row.<String>getAs("status"))
-        .containsExactlyInAnyOrder("live", "live", "missing");
+        .containsExactlyInAnyOrder("live", "live", "dropped");
 
     Row drop = lake.one("CALL system.drop_snapshot_table('sample.test.gone')");
     Row skip =

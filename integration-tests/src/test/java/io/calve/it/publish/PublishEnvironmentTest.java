@@ -107,4 +107,24 @@ class PublishEnvironmentTest {
         .map(row -> row.<String>getAs("status"))
         .toList();
   }
+
+  @Test
+  void aPatternThatTakesOnlyNewTablesPublishesThem() {
+    Lake lake = environment(Lake.fresh());
+    lake.sql("CREATE TABLE ${ns}_e.more.x USING iceberg AS SELECT 7 AS id");
+
+    lake.sql("CALL system.publish_snapshot_table('${ns}_e.more.*')");
+
+    assertThat(lake.rows("SELECT id FROM ${ns}.more.x")).containsExactly("7");
+    assertThat(lake.rows("SELECT v FROM ${ns}.a")).containsExactly("old");
+  }
+
+  @Test
+  void aRenamedCopyIsNotTakenForADroppedOne() {
+    Lake lake = environment(Lake.fresh());
+    lake.sql("ALTER TABLE ${ns}_e.a RENAME TO " + lake.ns().substring("lake.".length()) + "_e.a2");
+
+    assertThat(Lake.notes(lake.sql(PUBLISH.formatted("")).get(0))).doesNotContain("without one");
+    assertThat(lake.rows("SELECT v FROM ${ns}.a")).containsExactly("ours");
+  }
 }

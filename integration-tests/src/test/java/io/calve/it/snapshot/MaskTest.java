@@ -6,9 +6,12 @@ import io.calve.it.support.CatalogKind;
 import io.calve.it.support.EverySparkLine;
 import io.calve.it.support.Lake;
 import io.calve.it.support.StoredBytes;
+import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -196,5 +199,73 @@ class MaskTest {
 
   private static String copy(String from, String to, String more) {
     return "CALL system.snapshot_table('${ns}.%s', '${ns}.%s'%s)".formatted(from, to, more);
+  }
+
+  @ParameterizedTest
+  @EnumSource(names = {"JDBC", "REST"})
+  void everyLaterCopyIntoAMaskedNamespaceIsMasked(CatalogKind kind) {
+    Lake in = Lake.fresh(kind);
+    in.run("CREATE NAMESPACE ${ns}.p", "CREATE NAMESPACE ${ns}.p.mart");
+    people(in, "p.t");
+    in.run(
+        "CREATE VIEW ${ns}.p.mart.v AS SELECT email FROM ${ns}.p.t",
+        copy("p.**", "d.**", ", views => true" + MASK));
+
+    in.refused(copy("p.mart.*", "d.mart.*", REFRESH + ", views => true"), "CALVE_INVALID_MASK");
+    people(in, "p.mart.x");
+    in.run(
+        "DROP VIEW ${ns}.p.mart.v",
+        "DROP TABLE ${ns}.d.t",
+        copy("p.*", "d.*", REFRESH),
+        copy("p.mart.*", "d.mart.*", REFRESH),
+        "CREATE TABLE ${ns}.d.y SHALLOW CLONE ${ns}.p.t",
+        "CREATE TABLE ${ns}.d.z SHALLOW CLONE ${ns}.d.y");
+
+    for (String name : List.of("t", "mart.v", "mart.x", "y", "z")) {
+      assertThat(in.rows("SELECT email FROM ${ns}.d." + name)).containsExactly("user1", "user2");
+    }
+    assertThat(in.rows("SELECT DISTINCT _file LIKE '%/d/y/%' FROM ${ns}.d.z"))
+        .containsExactly("true");
+    in.run("CALL system.drop_snapshot_table('${ns}.d.**')", copy("p.**", "d.**", ""));
+    assertThat(in.rows("SELECT email FROM ${ns}.d.t")).containsExactly("a@secret", "b@secret");
+  }
+
+  @Test
+  void noValueStaysInTheNameOfAFolderOrOfABorrowedOne() throws IOException {
+    lake.run(
+        "INSERT OVERWRITE DIRECTORY '${dir}/in/email=secret' USING parquet SELECT 1 AS id",
+        "CALL system.register_files('${ns}.t', '${dir}/in/email=secret')",
+        copy("t", "c", ""),
+        "INSERT INTO ${ns}.c VALUES (2, 'secret')",
+        copy("t", "c", REFRESH + MASK));
+
+    assertThat(lake.rows("SELECT * FROM ${ns}.c")).containsExactly("1|user1");
+    assertThat(StoredBytes.holding(lake.folderOf("c"), "secret")).isEmpty();
+    try (Stream<Path> all = Files.walk(lake.folderOf("c"))) {
+      assertThat(all).noneMatch(path -> path.toString().contains("secret"));
+    }
+  }
+
+  @Test
+  void theFilesOfADroppedTableInItsFolderAreNamed() {
+    people(lake, "t");
+    lake.run("CREATE TABLE ${ns}.c DEEP CLONE ${ns}.t", "DROP TABLE ${ns}.c");
+
+    assertThat(Lake.notes(lake.one(copy("t", "c", MASK)))).contains("may have real values");
+    assertThat(Lake.notes(lake.one(copy("t", "d", MASK)))).doesNotContain("real values");
+  }
+
+  @Test
+  void aTableThatWasBuiltAmongMaskedCopiesIsNotPublished() {
+    people(lake, "p.t");
+    lake.run(
+        copy("p.*", "d.*", MASK),
+        "CREATE TABLE ${ns}.d.n USING iceberg AS SELECT * FROM ${ns}.d.t");
+
+    lake.refused(
+        "CALL system.publish_snapshot_table('${ns}.d.*', exclude => '${ns}.d.t')",
+        "CALVE_MASKED_COPY",
+        "d.n");
+    assertThat(lake.exists("p.n")).isFalse();
   }
 }

@@ -94,4 +94,17 @@ class NamespaceViewsTest {
   private static String copy(Lake to, String more) {
     return "CALL system.snapshot_table('${ns}.*', '" + to.ns() + ".*'" + more + ")";
   }
+
+  @Test
+  void aViewOfAnExcludedTableIsNamed() {
+    Lake test = Lake.fresh();
+    prod.run(
+        "CREATE TABLE ${ns}.big USING iceberg AS SELECT 1 AS id",
+        "CREATE VIEW ${ns}.v AS SELECT * FROM ${ns}.big");
+
+    List<Row> result = prod.sql(copy(test, ", views => true, exclude => '${ns}.big'"));
+
+    assertThat(Lake.notes(result.get(0)))
+        .contains("v cannot be read: it needs " + prod.name("big"));
+  }
 }
