@@ -3,6 +3,7 @@ package io.calve.format;
 import io.calve.format.FileInspector.SourceFile;
 import io.calve.format.Problem.Kind;
 import io.calve.format.Problem.RefusalException;
+import io.calve.format.content.FileLayout;
 import io.calve.format.content.Footer;
 import io.calve.format.content.ValueType;
 import io.calve.format.schema.FieldMatch;
@@ -12,13 +13,19 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
+import org.apache.iceberg.FileFormat;
 import org.jspecify.annotations.Nullable;
 
 /** One file on its way into the table: its schema bound, and what its folders say about it. */
 public final class CandidateFile {
+  /** A text file names its columns row by row, and is judged for them there. */
+  private static final FileLayout NO_COLUMNS =
+      new FileLayout(FileFormat.AVRO, List.of(), List.of());
+
   private final TableRules rules;
   private final SourceFile file;
-  private final Footer footer;
+  private final @Nullable Footer footer;
   private final SchemaBinding binding;
   private final Map<String, @Nullable String> folders = new HashMap<>();
   private final Map<Integer, @Nullable Object> constants = new HashMap<>();
@@ -27,15 +34,16 @@ public final class CandidateFile {
   public CandidateFile(
       TableRules rules,
       SourceFile file,
-      Footer footer,
+      @Nullable Footer footer,
       Map<String, @Nullable String> folderValues) {
     this.rules = rules;
     this.file = file;
     this.footer = footer;
-    this.binding = rules.bind(footer.layout());
+    this.binding = rules.bind(footer == null ? NO_COLUMNS : footer.layout());
     folderValues.forEach((key, text) -> folders.put(FieldsByName.fold(key), text));
     for (Problem problem : binding.problems()) {
       if (problem.kind() != Kind.EXTRA_COLUMN
+          || footer == null
           || !footer.isPandasIndex(String.valueOf(problem.column()))) {
         problems.add(problem);
       }
@@ -45,6 +53,10 @@ public final class CandidateFile {
       if (problem != null) {
         problems.add(problem);
       }
+    }
+    if (footer == null) {
+      problems.removeIf(
+          each -> each.kind() == Kind.NO_COMMON_COLUMN || each.kind() == Kind.MISSING_COLUMN);
     }
   }
 
@@ -68,7 +80,7 @@ public final class CandidateFile {
   }
 
   public Footer footer() {
-    return footer;
+    return Objects.requireNonNull(footer);
   }
 
   public SchemaBinding binding() {
@@ -84,6 +96,11 @@ public final class CandidateFile {
   public @Nullable Object constant(FieldMatch match) {
     int id = match.field().fieldId();
     return constants.containsKey(id) ? constants.get(id) : match.defaultValue();
+  }
+
+  /** Whether a folder gives this column, which the file lacks. */
+  public boolean hasFolder(FieldMatch match) {
+    return constants.containsKey(match.field().fieldId());
   }
 
   boolean hasFolder(Partitioner.Field field) {

@@ -120,8 +120,10 @@ public final class FileCheck implements Serializable {
     Problem unusable = unusable(file);
     if (unusable != null) {
       return new Verdict.Refused(List.of(unusable));
-    } else if (footer == null || footer.rowCount() == 0) {
+    } else if (!file.hasRows()) {
       return new Verdict.Ignored();
+    } else if (footer == null) {
+      return new Verdict.Rewritable(List.of());
     }
     try {
       return new FileExamination(new CandidateFile(rules(), file, footer, folderValues)).verdict();

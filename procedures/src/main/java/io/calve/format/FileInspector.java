@@ -9,6 +9,7 @@ import io.calve.format.content.PerSchemaCache;
 import io.calve.format.orc.OrcFooters;
 import io.calve.format.parquet.ParquetFooters;
 import io.calve.format.schema.FileSchema;
+import io.calve.format.text.TextSource;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.util.regex.Pattern;
@@ -47,9 +48,9 @@ public final class FileInspector {
       Footer footer = length == 0 ? null : bytes.decode(() -> footer(bytes));
       FileSchema schema =
           footer == null ? FileSchema.EMPTY : schemas.get(footer.layout(), FileSchema::of);
-      return new SourceFile(bytes, footer, schema, null);
+      return new SourceFile(bytes, footer, null, schema, null);
     } catch (BadContentException e) {
-      return new SourceFile(bytes, null, FileSchema.EMPTY, Problem.of(e));
+      return new SourceFile(bytes, null, null, FileSchema.EMPTY, Problem.of(e));
     } finally {
       bytes.releaseTail();
     }
@@ -99,11 +100,16 @@ public final class FileInspector {
   /**
    * What was found at a path: a data file with its footer, an unusable one, or something else.
    *
+   * @param text what a readable CSV or JSON file has in place of a footer
    * @param schema empty unless this is a readable data file
    * @param problem why a data file has no footer; null for one that has, and for any other content
    */
   public record SourceFile(
-      FileBytes bytes, @Nullable Footer footer, FileSchema schema, @Nullable Problem problem) {
+      FileBytes bytes,
+      @Nullable Footer footer,
+      @Nullable TextSource text,
+      FileSchema schema,
+      @Nullable Problem problem) {
     public String path() {
       return bytes.path();
     }
@@ -112,7 +118,15 @@ public final class FileInspector {
       return bytes.length();
     }
 
-    /** Null unless this is a readable data file. */
+    public boolean isData() {
+      return footer != null || text != null;
+    }
+
+    public boolean hasRows() {
+      return footer == null ? text != null && text.hasRows() : footer.rowCount() > 0;
+    }
+
+    /** Null unless this is a readable data file with a footer. */
     public @Nullable FileFormat format() {
       return footer == null ? null : footer.layout().format();
     }

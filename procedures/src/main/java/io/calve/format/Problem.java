@@ -9,8 +9,10 @@ import org.jspecify.annotations.Nullable;
  * One reason why a file cannot go into a table as it is.
  *
  * @param example what is particular to one file, and so no part of {@link #groupKey}
+ * @param line where the row starts in a text file; else 0
  */
-public record Problem(Kind kind, @Nullable String column, String finding, @Nullable String example)
+public record Problem(
+    Kind kind, @Nullable String column, String finding, @Nullable String example, long line)
     implements Serializable {
   private static final int MAX_EXAMPLE = 80;
   private static final String REWRITE =
@@ -39,6 +41,23 @@ public record Problem(Kind kind, @Nullable String column, String finding, @Nulla
             + " the file's type."),
     VALUE_WOULD_CHANGE("Correct the value, or use a column type that holds it."),
     FOLDER("Move the file to the folder that matches its rows."),
+    NOT_THIS_TEXT("Narrow the source, as with *.csv, or pass on_incompatible => 'skip'."),
+    CUT_SHORT("Mend the line, or call again once the file is fully written."),
+    ENCODING("Pass the file's encoding, as in options => map('encoding', 'windows-1252')."),
+    CSV_LAYOUT(
+        "Mend the file, or pass in options what it has: another separator as sep, lines above the header as skipRows, or no header as header = false."),
+    LONG_ROW("Check the line for a quote that is never closed, or load the file with Spark."),
+    UNNAMED_COLUMN(
+        "Name it, or pass extra_columns => 'ignore'. For lines above the header, pass skipRows in options."),
+    CSV_QUOTE(
+        "Double it, or pass the file's escape or quote in options, such as a backslash as escape."),
+    NOT_JSON("Mend the line. A file holds objects, one after the other or in an array."),
+    NUMBER(
+        "Correct it, or pass in options the locale of such numbers (as de-DE or en-US), or the nullValue that it stands for."),
+    DATE(
+        "Correct it, or pass in options its dateFormat or timestampFormat (as dd/MM/yyyy), or the nullValue that it stands for."),
+    LOCAL_TIME(
+        "Write it with an offset, or pass in options a timeZone that has no such change, as UTC."),
     NEEDS_CONVERSION(REWRITE),
     NEEDS_FILLING(REWRITE),
     NEEDS_SPLITTING(REWRITE);
@@ -51,7 +70,7 @@ public record Problem(Kind kind, @Nullable String column, String finding, @Nulla
   }
 
   public Problem(Kind kind, @Nullable String column, String finding) {
-    this(kind, column, finding, null);
+    this(kind, column, finding, null, 0);
   }
 
   public static Problem of(BadContentException failure) {
@@ -65,7 +84,16 @@ public record Problem(Kind kind, @Nullable String column, String finding, @Nulla
   }
 
   public Problem suchAs(String text) {
-    return new Problem(kind, column, finding, StringUtils.abbreviate(text, MAX_EXAMPLE));
+    return new Problem(kind, column, finding, StringUtils.abbreviate(text, MAX_EXAMPLE), line);
+  }
+
+  public Problem inLine(long number) {
+    return new Problem(kind, column, finding, example, number);
+  }
+
+  /** Whether it may only be that the file is not fully written yet. */
+  public boolean mayPass() {
+    return kind == Kind.DAMAGED || kind == Kind.CUT_SHORT;
   }
 
   /** The same text for the same fault in any file. */
@@ -79,7 +107,9 @@ public record Problem(Kind kind, @Nullable String column, String finding, @Nulla
 
   @Override
   public String toString() {
-    String subject = column == null ? "" : "column `" + column + "` ";
+    String subject =
+        (line == 0 ? "" : "line " + line + ": ")
+            + (column == null ? "" : "column `" + column + "` ");
     return subject + finding + (example == null ? "" : " (" + example + ")") + ". " + kind.remedy;
   }
 

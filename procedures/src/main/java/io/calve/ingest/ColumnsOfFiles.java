@@ -54,7 +54,7 @@ public final class ColumnsOfFiles implements Serializable {
   }
 
   void add(ListedFile file, FileSchema columns) {
-    if (columns.isEmpty()) {
+    if (columns.equals(FileSchema.EMPTY)) {
       return;
     }
     schema = schema.union(columns);

@@ -5,10 +5,11 @@ import io.calve.format.FileCheck.Verdict;
 import io.calve.format.FileInspector;
 import io.calve.format.FileInspector.SourceFile;
 import io.calve.format.Problem;
-import io.calve.format.content.FileBytes;
 import io.calve.format.rewrite.FileRewriter;
 import io.calve.format.rewrite.FileRewriter.RewriteResult;
 import io.calve.format.schema.FileSchema;
+import io.calve.format.text.TextFormat;
+import io.calve.format.text.TextSource;
 import io.calve.ingest.NewFile.FileBatch;
 import io.calve.ingest.RejectedFiles.Reason;
 import io.calve.ingest.TaskOutput.ManifestDestination;
@@ -25,7 +26,6 @@ import java.util.EnumMap;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Set;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
@@ -42,8 +42,10 @@ public final class FileAdmitter implements Serializable {
   private static final int ENTRIES_AT_ONCE = 64;
   private static final Reason VANISHED =
       Reason.of("The file cannot be opened: it was moved, deleted or locked after it was listed.");
+
   private static final Reason NOT_DATA =
-      Reason.ofIncomplete("The file is not Parquet, ORC or Avro, or is not yet fully written.");
+      Reason.ofIncomplete(
+          "The file is not Parquet, ORC or Avro, or is not yet fully written. For CSV or JSON, pass format.");
 
   /** What a part of the files came to. */
   record Outcome(IngestCounts counts, TaskOutput.Files files) implements Serializable {}
@@ -60,6 +62,8 @@ public final class FileAdmitter implements Serializable {
       return file.listed();
     }
   }
+
+  private record Rewritten(SourceFile content, long fingerprint, RewriteResult result) {}
 
   private final ReadSettings reading;
   private final FileCheck anyFormat;
@@ -177,6 +181,11 @@ public final class FileAdmitter implements Serializable {
     } else {
       counts.ignore();
       counts.findings().add(IngestNotes.Kind.NOT_DATA, file.path());
+      if (judged.isData()) {
+        counts.noteData();
+      } else if (TextFormat.suggestedBy(file.path()).isPresent()) {
+        counts.findings().add(IngestNotes.Kind.TEXT, file.path());
+      }
     }
   }
 
@@ -187,13 +196,13 @@ public final class FileAdmitter implements Serializable {
     if (verdict instanceof Verdict.Ignored) {
       return isMeantAsData(judged) ? List.of(NOT_DATA) : List.of();
     } else if (verdict instanceof Verdict.Rewritable rewritable) {
-      Remedies remedies = remedies(judged.file(), rewritable.problems());
+      Remedies remedies = remedies(judged.listed(), judged.file().content(), rewritable.problems());
       boolean widens = reasons.isEmpty() && remedies.askForWidening(counts);
       if (widens || !options.rewrites() || !reasons.isEmpty()) {
         reasons.addAll(remedies.reasons());
       }
     } else if (verdict instanceof Verdict.Refused refused) {
-      Remedies remedies = remedies(judged.file(), refused.problems());
+      Remedies remedies = remedies(judged.listed(), judged.file().content(), refused.problems());
       if (reasons.isEmpty()) {
         remedies.askForWidening(counts);
       }
@@ -219,7 +228,7 @@ public final class FileAdmitter implements Serializable {
       return new Judged(file, FileSchema.EMPTY, false, 0, folders, null);
     }
     Verdict verdict =
-        unlessVanished("read", listed, () -> check(listed).check(content, folders.byKey()));
+        unlessVanished("read", listed, () -> verdictOn(listed, content, folders.byKey()));
     // A small file was read whole, and so is copied from memory.
     if (options.copies(listed) || !(verdict instanceof Verdict.InPlace)) {
       file.keep(content);
@@ -227,10 +236,26 @@ public final class FileAdmitter implements Serializable {
     return new Judged(
         file,
         content.schema(),
-        content.format() != null,
+        content.isData(),
         content.bytes().endFingerprint(),
         folders,
         verdict);
+  }
+
+  private Verdict verdictOn(
+      ListedFile listed, SourceFile content, Map<String, @Nullable String> folders) {
+    TextSource text = content.text();
+    // The columns of a file that is skipped must not reach the table, so its values are tried
+    // first.
+    if (text != null
+        && text.format().infers()
+        && options.skips()
+        && new FileRewriter(check(listed), reading.io(), destination.locations(), "")
+                .rehearse(content, folders)
+            instanceof RewriteResult.Refused refused) {
+      return new Verdict.Refused(refused.problems());
+    }
+    return check(listed).check(content, folders);
   }
 
   /**
@@ -254,38 +279,23 @@ public final class FileAdmitter implements Serializable {
   }
 
   private void rewrite(ListedFile file, IngestCounts counts, TaskOutput output) {
-    // Taken first: should the file change meanwhile, the next call finds it changed.
-    Long fingerprint =
-        destination.rehearsal()
-            ? Long.valueOf(0)
-            : unlessVanished("read", file, () -> fingerprint(file));
-    RewriteResult rewrite = unlessVanished("rewrite", file, () -> rewrite(file, output));
+    Rewritten done = unlessVanished("rewrite", file, () -> rewrite(file, output));
     synchronized (output) {
-      if (rewrite instanceof RewriteResult.Written written) {
+      if (done == null) {
+        counts.reject(reading.nameOf(file), file.length(), List.of(VANISHED));
+      } else if (done.result() instanceof RewriteResult.Written written) {
         counts.addRewritten(written.records());
         TakenFiles.noteReplacement(file, options, counts);
-        output.add(
-            file,
-            Placement.REWRITTEN,
-            Objects.requireNonNullElse(fingerprint, 0L),
-            written.files());
-      } else if (rewrite instanceof RewriteResult.Refused refused) {
-        Remedies remedies =
-            remedies(
-                new NewFile(file, reading, new FileInspector(reading.io())), refused.problems());
+        output.add(file, Placement.REWRITTEN, done.fingerprint(), written.files());
+      } else if (done.result() instanceof RewriteResult.Refused refused) {
+        Remedies remedies = remedies(file, done.content(), refused.problems());
         remedies.askForWidening(counts);
         counts.reject(reading.nameOf(file), file.length(), remedies.reasons());
-      } else {
-        counts.reject(reading.nameOf(file), file.length(), List.of(VANISHED));
       }
     }
   }
 
-  private long fingerprint(ListedFile file) {
-    return FingerprintedInput.ofWholeFile(new FileBytes(reading.io(), file.path(), file.length()));
-  }
-
-  private RewriteResult rewrite(ListedFile file, TaskOutput output) {
+  private Rewritten rewrite(ListedFile file, TaskOutput output) {
     FileRewriter rewriter =
         new FileRewriter(
             check(file),
@@ -293,9 +303,14 @@ public final class FileAdmitter implements Serializable {
             destination.locations(),
             output.prefixFor(file, Placement.REWRITTEN));
     Map<String, @Nullable String> values = folderRules.apply(file, reading.sourceOf(file)).byKey();
+    SourceFile content = reading.inspect(new FileInspector(reading.io()), file, false);
+    // Taken first: should the file change meanwhile, the next call finds it changed.
     return destination.rehearsal()
-        ? rewriter.rehearse(file.path(), file.length(), values)
-        : rewriter.rewrite(file.path(), file.length(), values);
+        ? new Rewritten(content, 0, rewriter.rehearse(content, values))
+        : new Rewritten(
+            content,
+            FingerprintedInput.ofWholeFile(content.bytes()),
+            rewriter.rewrite(content, values));
   }
 
   private <T> @Nullable T unlessVanished(String verb, ListedFile file, Supplier<T> request) {
@@ -314,11 +329,11 @@ public final class FileAdmitter implements Serializable {
     return format == null ? anyFormat : byFormat.getOrDefault(format, anyFormat);
   }
 
-  private Remedies remedies(NewFile file, List<Problem> problems) {
-    ListedFile listed = file.listed();
+  private Remedies remedies(
+      ListedFile listed, @Nullable SourceFile content, List<Problem> problems) {
     // The table for a Hive table's folders has the columns that it has.
     boolean mayWiden = reading.sourceOf(listed).kind() != FileSource.Kind.PARTITION;
-    return Remedies.of(problems, mayWiden ? file.content() : null, check(listed), options);
+    return Remedies.of(problems, mayWiden ? content : null, check(listed), options);
   }
 
   /**

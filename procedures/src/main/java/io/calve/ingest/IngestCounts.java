@@ -13,6 +13,7 @@ import java.util.Collections;
 import java.util.Comparator;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import org.apache.iceberg.DataFile;
@@ -39,6 +40,7 @@ public final class IngestCounts implements Serializable {
   private long alreadyRegistered;
   private long ignored;
   private boolean unrecorded;
+  private boolean hasData;
 
   void add(DataFile file, Set<ColumnInFile> needed) {
     addedFiles++;
@@ -60,6 +62,16 @@ public final class IngestCounts implements Serializable {
   /** Takes back the count of a known file, which has proved to hold other content. */
   void removeKnown() {
     alreadyRegistered--;
+  }
+
+  /** For a file of Parquet, ORC or Avro that is known or has no rows. */
+  void noteData() {
+    hasData = true;
+  }
+
+  /** A CSV or JSON file that was ignored, if there was no other data. */
+  public Optional<String> onlyText() {
+    return findings.firstText().filter(any -> !hasData && !addsFiles() && rejections.count() == 0);
   }
 
   void addReplaced(String key) {
@@ -134,6 +146,7 @@ public final class IngestCounts implements Serializable {
     alreadyRegistered += other.alreadyRegistered;
     ignored += other.ignored;
     unrecorded |= other.unrecorded;
+    hasData |= other.hasData;
     return this;
   }
 

@@ -4,6 +4,7 @@ import java.io.Serializable;
 import java.util.ArrayList;
 import java.util.EnumMap;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
 
@@ -13,7 +14,8 @@ final class IngestNotes implements Serializable {
 
   /** Each with its note, in which %s stands for the examples. */
   enum Kind {
-    NOT_DATA("Ignored files that hold no rows of Parquet, ORC or Avro: %s."),
+    NOT_DATA("Ignored files that hold no rows of data: %s."),
+    TEXT("CSV and JSON are loaded only if format names them: %s."),
     UNFINISHED("Ignored files whose names say that they are still being written: %s."),
     SUBFOLDER("Subfolders of a partition were not read, as Spark does not read them: %s."),
     UNUSED_FOLDER_KEY("The table has no column for the folder keys %s, so they were not used."),
@@ -42,6 +44,10 @@ final class IngestNotes implements Serializable {
   /** Every one, and not only examples. */
   Set<String> foreignLogs() {
     return examples.getOrDefault(Kind.FOREIGN_LOG, new TreeSet<>());
+  }
+
+  Optional<String> firstText() {
+    return Optional.ofNullable(examples.get(Kind.TEXT)).map(TreeSet::first);
   }
 
   void addAll(IngestNotes other) {

@@ -1,5 +1,6 @@
 package io.calve.ingest;
 
+import io.calve.format.text.TextFormat;
 import io.calve.ingest.FilteredFiles.KnownFile;
 import io.calve.ingest.RejectedFiles.Reason;
 import io.calve.ingest.list.FileSource;
@@ -48,6 +49,9 @@ final class KnownFileFilter {
         reading.retrying("read", "the ledger", () -> lookUp(file)).orElse(null);
     if (found != null) {
       counts.addKnown(found.recorded());
+      if (TextFormat.suggestedBy(file.path()).isEmpty()) {
+        counts.noteData();
+      }
       KnownFile again = new KnownFile(file, found.entry());
       if (again.mayHaveChanged() || known.isCorrectedElsewhere(found.entry())) {
         result.addDoubtful(again);

@@ -55,8 +55,8 @@ final class NewFile {
       return content;
     }
     try {
-      String path = listed.path();
-      return reading.retrying("read", path, () -> inspector.inspect(path, listed.length()));
+      return reading.retrying(
+          "read", listed.path(), () -> reading.inspect(inspector, listed, true));
     } catch (RuntimeException e) {
       if (!Absence.caused(e)) {
         throw e;

@@ -5,6 +5,10 @@ import io.calve.error.CalveException;
 import io.calve.error.CloudErrors;
 import io.calve.error.ErrorCode;
 import io.calve.error.Failures;
+import io.calve.format.FileInspector;
+import io.calve.format.FileInspector.SourceFile;
+import io.calve.format.text.TextFormat;
+import io.calve.format.text.TextSource;
 import io.calve.ingest.list.FileSource;
 import io.calve.ingest.list.ListedFile;
 import io.calve.ingest.list.SourceWalk;
@@ -26,6 +30,19 @@ public record ReadSettings(List<FileSource> sources, FileIO io, Threads threads,
     implements Serializable {
   FileSource sourceOf(ListedFile file) {
     return sources.get(file.source());
+  }
+
+  /**
+   * Opens a file as what its source says it is.
+   *
+   * @param forColumns whether a text file's columns are wanted, if the call infers any
+   */
+  SourceFile inspect(FileInspector inspector, ListedFile file, boolean forColumns) {
+    TextFormat text = sourceOf(file).text();
+    return text == null
+        ? inspector.inspect(file.path(), file.length())
+        : TextSource.inspect(
+            io, file.path(), file.length(), forColumns ? text : text.inferring(false));
   }
 
   /** The threads that suit the store of a file. */

@@ -5,6 +5,7 @@ import io.calve.format.FileCheck;
 import io.calve.format.FileInspector.SourceFile;
 import io.calve.format.Problem;
 import io.calve.format.content.Footer;
+import io.calve.format.text.TextSource;
 import io.calve.ingest.FileAdmitter.IngestOptions;
 import io.calve.ingest.RejectedFiles.Reason;
 import java.util.ArrayList;
@@ -26,6 +27,13 @@ record Remedies(List<Problem> problems, Map<Problem, Widening> widenings, Ingest
       CandidateFile candidate = new CandidateFile(check.rules(), file, footer, Map.of());
       for (Problem problem : problems) {
         Widening.mending(problem, candidate, options.rewrites())
+            .ifPresent(widening -> widenings.put(problem, widening));
+      }
+    }
+    TextSource text = file == null ? null : file.text();
+    if (text != null) {
+      for (Problem problem : problems) {
+        Widening.mending(problem, check.rules().schema(), text.format())
             .ifPresent(widening -> widenings.put(problem, widening));
       }
     }
@@ -53,8 +61,7 @@ record Remedies(List<Problem> problems, Map<Problem, Widening> widenings, Ingest
       Widening widening = options.widens() ? null : widenings.get(problem);
       String advice =
           widening == null ? "" : " Or pass widen_columns => true to " + widening.advice() + ".";
-      reasons.add(
-          new Reason(problem.groupKey(), problem + advice, problem.kind() == Problem.Kind.DAMAGED));
+      reasons.add(new Reason(problem.groupKey(), problem + advice, problem.mayPass()));
     }
     return reasons;
   }

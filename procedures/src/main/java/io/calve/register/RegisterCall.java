@@ -8,6 +8,7 @@ import io.calve.error.CloudErrors;
 import io.calve.error.ErrorCode;
 import io.calve.error.Failures;
 import io.calve.error.Secrets;
+import io.calve.format.text.TextFormat;
 import io.calve.ingest.IngestCounts;
 import io.calve.ingest.RejectedFiles;
 import io.calve.ingest.list.FileSource;
@@ -71,6 +72,7 @@ final class RegisterCall {
   private Result attempt() {
     RegisterPlan kept = plan != null && catchUp(plan) ? plan : null;
     RegisterPlan ready = kept == null ? newPlan() : kept;
+    ready.counts().onlyText().ifPresent(this::refuseText);
     RejectedFiles rejections = ready.counts().rejections();
     if (arguments.dryRun()) {
       return result(ready, null);
@@ -150,6 +152,12 @@ final class RegisterCall {
     boolean replaced = table != null && table.ledgerWasReplaced();
     startOver();
     return replaced;
+  }
+
+  private void refuseText(String path) {
+    throw ErrorCode.INVALID_ARGUMENT.exception(
+        "Cannot register files into %s: the source has no Parquet, ORC or Avro, but text such as %s. To load that, pass format => '%s'.",
+        arguments.table(), path, TextFormat.suggestedBy(path).orElseThrow());
   }
 
   private CalveException refusal(RejectedFiles rejections) {
@@ -263,7 +271,7 @@ final class RegisterCall {
 
     /** Whether the call goes on without a file that is incompatible. */
     boolean skips() {
-      return skipRejected || onIncompatible == OnIncompatible.SKIP;
+      return skipRejected || onIncompatible.skips();
     }
 
     /** The files that the call must not add to a table. */

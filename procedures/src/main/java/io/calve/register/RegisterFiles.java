@@ -16,6 +16,9 @@ import io.calve.retention.RetentionPolicy;
 import io.calve.text.Keywords;
 import io.calve.text.StoredRecord;
 import io.calve.transaction.Staging;
+import io.calve.work.Settings;
+import java.time.ZoneId;
+import java.time.ZoneOffset;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.LinkedHashMap;
@@ -70,6 +73,7 @@ public final class RegisterFiles extends TableAction<RegisterFiles> {
   private final List<String> files = new ArrayList<>();
   private final Map<String, String> properties = new LinkedHashMap<>();
   private final Map<String, String> partitionFilter = new LinkedHashMap<>();
+  private final Map<String, String> options = new LinkedHashMap<>();
   private @Nullable SourceFormat format;
   private @Nullable Schema schema;
   private @Nullable Partitioning partitioning;
@@ -111,7 +115,16 @@ public final class RegisterFiles extends TableAction<RegisterFiles> {
     return with("source", files);
   }
 
-  /** Rejects files of another format than {@code parquet}, {@code orc} or {@code avro}. */
+  /** Adds options for reading CSV or JSON, under the names that Spark's readers give them. */
+  public RegisterFiles options(Map<String, String> values) {
+    options.putAll(values);
+    return with("options", options);
+  }
+
+  /**
+   * The format of every file: {@code parquet}, {@code orc}, {@code avro}, or {@code csv} or {@code
+   * json}, which are read only if named here.
+   */
   public RegisterFiles format(String name) {
     this.format = Keywords.parse(SourceFormat.class, "format", name);
     return with("format", name);
@@ -176,7 +189,10 @@ public final class RegisterFiles extends TableAction<RegisterFiles> {
     return with("partition_filter", partitionFilter);
   }
 
-  /** For a file that would not read back exactly: {@code fail}, {@code skip} or {@code rewrite}. */
+  /**
+   * For a file that would not read back exactly: {@code fail}, {@code skip}, {@code rewrite} or
+   * {@code rewrite_or_skip}.
+   */
   public RegisterFiles onIncompatible(String mode) {
     this.onIncompatible = Keywords.parse(OnIncompatible.class, "on_incompatible", mode);
     return with("on_incompatible", mode);
@@ -247,6 +263,12 @@ public final class RegisterFiles extends TableAction<RegisterFiles> {
     return with("skip_rejected", enabled);
   }
 
+  /** Refuses now the options that do not suit the format, as {@link #execute} would. */
+  public RegisterFiles checkOptions() {
+    new SourceFormat.Named("", format).toSource(FileSource.Kind.FILE, options, ZoneOffset.UTC);
+    return this;
+  }
+
   /** Runs the action. It fails only with a {@link CalveException}. */
   public Result execute() {
     return this.<Result>run(
@@ -267,8 +289,17 @@ public final class RegisterFiles extends TableAction<RegisterFiles> {
 
   private List<FileSource> sources() {
     List<FileSource> all = new ArrayList<>();
-    sources.forEach(source -> all.add(SourceFormat.search(source, format)));
-    files.forEach(file -> all.add(FileSource.file(file, SourceFormat.toIceberg(format))));
+    ZoneId zone = Settings.zone(catalogs.spark());
+    sources.forEach(
+        source ->
+            all.add(
+                SourceFormat.Named.parse(source, format)
+                    .toSource(FileSource.Kind.SEARCH, options, zone)));
+    files.forEach(
+        file ->
+            all.add(
+                new SourceFormat.Named(file, format)
+                    .toSource(FileSource.Kind.FILE, options, zone)));
     if (all.isEmpty()) {
       throw ErrorCode.INVALID_ARGUMENT.exception(
           "source names nothing. Pass a file, a folder or a glob, or an array of them.");
@@ -291,9 +322,10 @@ public final class RegisterFiles extends TableAction<RegisterFiles> {
         retryCount,
         dryRun,
         force,
-        copyFiles,
+        // No text file stays in place.
+        copyFiles || (!all.isEmpty() && all.stream().allMatch(source -> source.text() != null)),
         Objects.requireNonNullElse(
-            onChanged, onIncompatible == OnIncompatible.SKIP ? OnChanged.SKIP : OnChanged.FAIL),
+            onChanged, onIncompatible.skips() ? OnChanged.SKIP : OnChanged.FAIL),
         skipRejected);
   }
 

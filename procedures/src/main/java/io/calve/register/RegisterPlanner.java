@@ -4,6 +4,7 @@ import io.calve.catalog.TableFormat;
 import io.calve.error.CalveException;
 import io.calve.error.ErrorCode;
 import io.calve.format.FileCheck;
+import io.calve.format.text.TextFormat;
 import io.calve.ingest.ColumnsOfFiles;
 import io.calve.ingest.FileAdmitter;
 import io.calve.ingest.FileAdmitter.IngestOptions;
@@ -19,7 +20,6 @@ import io.calve.ledger.PathKeys;
 import io.calve.ownership.Borrowing;
 import io.calve.records.RecordKind;
 import io.calve.register.RegisterCall.RegisterArguments;
-import io.calve.register.RegisterProcedures.OnIncompatible;
 import io.calve.storage.Location;
 import io.calve.work.Jobs;
 import io.calve.work.Settings;
@@ -80,10 +80,20 @@ final class RegisterPlanner {
 
   private ReadSettings readingFor(TargetTable target) {
     return new ReadSettings(
-        arguments.sources(),
+        arguments.sources().stream().map(this::withInference).toList(),
         reader.beside(target.io(), target.metadata()),
         Threads.of(found.spark()),
         arguments.retries(found.metadata().properties()));
+  }
+
+  /** A text file is read twice only if the table is to get columns from it. */
+  private FileSource withInference(FileSource source) {
+    TextFormat text = source.text();
+    boolean hasColumns = found.exists() || arguments.shape().declared() != null;
+    return text == null
+        ? source
+        : source.readAs(
+            text.inferring(!hasColumns || (arguments.shape().grows() && text.hasNames())));
   }
 
   RegisterPlan plan() {
@@ -152,7 +162,7 @@ final class RegisterPlanner {
             arguments.dryRun() || target.isStandIn());
     boolean ignoreExtra =
         arguments.extraColumns() == RegisterProcedures.ExtraColumns.IGNORE && !target.isStandIn();
-    boolean rewrites = arguments.onIncompatible() == OnIncompatible.REWRITE;
+    boolean rewrites = arguments.onIncompatible().rewrites();
     IngestOptions options =
         new IngestOptions(
             ignoreExtra,

@@ -33,7 +33,7 @@ public final class RegisterProcedures {
               "format",
               ParameterType.word(SourceFormat.class),
               "by content",
-              "The format that every data file must have.",
+              "The format that every data file must have. CSV and JSON are read only if it names them.",
               RegisterFiles::format)
           .optional(
               "schema",
@@ -72,7 +72,7 @@ public final class RegisterProcedures {
               ParameterType.word(OnIncompatible.class),
               "'fail'",
               "For a file that Iceberg would not read back exactly in place: skip it, or rewrite its"
-                  + " rows into new files of the table. A rewrite never loses a value.",
+                  + " rows into new files of the table. A rewrite never loses a value, and `'rewrite_or_skip'` skips a file in which it would.",
               RegisterFiles::onIncompatible)
           .optional(
               "extra_columns",
@@ -119,6 +119,12 @@ public final class RegisterProcedures {
               "Widens the table's columns for files that need it: int to bigint, float to double, a"
                   + " decimal's precision, and NOT NULL to nullable.",
               RegisterFiles::widenColumns)
+          .optional(
+              "options",
+              TEXT_MAP,
+              "none",
+              "How to [read CSV or JSON](text-files.md#options): `map('sep', ';', 'dateFormat', 'dd.MM.yyyy')`.",
+              RegisterFiles::options)
           .bigint(
               "added_files_count",
               "Files added as they are, in place or copied.",
@@ -243,7 +249,16 @@ public final class RegisterProcedures {
   public enum OnIncompatible {
     FAIL,
     SKIP,
-    REWRITE
+    REWRITE,
+    REWRITE_OR_SKIP;
+
+    boolean skips() {
+      return this == SKIP || this == REWRITE_OR_SKIP;
+    }
+
+    boolean rewrites() {
+      return this == REWRITE || this == REWRITE_OR_SKIP;
+    }
   }
 
   /** What becomes of a column that a file has and the table lacks. */

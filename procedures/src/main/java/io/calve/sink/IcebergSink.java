@@ -10,6 +10,7 @@ import io.calve.register.RegisterFiles;
 import io.calve.text.Keywords;
 import java.util.Collection;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
@@ -207,11 +208,23 @@ public final class IcebergSink implements AutoCloseable {
     }
 
     /**
-     * With {@code rewrite}, a file that would not read back exactly has its rows rewritten. With
-     * {@code fail} or {@code skip}, and unset, that file fails and the rest go in.
+     * With {@code rewrite} or {@code rewrite_or_skip}, a file that would not read back exactly has
+     * its rows rewritten. With {@code fail} or {@code skip}, and unset, that file fails and the
+     * rest go in.
      */
     public Builder withOnIncompatible(String mode) {
       return with(action -> action.onIncompatible(mode));
+    }
+
+    /** The format of every file. CSV and JSON are read only if it names them. */
+    public Builder withFormat(String format) {
+      return with(action -> action.format(format));
+    }
+
+    /** The same, with options for CSV or JSON under the names that Spark's readers give them. */
+    public Builder withFormat(String format, Map<String, String> readerOptions) {
+      Map<String, String> kept = Map.copyOf(readerOptions);
+      return with(action -> action.format(format).options(kept).checkOptions());
     }
 
     /** Such as {@code withRetry(r -> r.withRetryCount(5))}. */

@@ -10,9 +10,11 @@ import io.calve.sink.IcebergSink;
 import io.calve.text.Keywords;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.function.Consumer;
 import java.util.stream.Collectors;
 import org.apache.commons.lang3.BooleanUtils;
@@ -39,7 +41,9 @@ public final class SinkSettings {
       @Nullable String copyFiles,
       @Nullable String onChanged,
       @Nullable String widenColumns,
-      @Nullable String onIncompatible) {}
+      @Nullable String onIncompatible,
+      @Nullable String format,
+      @Nullable Map<String, @Nullable String> options) {}
 
   private record Retry(@JsonProperty("retryCount") @Nullable String count) {}
 
@@ -47,6 +51,7 @@ public final class SinkSettings {
   private final Map<String, Consumer<IcebergSink.Builder>> byKey = new LinkedHashMap<>();
   private final boolean stopsAtError;
   private final boolean copiesFiles;
+  private final boolean readsText;
 
   /** Top-level keys other than {@code sink} are left to other programs. */
   public SinkSettings(Path file) {
@@ -78,6 +83,26 @@ public final class SinkSettings {
     byKey.put("onChanged", sink -> sink.withOnChanged(onChanged));
     String onIncompatible = mode("onIncompatible", OnIncompatible.class, keys.onIncompatible());
     byKey.put("onIncompatible", sink -> sink.withOnIncompatible(onIncompatible));
+    String format = keys.format();
+    readsText = format != null && Set.of("csv", "json").contains(Keywords.normalize(format));
+    if (format != null) {
+      byKey.put("format", sink -> sink.withFormat(format));
+    }
+    if (keys.options() != null) {
+      Map<String, String> options = new HashMap<>();
+      // YAML reads the word NULL as nothing.
+      keys.options()
+          .forEach(
+              (name, value) ->
+                  options.put(
+                      name,
+                      required(
+                          value,
+                          SECTION + ".options." + name,
+                          name + ", whose value may need quotes,")));
+      String named = required(format, SECTION, "format");
+      byKey.put("options", sink -> sink.withFormat(named, options));
+    }
     stopsAtError = keys.exceptionHandler() != null && stops(keys.exceptionHandler());
   }
 
@@ -102,13 +127,18 @@ public final class SinkSettings {
   }
 
   public boolean copiesFiles() {
-    return copiesFiles;
+    return copiesFiles || readsText;
+  }
+
+  public boolean readsText() {
+    return readsText;
   }
 
   private Keys section() {
     // A key that lost its indentation would otherwise be passed over in silence.
     List<String> inner = new ArrayList<>(List.of("iceberg-table", "retryCount"));
     List.of(Keys.class.getRecordComponents()).forEach(key -> inner.add(key.getName()));
+    inner.removeAll(Set.of("format", "options")); // Other programs may have these.
     for (String key : inner) {
       if (yaml.has(key)) {
         throw yaml.fault(key, "this key belongs inside sink. Indent it.");

@@ -31,6 +31,7 @@ public final class Benchmark {
     parts.put("expire-merged", () -> new ExpireRaces(Storage.LOCAL).mergedHistory());
     parts.put("verify", () -> new VerifyRaces(Storage.SLOW).run());
     parts.put("throttled", () -> new VerifyRaces(Storage.SLOW).throttled());
+    parts.put("heap-text", () -> new TextRaces().run());
     parts.put("heap-verify", VerifyRaces::inSmallHeap);
     parts.put("publish", () -> new PublishRace().run());
     parts.put("formats", () -> new RegisterRaces(Storage.LOCAL).otherFormats());

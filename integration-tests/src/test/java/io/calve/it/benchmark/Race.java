@@ -59,8 +59,12 @@ final class Race {
     return with(name, timed, null);
   }
 
+  static boolean isLeftOut(String title) {
+    return WITHOUT.matcher(title).find();
+  }
+
   void run() {
-    if (WITHOUT.matcher(title).find()) {
+    if (isLeftOut(title)) {
       return;
     }
     contenders.forEach(this::warmUp);

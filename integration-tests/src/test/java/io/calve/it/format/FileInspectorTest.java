@@ -158,7 +158,7 @@ class FileInspectorTest {
     assertThat(sent(schema)).isEqualTo(schema);
     assertThat(sent(problem)).isEqualTo(problem);
     FileRewriter rewriter = new FileRewriter(sent(CHECK), io, locations, "r-");
-    assertThat(rewriter.rewrite(file.toString(), length, Map.of()))
+    assertThat(rewriter.rewrite(new FileInspector(io).inspect(file.toString(), length), Map.of()))
         .isInstanceOfSatisfying(
             RewriteResult.Written.class, w -> assertThat(w.records()).isEqualTo(3));
   }

@@ -146,6 +146,30 @@ class WatchTest {
     assertThat(lake.exists("t")).isFalse();
   }
 
+  @Test
+  void aTextFileWaitsWhileItIsFreshOrCutShort() throws IOException {
+    String csv = "format: csv\n    options: {sep: '\\t'}";
+    Samples.land(landing.resolve("a.csv"), "id\tname\n1\ta\n".getBytes(UTF_8));
+    Samples.land(landing.resolve("b.csv"), "id\tname\n2\t\"hal".getBytes(UTF_8));
+    Files.writeString(landing.resolve("fresh.csv"), "id\tname\n3\tc\n");
+    FutureTask<Outcome> running =
+        new FutureTask<>(() -> watch(csv, "--interval", "20ms", "--delete"));
+    Thread thread = new Thread(running);
+    thread.start();
+    try {
+      Eventually.holds(() -> !Files.exists(landing.resolve("a.csv")));
+      assertThat(lake.rows("SELECT * FROM ${ns}.t")).containsExactly("1|a");
+    } finally {
+      thread.interrupt();
+    }
+    Eventually.holds(running::isDone);
+
+    Files.writeString(landing.resolve("b.csv"), "id\tname\n2\t\"half\"\n");
+    assertThat(watch(csv, "--once", "--settle", "100ms").status()).isZero();
+    lake.refresh("t");
+    assertThat(lake.rows("SELECT * FROM ${ns}.t")).containsExactly("1|a", "2|half", "3|c");
+  }
+
   private Outcome watch(String setting, String... flags) {
     Stream<String> common =
         Stream.of("watch", "--json", "--config", config(setting), "--source", landing.toString());

@@ -41,7 +41,7 @@ public final class BadContentException extends RuntimeException {
     return new BadContentException(Reason.UNSUPPORTED, finding, null);
   }
 
-  static BadContentException tooLarge(String finding) {
+  public static BadContentException tooLarge(String finding) {
     return new BadContentException(Reason.TOO_LARGE, finding, null);
   }
 

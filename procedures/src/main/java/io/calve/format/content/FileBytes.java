@@ -1,5 +1,6 @@
 package io.calve.format.content;
 
+import io.calve.format.Problem;
 import io.calve.storage.InputFiles;
 import io.calve.work.Threads;
 import java.io.EOFException;
@@ -105,6 +106,9 @@ public final class FileBytes {
         throw failure;
       }
       Threads.checkCancelled();
+      if (e instanceof Problem.RefusalException refusal) {
+        throw refusal;
+      }
       throw e instanceof BadContentException bad ? bad : BadContentException.damaged(e);
     }
   }

@@ -3,7 +3,11 @@ package io.calve.format.content;
 /** Sizes beyond which a file is refused before it can exhaust memory or the stack. */
 public final class Limits {
   public static final int FOOTER_BYTES = 64 << 20;
-  static final int FIELDS = 50_000;
+  public static final int FIELDS = 50_000;
+
+  /** Of a row of CSV or JSON. */
+  public static final int ROW_CHARS = 16 << 20;
+
   static final int DEPTH = 100;
   static final int SECTIONS = 500_000;
 

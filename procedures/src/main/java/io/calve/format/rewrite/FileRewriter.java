@@ -2,13 +2,15 @@ package io.calve.format.rewrite;
 
 import io.calve.format.CandidateFile;
 import io.calve.format.FileCheck;
-import io.calve.format.FileInspector;
 import io.calve.format.FileInspector.SourceFile;
 import io.calve.format.Partitioner;
 import io.calve.format.Problem;
 import io.calve.format.Problem.RefusalException;
 import io.calve.format.content.BadContentException;
-import io.calve.format.content.Footer;
+import io.calve.format.content.FileBytes;
+import io.calve.format.text.TextRows;
+import io.calve.format.text.TextSource;
+import io.calve.storage.Location;
 import java.util.BitSet;
 import java.util.HashSet;
 import java.util.List;
@@ -32,39 +34,39 @@ public record FileRewriter(
   private static final int MAX_OPEN_PARTITIONS = 64;
 
   /** Leaves no new file behind if it refuses or throws. */
-  public RewriteResult rewrite(
-      String path, long length, Map<String, @Nullable String> folderValues) {
-    return run(path, length, folderValues, true);
+  public RewriteResult rewrite(SourceFile file, Map<String, @Nullable String> folderValues) {
+    return run(file, folderValues, true);
   }
 
   /** Converts every value as a rewrite would, and writes nothing. */
-  public RewriteResult rehearse(
-      String path, long length, Map<String, @Nullable String> folderValues) {
-    return run(path, length, folderValues, false);
+  public RewriteResult rehearse(SourceFile file, Map<String, @Nullable String> folderValues) {
+    return run(file, folderValues, false);
   }
 
   private RewriteResult run(
-      String path, long length, Map<String, @Nullable String> folderValues, boolean write) {
-    SourceFile file = new FileInspector(io).inspect(path, length);
-    Footer footer = file.footer();
+      SourceFile file, Map<String, @Nullable String> folderValues, boolean write) {
     Problem unusable = check.unusable(file);
     if (unusable != null) {
       return new RewriteResult.Refused(List.of(unusable));
-    } else if (footer == null || footer.rowCount() == 0) {
+    } else if (!file.hasRows()) {
       return new RewriteResult.Written(List.of(), 0);
     }
-    CandidateFile candidate = new CandidateFile(check.rules(), file, footer, folderValues);
+    CandidateFile candidate = new CandidateFile(check.rules(), file, file.footer(), folderValues);
     List<Problem> refusals = candidate.problems().stream().filter(p -> !p.isRewritable()).toList();
     if (!refusals.isEmpty()) {
       return new RewriteResult.Refused(refusals);
     }
     try (RewrittenFiles output = new RewrittenFiles(check.rules(), io, locations, namePrefix)) {
       Set<Record> done = new HashSet<>();
-      boolean more = true;
-      while (more) {
-        more = copy(candidate, write ? output : null, done);
+      Pass pass = copy(candidate, write ? output : null, done);
+      while (pass.leftSome()) {
+        pass = copy(candidate, output, done);
       }
-      return new RewriteResult.Written(output.keep(), footer.rowCount());
+      if (file.text() != null && hasGrown(file.bytes())) {
+        return new RewriteResult.Refused(
+            List.of(Problem.of(BadContentException.truncated("it has grown since it was listed"))));
+      }
+      return new RewriteResult.Written(output.keep(), pass.rows());
     } catch (RefusalException e) {
       return new RewriteResult.Refused(List.of(e.problem()));
     } catch (BadContentException e) {
@@ -72,29 +74,28 @@ public record FileRewriter(
     }
   }
 
-  /** Reads the file once, for partitions that are not done yet. Returns whether others remain. */
-  private static boolean copy(
+  /** Reads the file once, for partitions that are not done yet. */
+  private static Pass copy(
       CandidateFile candidate, @Nullable RewrittenFiles output, Set<Record> done) {
     Partitioner partitioner = candidate.rules().partitioner();
-    BitSet all = new BitSet();
-    all.set(0, candidate.binding().columns().size());
     Set<Record> open = new HashSet<>();
+    Record none = partitioner.newTuple();
     boolean more = false;
-    try (TableRows rows = new TableRows(candidate, all)) {
+    long count = 0;
+    try (Rows rows = rowsOf(candidate)) {
       for (Record row = rows.next(); row != null; row = rows.next()) {
-        Record partition = partitioner.newTuple();
+        count++;
+        Record partition = partitioner.fields().isEmpty() ? none : partitioner.newTuple();
         for (Partitioner.Field field : partitioner.fields()) {
           partition.set(field.position(), field.of(row));
         }
-        if (!open.contains(partition) && !done.contains(partition)) {
+        boolean isOpen = open.contains(partition);
+        if (!isOpen && !done.contains(partition)) {
           partitioner.fields().forEach(f -> candidate.checkFolder(f, partition.get(f.position())));
-          if (open.size() < MAX_OPEN_PARTITIONS) {
-            open.add(partition);
-          } else {
-            more = true;
-          }
+          isOpen = open.size() < MAX_OPEN_PARTITIONS && open.add(partition);
+          more |= !isOpen;
         }
-        if (output != null && open.contains(partition)) {
+        if (output != null && isOpen) {
           output.write(partition, row);
         }
       }
@@ -103,8 +104,23 @@ public record FileRewriter(
     if (output != null) {
       output.finishOpenFiles();
     }
-    return more && output != null;
+    return new Pass(count, more && output != null);
   }
+
+  /** Text has no footer to show that it is whole. An object appears whole, or not at all. */
+  private boolean hasGrown(FileBytes file) {
+    return !Location.of(file.path()).isObjectStore()
+        && io.newInputFile(file.path()).getLength() != file.length();
+  }
+
+  private static Rows rowsOf(CandidateFile candidate) {
+    TextSource text = candidate.file().text();
+    BitSet all = new BitSet();
+    all.set(0, candidate.binding().columns().size());
+    return text == null ? new TableRows(candidate, all) : new TextRows(candidate, text);
+  }
+
+  private record Pass(long rows, boolean leftSome) {}
 
   /** The outcome of rewriting one file. */
   public sealed interface RewriteResult {

@@ -3,6 +3,7 @@ package io.calve.format.rewrite;
 import io.calve.error.Failures;
 import io.calve.format.FileMetrics;
 import io.calve.format.TableRules;
+import io.calve.storage.OutputFiles;
 import io.calve.work.Threads;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -125,7 +126,7 @@ final class RewrittenFiles implements AutoCloseable {
             : locations.newDataLocation(fileName);
     paths.add(path);
     try {
-      return writer(io.newOutputFile(path), partition);
+      return writer(OutputFiles.of(io, path), partition);
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }

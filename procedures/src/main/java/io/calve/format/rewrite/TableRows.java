@@ -31,7 +31,7 @@ import org.jspecify.annotations.Nullable;
  * A file's rows as records of the table, in Iceberg's internal form. Throws {@link
  * RefusalException} at a value that the table cannot hold exactly.
  */
-public final class TableRows implements AutoCloseable {
+public final class TableRows implements Rows {
   private final CandidateFile candidate;
   private final FileBytes bytes;
   private final int[] columns;
@@ -70,7 +70,7 @@ public final class TableRows implements AutoCloseable {
     return dated ? footer.hybridCalendar(column) : null;
   }
 
-  /** Returns null after the last row. */
+  @Override
   public @Nullable Record next() {
     if (Thread.currentThread().isInterrupted()) {
       throw new UncheckedIOException(new InterruptedIOException("Stopped reading " + bytes.path()));

@@ -36,9 +36,9 @@ public record FieldsByName(NameMapping mapping) {
   }
 
   /** The names of one struct's fields: their own, then earlier ones, then either in any case. */
-  record Scope(Map<String, Integer> exact, Map<String, Integer> folded) {
+  public record Scope(Map<String, Integer> exact, Map<String, Integer> folded) {
     /** The field's position in the struct, or -1. */
-    int find(String name) {
+    public int find(String name) {
       Integer position = exact.get(name);
       return position != null ? position : folded.getOrDefault(fold(name), -1);
     }
@@ -49,7 +49,7 @@ public record FieldsByName(NameMapping mapping) {
     }
   }
 
-  Scope in(Types.StructType struct) {
+  public Scope in(Types.StructType struct) {
     Scope scope = new Scope(new HashMap<>(), new HashMap<>());
     List<Types.NestedField> fields = struct.fields();
     for (int i = 0; i < fields.size(); i++) {

@@ -21,6 +21,9 @@ import org.jspecify.annotations.Nullable;
 public record FileSchema(InferredField root) implements Serializable {
   public static final FileSchema EMPTY = new FileSchema(InferredField.struct("", List.of()));
 
+  /** Of a file with rows whose columns were not looked for. */
+  public static final FileSchema UNSEEN = new FileSchema(InferredField.struct("unseen", List.of()));
+
   public static FileSchema of(FileLayout layout) {
     return new FileSchema(
         InferredField.struct(

@@ -19,14 +19,32 @@ import org.jspecify.annotations.Nullable;
  * A field of the schema that files suggest for a table.
  *
  * @param type a primitive as Iceberg spells it, a kind of nesting, or "null" if no value was seen
+ * @param inText null unless the files are CSV or JSON, where a clash of types gives text
  */
-record InferredField(String name, String type, List<InferredField> children)
+public record InferredField(
+    String name, String type, List<InferredField> children, @Nullable TextType inText)
     implements Serializable {
   private static final int MAX_PRECISION = 38;
   private static final String STRUCT = "struct";
   private static final String LIST = "list";
   private static final String MAP = "map";
   private static final String NULL = "null";
+
+  InferredField(String name, String type, List<InferredField> children) {
+    this(name, type, children, null);
+  }
+
+  public static InferredField textValue(String name, TextType type) {
+    return new InferredField(name, type.spelling(), List.of(), type);
+  }
+
+  public static InferredField textStruct(String name, List<InferredField> fields) {
+    return new InferredField(name, STRUCT, merge(List.of(), fields), TextType.TEXT);
+  }
+
+  public static InferredField textList(String name, InferredField element) {
+    return new InferredField(name, LIST, List.of(element), TextType.TEXT);
+  }
 
   /** A struct of the columns that have an Iceberg type. */
   static InferredField struct(String name, List<Column> columns) {
@@ -50,24 +68,28 @@ record InferredField(String name, String type, List<InferredField> children)
   }
 
   /** Holds the values of both, or is this one if no type does. */
-  InferredField union(InferredField other) {
+  public InferredField union(InferredField other) {
     if (type.equals(NULL)) {
-      return new InferredField(name, other.type, other.children);
+      return new InferredField(name, other.type, other.children, other.inText);
     } else if (other.type.equals(NULL)) {
       return this;
+    } else if (inText != null
+        && other.inText != null
+        && (!type.equals(other.type) || (children.isEmpty() && !type.equals(STRUCT)))) {
+      return textValue(name, inText.with(other.inText));
     } else if (children.isEmpty() && other.children.isEmpty() && !type.equals(other.type)) {
       Type wider = widest(Types.fromPrimitiveString(type), Types.fromPrimitiveString(other.type));
       return new InferredField(name, wider.toString(), children);
     } else if (!type.equals(other.type)) {
       return this;
     } else if (type.equals(STRUCT)) {
-      return new InferredField(name, type, merge(children, other.children));
+      return new InferredField(name, type, merge(children, other.children), inText);
     }
     List<InferredField> merged = new ArrayList<>();
     for (InferredField child : children) {
       merged.add(child.union(other.children.get(merged.size())));
     }
-    return new InferredField(name, type, merged);
+    return new InferredField(name, type, merged, inText);
   }
 
   /** Every field is optional, as the next file may need; a column of only nulls becomes text. */

@@ -7,6 +7,7 @@ import io.calve.catalog.Catalogs;
 import io.calve.catalog.JobStorage;
 import io.calve.catalog.TableHandle;
 import io.calve.error.ErrorCode;
+import io.calve.format.text.TextFormat;
 import io.calve.ingest.list.SourceWalk;
 import io.calve.storage.Lister;
 import io.calve.storage.Lister.Entry;
@@ -70,7 +71,10 @@ record LandingFolder(String path, FileIO io, List<String> ownFolders, Threads th
   }
 
   /** Goes by its name and its first bytes. */
-  Kind kindOf(Entry file) {
+  Kind kindOf(Entry file, boolean isText) {
+    if (isText) {
+      return TextFormat.isCompanion(file.path()) ? Kind.NOT_DATA : Kind.UNFINISHED;
+    }
     boolean named = hasFooter(file) || file.name().matches("(?is).*\\.avro");
     String head;
     try (InputStream in = io.newInputFile(file.path(), file.length()).newStream()) {

@@ -112,7 +112,14 @@ public final class WatchCommand implements Command {
                   : null;
           Watcher watcher =
               new Watcher(
-                  catalogs, sink, source, removal, new SettlingFiles(settle), stop, terminal);
+                  catalogs,
+                  sink,
+                  source,
+                  removal,
+                  new SettlingFiles(settle),
+                  config.readsText(),
+                  stop,
+                  terminal);
           watcher.folder().require();
           terminal.tell("Watching " + source + " for " + sink.table() + ".");
           return flags.has(ONCE) ? once(watcher) : repeatedly(watcher, config.stopsAtError());

@@ -5,6 +5,7 @@ import io.calve.catalog.TableHandle;
 import io.calve.error.CalveException;
 import io.calve.error.ErrorCode;
 import io.calve.error.Failures;
+import io.calve.format.text.TextFormat;
 import io.calve.job.Terminal;
 import io.calve.job.watch.SettlingFiles.Sighting;
 import io.calve.register.RegisterFiles.Result;
@@ -35,6 +36,7 @@ record Watcher(
     String source,
     @Nullable LoadedFileRemoval removal,
     SettlingFiles sightings,
+    boolean readsText,
     Watcher.StopRequest stop,
     Terminal terminal) {
   /** A stop waits for at most this many files. */
@@ -140,7 +142,7 @@ record Watcher(
         return; // It was renamed or is growing. The next scan sees it afresh.
       }
       boolean incomplete = ErrorCode.FILE_INCOMPLETE.isCodeOf(error);
-      kind = incomplete ? folder.kindOf(sighting.file()) : LandingFolder.Kind.BAD;
+      kind = incomplete ? folder.kindOf(sighting.file(), readsText) : LandingFolder.Kind.BAD;
     } catch (RuntimeException unreadable) {
       scan.fail(error);
       return;
@@ -152,6 +154,11 @@ record Watcher(
     sighting.close();
     if (kind == LandingFolder.Kind.NOT_DATA) {
       scan.ignore();
+      TextFormat.suggestedBy(sighting.file().path())
+          .ifPresent(
+              format ->
+                  scan.note(
+                      "To load " + format + " files, add format: " + format + " to the sink."));
     } else {
       scan.reject(error);
     }
