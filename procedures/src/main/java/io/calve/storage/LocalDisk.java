@@ -43,6 +43,14 @@ final class LocalDisk extends LocalFileSystem {
 
   private final FileSystem stock;
 
+  private @Nullable Configuration leadingHere;
+
+  /** For Hadoop, under {@link #leadingHere()}. */
+  LocalDisk() {
+    super(new Raw());
+    this.stock = this;
+  }
+
   private LocalDisk(FileSystem stock) {
     super(new Raw());
     this.stock = stock;
@@ -73,6 +81,17 @@ final class LocalDisk extends LocalFileSystem {
     LocalDisk disk = known != null && known.disk.stock == found ? known.disk : new LocalDisk(found);
     latest = new Lookup(conf, isBare, disk);
     return disk;
+  }
+
+  /** For a library that looks the file system up again, as Parquet's writer does. */
+  synchronized Configuration leadingHere() {
+    if (leadingHere == null) {
+      leadingHere = new Configuration(getConf());
+      leadingHere.setClassLoader(LocalDisk.class.getClassLoader());
+      leadingHere.setClass("fs.file.impl", LocalDisk.class, FileSystem.class);
+      leadingHere.setBoolean("fs.file.impl.disable.cache", true);
+    }
+    return leadingHere;
   }
 
   /** The file, if it exists and has no checksum to verify, so that it needs nothing of Hadoop. */

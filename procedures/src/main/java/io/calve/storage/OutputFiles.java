@@ -19,7 +19,7 @@ public final class OutputFiles {
   /** The same file as {@code io.newOutputFile}, with the same permissions and checksum. */
   public static OutputFile of(FileIO io, String location) {
     return FileSystems.localDisk(io, location, "newOutputFile")
-        .map(disk -> HadoopOutputFile.fromPath(new Path(location), disk))
+        .map(disk -> HadoopOutputFile.fromPath(new Path(location), disk, disk.leadingHere()))
         .orElseGet(() -> io.newOutputFile(location));
   }
 

@@ -157,7 +157,8 @@ class CsvTest {
     in.refuses(CLEAN + "3,a\n4,b,1\n", "", "line 5", "fewer cells");
     in.refuses(CLEAN + "3,b,\"1\n4,c,1\n", "", "line 5", "never closed");
     in.refuses(CLEAN + "3,\"a \\\"b\\\" c\",1\n", "", "line 5", "escape");
-    in.refuses(CLEAN + CLEAN, "", "line 5", "repeated");
+    in.refuses(CLEAN + "3,\"a\0b\",1\n", "", "line 5", "`name`");
+in.refuses(CLEAN + CLEAN, "", "line 5", "repeated");
     in.refuses("id,ID\n1,2\n", "", "twice");
   }
 
@@ -212,14 +213,14 @@ class CsvTest {
   void aFilePastALimitIsRefused() {
     in.create(COLUMNS);
     in.refuses("id,name\n1,\"" + "x".repeat(17 << 20) + "\"\n", "", "line 2", "limit of 16777216");
-    in.refuses("id" + ",c".repeat(50_001) + "\n", "", "limit of 50000");
+    in.refuses("id" + ",c".repeat(20_480) + "\n", "", "limit of 20480");
   }
 
   @Test
   void randomCellsComeBackAsTheyWereWritten() {
     Random random = new Random(1);
     List<String> pieces =
-        List.of("\"", ",", "\n", " ", "\\", "a", "é", "😀", "#", "\t", "'", ";", "\"\"", "\0");
+        List.of("\"", ",", "\n", " ", "\\", "a", "é", "😀", "#", "\t", "'", ";", "\"\"");
     List<String> expected = new ArrayList<>();
     StringBuilder text = new StringBuilder("a,id,b\n");
     for (int id = 0; id < 5000; id++) {

@@ -7,7 +7,6 @@ import com.univocity.parsers.csv.UnescapedQuoteHandling;
 import io.calve.format.Problem;
 import io.calve.format.Problem.Kind;
 import io.calve.format.Problem.RefusalException;
-import io.calve.format.content.Limits;
 import java.io.IOException;
 import java.io.StringReader;
 import java.util.Arrays;
@@ -25,6 +24,8 @@ import org.jspecify.annotations.Nullable;
 final class CsvRecords implements TextRecords {
   /** A last line of our own. If it is not read as one, a quote was never closed. */
   private static final String END = String.valueOf((char) 0xFFFE);
+
+  private static final int MOST_COLUMNS = 20_480;
 
   private final TextInput input;
   private final TextFormat format;
@@ -100,7 +101,7 @@ final class CsvRecords implements TextRecords {
       return false;
     }
     String line = StringUtils.join(cells, ',');
-    if (StringUtils.containsAny(line, TextInput.GARBLED, '\0')) {
+    if (line.indexOf(TextInput.GARBLED) >= 0) {
       throw refusal(new Problem(Kind.ENCODING, null, "the file is no text in this encoding"));
     } else if (cells.length == 1
         && !format.options().containsKey("sep")
@@ -193,7 +194,7 @@ final class CsvRecords implements TextRecords {
           new Problem(
               Kind.TOO_LARGE,
               null,
-              "the row has more than the limit of " + Limits.FIELDS + " columns"));
+              "the row has more than the limit of " + MOST_COLUMNS + " columns"));
     }
     return StringUtils.contains(e.getMessage(), "Unescaped quote")
         ? refusal(new Problem(Kind.CSV_QUOTE, null, "a quoted cell has a quote in it"))
@@ -221,7 +222,7 @@ final class CsvRecords implements TextRecords {
     settings.setUnescapedQuoteHandling(UnescapedQuoteHandling.RAISE_ERROR);
     settings.setEmptyValue("");
     settings.setSkipEmptyLines(false);
-    settings.setMaxColumns(Limits.FIELDS);
+    settings.setMaxColumns(MOST_COLUMNS);
     settings.setMaxCharsPerColumn(-1);
     settings.setInputBufferSize(TextInput.BUFFER);
     settings.setReadInputOnSeparateThread(false);

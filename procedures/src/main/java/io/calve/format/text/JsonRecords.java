@@ -83,7 +83,7 @@ final class JsonRecords implements TextRecords {
       String message =
           StringUtils.substringBefore(String.valueOf(e.getOriginalMessage()), " (start marker");
       Problem problem =
-          StringUtils.containsAny(message, "code 0)", String.valueOf(TextInput.GARBLED))
+          message.indexOf(TextInput.GARBLED) >= 0
               ? new Problem(Kind.ENCODING, null, "the file is no text in this encoding")
               : message.contains("end-of-input")
                   ? new Problem(Kind.CUT_SHORT, null, "the file ends inside a value")

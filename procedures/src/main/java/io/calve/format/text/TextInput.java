@@ -89,6 +89,11 @@ final class TextInput extends FilterReader {
     }
     int count = IOUtils.read(in, target, offset, wanted);
     inRow += count;
+    for (int i = offset; i < offset + count; i++) {
+      if (target[i] == 0) {
+        target[i] = GARBLED; // It is the sign of UTF-16, and the tokenizer of CSV would drop it.
+      }
+    }
     return count == 0 && wanted > 0 ? -1 : count;
   }
 

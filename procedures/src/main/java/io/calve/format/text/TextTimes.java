@@ -19,10 +19,14 @@ import java.util.Locale;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.function.Function;
+import org.apache.commons.lang3.StringUtils;
 import org.jspecify.annotations.Nullable;
 
 /** Reads dates and timestamps, in ISO's form or by a pattern, with no field left out or bent. */
 final class TextTimes {
+  private static final String SHAPE = "0000-00-00T00:00:00.000000";
+  private static final int DAY = SHAPE.indexOf('T');
+  private static final int SECOND = SHAPE.indexOf('.');
   private static final DateTimeFormatter ISO =
       new DateTimeFormatterBuilder()
           .parseCaseInsensitive()
@@ -64,6 +68,10 @@ final class TextTimes {
 
   /** Days since 1970, or a {@link Misfit}. */
   Object date(String text) {
+    LocalDateTime usual = dates == ISO && text.length() == DAY ? usual(text) : null;
+    if (usual != null) {
+      return (int) usual.toLocalDate().toEpochDay();
+    }
     TemporalAccessor parsed = parse(dates, text);
     if (parsed == null) {
       return NO_DATE;
@@ -76,13 +84,22 @@ final class TextTimes {
 
   /** Microseconds since 1970, or a {@link Misfit}. */
   Object timestamp(String text, boolean isInstant) {
-    TemporalAccessor parsed = parse(isInstant ? instants : localTimes, text);
+    DateTimeFormatter formatter = isInstant ? instants : localTimes;
+    boolean inUtc = text.endsWith("Z") && text.length() > DAY + 1;
+    LocalDateTime usual = formatter == ISO ? usual(inUtc ? StringUtils.chop(text) : text) : null;
+    if (usual != null) {
+      return micros(usual, inUtc ? ZoneOffset.UTC : null, isInstant);
+    }
+    TemporalAccessor parsed = parse(formatter, text);
     if (parsed == null) {
       return NO_TIME;
     }
-    LocalDateTime time = local(parsed);
-    ZoneId named = parsed.query(TemporalQueries.offset());
-    named = named == null ? parsed.query(TemporalQueries.zone()) : named;
+    ZoneId offset = parsed.query(TemporalQueries.offset());
+    return micros(
+        local(parsed), offset == null ? parsed.query(TemporalQueries.zone()) : offset, isInstant);
+  }
+
+  private Object micros(LocalDateTime time, @Nullable ZoneId named, boolean isInstant) {
     if (time.getNano() % 1000 != 0) {
       return new Misfit(
           Kind.VALUE_WOULD_CHANGE, "holds nanoseconds, and the table keeps only microseconds");
@@ -103,6 +120,33 @@ final class TextTimes {
   boolean isDay(String text) {
     TemporalAccessor parsed = parse(dates, text);
     return parsed != null && parsed.query(TemporalQueries.localTime()) == null;
+  }
+
+  /** Null unless it has the commonest of ISO's forms. A formatter is slow. */
+  private static @Nullable LocalDateTime usual(String text) {
+    int length = text.length();
+    if (length != DAY && length != SECOND && (length < SECOND + 2 || length > SHAPE.length())) {
+      return null;
+    }
+    int[] fields = new int[7];
+    int field = 0;
+    for (int i = 0; i < SHAPE.length(); i++) {
+      char shape = SHAPE.charAt(i);
+      char each = i < length ? text.charAt(i) : shape;
+      if (shape == '0' && each >= '0' && each <= '9') {
+        fields[field] = fields[field] * 10 + each - '0';
+      } else if (each == shape || (shape == 'T' && each == ' ')) {
+        field++;
+      } else {
+        return null;
+      }
+    }
+    try {
+      return LocalDateTime.of(
+          fields[0], fields[1], fields[2], fields[3], fields[4], fields[5], fields[6] * 1000);
+    } catch (DateTimeException impossible) {
+      return null;
+    }
   }
 
   /** Null unless it has a whole date, and a whole time of day or none. A pattern may give less. */

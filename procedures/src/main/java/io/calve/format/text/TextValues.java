@@ -168,6 +168,10 @@ final class TextValues {
     Object exact;
     if (isFloating) {
       exact = floating(number, id == TypeID.FLOAT);
+    } else if (id == TypeID.LONG
+        && number.length() <= DIGITS_OF_DOUBLE
+        && StringUtils.isNumeric(number)) {
+      exact = Long.valueOf(number);
     } else {
       BigDecimal decimal = new BigDecimal(number);
       // A spreadsheet shortens a long whole number to the likes of 1.23457E+15.
