@@ -51,7 +51,8 @@ public record Problem(
         "Name it, or pass extra_columns => 'ignore'. For lines above the header, pass skipRows in options."),
     CSV_QUOTE(
         "Double it, or pass the file's escape or quote in options, such as a backslash as escape."),
-    NOT_JSON("Mend the line. A file holds objects, one after the other or in an array."),
+    NOT_JSON(
+        "Mend the line. A file holds objects, one after the other or in an array. For comments, pass allowComments in options."),
     NUMBER(
         "Correct it, or pass in options the locale of such numbers (as de-DE or en-US), or the nullValue that it stands for."),
     DATE(

@@ -30,7 +30,7 @@ final class Transcript {
   private static final Pattern STEP =
       Pattern.compile(
           "```sql\n(?<sql>.*?)```\n(?:\n```text\n(?<output>.*?)```\n)?"
-              + "|<!-- (?<verb>setup|backdate|remove|replace)\\s(?<rest>.*?)-->",
+              + "|<!-- (?<verb>setup|backdate|remove|replace|text)\\s(?<rest>.*?)-->",
           Pattern.DOTALL);
   private static final String REFUSAL = "[CALVE_";
   private static final String BUCKETS = "s3://";
@@ -75,6 +75,11 @@ final class Transcript {
       case "backdate" ->
           Backdating.toDaysAgo(
               spark, words[0], Arrays.stream(words).skip(1).mapToInt(Integer::parseInt).toArray());
+      case "text" -> {
+        Path file = Path.of(local(words[0]));
+        Files.createDirectories(file.getParent());
+        Files.writeString(file, text.substring(words[0].length()).strip() + "\n");
+      }
       case "remove" -> {
         for (Path path : paths(text)) {
           FileUtils.forceDelete(path.toFile());

@@ -39,6 +39,8 @@ class CsvTest {
             "\uFEFF" + CLEAN.replace("\n", "\r\n"),
             CLEAN.replace("\n", "\r"),
             CLEAN.strip(),
+            CLEAN.replace("price\n", "price\r\n"),
+            CLEAN.replace("id,name,price\n1,Zoë,", "id, name, price\n1, Zoë, "),
             CLEAN.replace("19.99\n", "19.99\r\n"),
             "\n Price ,ID,\"name\",\n\n,,,\n 19.990 ,1.0,\"Zoë\",\n\"\",\"2\",\"a \"\"b\"\", c\nd\",\n  \n");
     texts.forEach(text -> in.put(texts.indexOf(text) + ".csv", text));
@@ -52,11 +54,11 @@ class CsvTest {
     in.put("header.csv", "id,name,price\n");
     in.put("README.txt", "Orders land here.\nAsk us.");
 
-    assertThat(in.load("").<Long>getAs("rewritten_files_count")).isEqualTo(9);
+    assertThat(in.load("").<Long>getAs("rewritten_files_count")).isEqualTo(11);
 
     assertThat(lake.rows("SELECT *, count(*) FROM ${ns}.t GROUP BY ALL"))
-        .containsExactly("1|Zoë|19.99|9", "2|a \"b\", c\nd|null|9");
-    assertThat(lake.rows("SELECT count(*) FROM ${ns}.t WHERE price > 19.98")).containsExactly("9");
+        .containsExactly("1|Zoë|19.99|11", "2|a \"b\", c\nd|null|11");
+    assertThat(lake.rows("SELECT count(*) FROM ${ns}.t WHERE price > 19.98")).containsExactly("11");
     assertThat(lake.table("t").properties()).doesNotContainKey("gc.enabled");
     in.put("cut.csv.gz", Arrays.copyOf(packed.toByteArray(), packed.size() - 12));
     lake.refused(in.call(""), "CALVE_INCOMPATIBLE_FILES", "cut.csv.gz");
@@ -158,8 +160,9 @@ class CsvTest {
     in.refuses(CLEAN + "3,b,\"1\n4,c,1\n", "", "line 5", "never closed");
     in.refuses(CLEAN + "3,\"a \\\"b\\\" c\",1\n", "", "line 5", "escape");
     in.refuses(CLEAN + "3,\"a\0b\",1\n", "", "line 5", "`name`");
-in.refuses(CLEAN + CLEAN, "", "line 5", "repeated");
-    in.refuses("id,ID\n1,2\n", "", "twice");
+    in.refuses(CLEAN + CLEAN, "", "line 5", "repeated");
+    in.refuses("id,ID\n1,2\n", "", "line 1", "twice");
+    in.refuses("id, name\n1, \"a, b\"\n", "", "line 2", "ignoreLeadingWhiteSpace");
   }
 
   @Test
@@ -220,7 +223,7 @@ in.refuses(CLEAN + CLEAN, "", "line 5", "repeated");
   void randomCellsComeBackAsTheyWereWritten() {
     Random random = new Random(1);
     List<String> pieces =
-        List.of("\"", ",", "\n", " ", "\\", "a", "é", "😀", "#", "\t", "'", ";", "\"\"");
+        List.of("\"", ",", "\n", " ", "\\", "a", "é", "😀", "\r", "#", "\t", "'", ";", "\"\"");
     List<String> expected = new ArrayList<>();
     StringBuilder text = new StringBuilder("a,id,b\n");
     for (int id = 0; id < 5000; id++) {
@@ -236,7 +239,7 @@ in.refuses(CLEAN + CLEAN, "", "line 5", "repeated");
       expected.add(String.join("|", cells));
       cells.replaceAll(
           cell ->
-              random.nextBoolean() || StringUtils.containsAny(cell, "\",\n")
+              random.nextBoolean() || StringUtils.containsAny(cell, "\",\r\n")
                   ? '"' + cell.replace("\"", "\"\"") + '"'
                   : cell);
       text.append(String.join(",", cells)).append('\n');

@@ -112,7 +112,7 @@ class SourcesTest {
 
     lake.refused(call("format => ' ORC '"), "CALVE_INCOMPATIBLE_FILES", "f.parquet", "format");
     lake.refused(callOn("'`avro`.`${dir}/in`'"), "CALVE_INCOMPATIBLE_FILES", "f.parquet");
-    lake.refused(callOn("'`csv`.`${dir}/in`'"), "CALVE_INVALID_ARGUMENT", "csv");
+    lake.refused(callOn("'`xml`.`${dir}/in`'"), "CALVE_INVALID_ARGUMENT", "xml");
     lake.refused(
         callOn("'`parquet`.`${dir}/in`'", "format => 'orc'"), "CALVE_INVALID_ARGUMENT", "orc");
     assertCounts(in.register("format => 'parquet'"), "added=1");

@@ -35,6 +35,8 @@ final class CsvRecords implements TextRecords {
   private @Nullable List<String> names;
   private @Nullable String firstOfHeader;
   private @Nullable String[] cells = {};
+  private boolean isPadded;
+  private long headerLine;
   private long before;
   private long after;
 
@@ -57,6 +59,9 @@ final class CsvRecords implements TextRecords {
       return null;
     }
     List<String> header = Objects.requireNonNull(names);
+    if (isPadded) {
+      unpad();
+    }
     if (cells.length != header.size()) {
       throw otherWidth(header.size());
     } else if (firstOfHeader != null
@@ -80,6 +85,11 @@ final class CsvRecords implements TextRecords {
   public long line() {
     long breaks = Stream.of(cells).mapToLong(cell -> StringUtils.countMatches(cell, '\n')).sum();
     return Math.max(before + 1, after - breaks);
+  }
+
+  @Override
+  public long lineOfNames() {
+    return headerLine;
   }
 
   @Override
@@ -118,6 +128,10 @@ final class CsvRecords implements TextRecords {
     }
     names = stripped();
     firstOfHeader = cells[0];
+    headerLine = line();
+    isPadded =
+        !format.options().containsKey("ignoreLeadingWhiteSpace")
+            && Stream.of(cells).skip(1).allMatch(cell -> cell != null && cell.startsWith(" "));
     if (format.infers()
         && !format.options().containsKey("header")
         && names.stream().anyMatch(name -> name.matches("-?\\d[\\d.,:/ -]*"))) {
@@ -129,6 +143,21 @@ final class CsvRecords implements TextRecords {
               .suchAs(line));
     }
     return advance();
+  }
+
+  /** Where the header has a space after each separator, that is a part of the separator. */
+  private void unpad() {
+    for (int i = 1; i < cells.length; i++) {
+      String cell = cells[i];
+      if (cell != null && cell.startsWith(" \"")) {
+        throw refusal(
+            new Problem(
+                Kind.CSV_QUOTE,
+                null,
+                "a quote follows a space, which takes the option ignoreLeadingWhiteSpace"));
+      }
+      cells[i] = StringUtils.removeStart(cell, " ");
+    }
   }
 
   private List<String> stripped() {
@@ -165,9 +194,8 @@ final class CsvRecords implements TextRecords {
     String last = row.length == 0 ? null : row[row.length - 1];
     if (last != null && last.contains(END)) {
       throw refusal(new Problem(Kind.CUT_SHORT, null, "a quote is never closed"));
-    } else if (last != null && last.endsWith("\r")) {
-      cells[row.length - 1] =
-          StringUtils.defaultIfEmpty(StringUtils.chop(last), null); // The file mixes line endings.
+    } else if (last != null && last.endsWith("\r") && input.mayMixEndings()) {
+      cells[row.length - 1] = StringUtils.defaultIfEmpty(StringUtils.chop(last), null);
     }
     return true;
   }
@@ -215,7 +243,7 @@ final class CsvRecords implements TextRecords {
 
     settings.getFormat().setComment(CharUtils.toChar(format.get("comment", ""), '\0'));
     settings.getFormat().setLineSeparator(format.get("lineSep", "\n"));
-    settings.setLineSeparatorDetectionEnabled(!format.options().containsKey("lineSep"));
+
     settings.setCommentProcessingEnabled(!format.get("comment", "").isEmpty());
     settings.setIgnoreLeadingWhitespaces(format.isOn("ignoreLeadingWhiteSpace", false));
     settings.setIgnoreTrailingWhitespaces(format.isOn("ignoreTrailingWhiteSpace", false));

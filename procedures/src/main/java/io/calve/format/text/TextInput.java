@@ -37,8 +37,16 @@ final class TextInput extends FilterReader {
 
   private long inRow;
 
-  private TextInput(Reader in) {
+  private char previous;
+  private boolean hasReturns;
+  private boolean quotesReturns;
+
+  /** Every line break becomes a line feed, unless the first line ends in a bare one. */
+  private boolean keepsReturns;
+
+  private TextInput(Reader in, boolean keepsReturns) {
     super(in);
+    this.keepsReturns = keepsReturns;
   }
 
   static TextInput open(FileBytes file, TextFormat format) throws IOException {
@@ -62,7 +70,8 @@ final class TextInput extends FilterReader {
                   .newDecoder()
                   .onMalformedInput(CodingErrorAction.REPLACE)
                   .onUnmappableCharacter(CodingErrorAction.REPLACE)
-                  .replaceWith(String.valueOf(GARBLED))));
+                  .replaceWith(String.valueOf(GARBLED))),
+          format.options().containsKey("lineSep"));
     } catch (IOException | RuntimeException e) {
       IOUtils.closeQuietly(stored);
       throw e;
@@ -72,6 +81,13 @@ final class TextInput extends FilterReader {
   static Problem garbled(@Nullable String column) {
     return new Problem(
         Problem.Kind.ENCODING, column, "holds bytes that are no text in this encoding");
+  }
+
+  /**
+   * Whether a carriage return at the end of a row is a line ending of another kind than the first.
+   */
+  boolean mayMixEndings() {
+    return !quotesReturns;
   }
 
   void startRow() {
@@ -89,12 +105,25 @@ final class TextInput extends FilterReader {
     }
     int count = IOUtils.read(in, target, offset, wanted);
     inRow += count;
+    int end = offset;
     for (int i = offset; i < offset + count; i++) {
-      if (target[i] == 0) {
-        target[i] = GARBLED; // It is the sign of UTF-16, and the tokenizer of CSV would drop it.
+      char each = target[i];
+      if (each >= ' ') {
+        target[end++] = each;
+        quotesReturns |= previous == '\r' && each == '"';
+      } else if (each == '\r' && !keepsReturns) {
+        target[end++] = '\n';
+        hasReturns = true;
+      } else if (each != '\n' || previous != '\r' || keepsReturns) {
+        // A NUL is the sign of UTF-16, and the tokenizer of CSV would drop it.
+        target[end++] = each == 0 ? GARBLED : each;
+        keepsReturns |= each == '\n' && !hasReturns;
       }
+      previous = each;
     }
-    return count == 0 && wanted > 0 ? -1 : count;
+    return count == 0 && wanted > 0
+        ? -1
+        : end == offset && count > 0 ? read(target, offset, wanted) : end - offset;
   }
 
   /** By the name's ending, as in Spark. Hadoop reads Zstandard only with its native library. */

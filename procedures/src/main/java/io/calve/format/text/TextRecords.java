@@ -26,4 +26,9 @@ interface TextRecords extends Closeable {
 
   /** Where the last row starts, counted from 1. */
   long line();
+
+  /** Where its names stand. */
+  default long lineOfNames() {
+    return line();
+  }
 }

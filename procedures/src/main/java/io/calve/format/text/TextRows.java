@@ -63,7 +63,8 @@ public final class TextRows implements Rows {
     try {
       return row == null ? null : top.read(row);
     } catch (RefusalException e) {
-      throw new RefusalException(e.problem().inLine(records.line()));
+      throw new RefusalException(
+          e.problem().inLine(top.isMatched ? records.line() : records.lineOfNames()));
     }
   }
 
@@ -145,6 +146,7 @@ public final class TextRows implements Rows {
 
     private @Nullable List<String> names;
     private int[] positions = {};
+    private boolean isMatched;
 
     Struct(Types.StructType type, String prefix) {
       this.prefix = prefix;
@@ -160,7 +162,9 @@ public final class TextRows implements Rows {
 
     Record read(Fields given) {
       if (names != given.names() && !given.names().equals(names)) {
+        isMatched = false;
         match(given.names());
+        isMatched = true;
       }
       Record row = absent.copy();
       for (int i = 0; i < positions.length; i++) {
