@@ -6,6 +6,7 @@ import io.calve.format.content.Footer;
 import io.calve.format.names.NameReview;
 import io.calve.format.names.NamesInFiles;
 import io.calve.format.names.NamesInFiles.ColumnInFile;
+import io.calve.format.text.TextSource;
 import java.io.Serializable;
 import java.time.ZoneId;
 import java.util.Collection;
@@ -154,7 +155,10 @@ public final class FileCheck implements Serializable {
   }
 
   public @Nullable Problem unusable(SourceFile file) {
-    if (format == null || file.format() == null || file.format() == format) {
+    TextSource text = file.text();
+    if (text != null) {
+      return text.faultOfHeader(rules());
+    } else if (format == null || file.format() == null || file.format() == format) {
       return file.problem();
     }
     String found = "the file is " + file.format() + ", and format says " + format;

@@ -22,7 +22,7 @@ public record Problem(
   public enum Kind {
     DAMAGED("Write the file again, or pass on_incompatible => 'skip'."),
     TOO_LARGE("Write the data with a simpler schema or in smaller files."),
-    UNREADABLE("Write the file again with common settings, such as Snappy or Zstandard."),
+    UNREADABLE("Write the file again with common settings, such as gzip or Zstandard."),
     OTHER_FORMAT("Leave format out to accept every format, or narrow the source."),
     EXTRA_COLUMN("Pass extra_columns => 'add' or 'ignore'."),
     UNSUPPORTED_COLUMN("Write it as another type, or pass extra_columns => 'ignore'."),

@@ -15,6 +15,7 @@ import org.apache.iceberg.MetricsConfig;
 import org.apache.iceberg.MetricsModes.MetricsMode;
 import org.apache.iceberg.PartitionSpec;
 import org.apache.iceberg.Schema;
+import org.apache.iceberg.types.Types;
 import org.jspecify.annotations.Nullable;
 
 /** The table that files are checked against, and what is already known of each file schema. */
@@ -38,6 +39,10 @@ public record TableRules(
       ZoneId driverZone,
       @Nullable List<String> sparkColumns)
       implements Serializable {}
+
+  /** For a table that is never committed. */
+  public static final Schema NO_COLUMNS =
+      new Schema(Types.NestedField.optional(1, "_calve_no_columns", Types.StringType.get()));
 
   static TableRules of(
       PartitionSpec spec, MetricsConfig metrics, Map<String, String> properties, Options options) {

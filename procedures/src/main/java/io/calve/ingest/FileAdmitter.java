@@ -180,11 +180,12 @@ public final class FileAdmitter implements Serializable {
       output.add(file, Placement.IN_PLACE, judged.fingerprint(), List.of());
     } else {
       counts.ignore();
-      counts.findings().add(IngestNotes.Kind.NOT_DATA, file.path());
+      boolean isText = !judged.isData() && TextFormat.suggestedBy(file.path()).isPresent();
+      counts
+          .findings()
+          .add(isText ? IngestNotes.Kind.TEXT : IngestNotes.Kind.NOT_DATA, file.path());
       if (judged.isData()) {
         counts.noteData();
-      } else if (TextFormat.suggestedBy(file.path()).isPresent()) {
-        counts.findings().add(IngestNotes.Kind.TEXT, file.path());
       }
     }
   }
@@ -332,7 +333,9 @@ public final class FileAdmitter implements Serializable {
   private Remedies remedies(
       ListedFile listed, @Nullable SourceFile content, List<Problem> problems) {
     // The table for a Hive table's folders has the columns that it has.
-    boolean mayWiden = reading.sourceOf(listed).kind() != FileSource.Kind.PARTITION;
+    boolean mayWiden =
+        reading.sourceOf(listed).kind() != FileSource.Kind.PARTITION
+            && !options.skipped().contains(reading.nameOf(listed));
     return Remedies.of(problems, mayWiden ? content : null, check(listed), options);
   }
 
@@ -345,6 +348,7 @@ public final class FileAdmitter implements Serializable {
    * @param widens whether the caller widens the columns that {@link IngestCounts#widenings} names
    * @param replacing the keys of the files that take the place of an earlier load
    * @param returning the keys of files that are copied in any case
+   * @param skipped the names of files that no widening has let in, and so ask for none
    */
   public record IngestOptions(
       boolean ignoresExtraColumns,
@@ -353,7 +357,8 @@ public final class FileAdmitter implements Serializable {
       boolean copies,
       boolean widens,
       Set<String> replacing,
-      Set<String> returning)
+      Set<String> returning,
+      Set<String> skipped)
       implements Serializable {
     boolean copies(ListedFile file) {
       return copies || returning.contains(file.key());

@@ -116,7 +116,7 @@ public final class FolderImport {
                       reading,
                       check,
                       new FileAdmitter.IngestOptions(
-                          true, true, false, way.copies(), false, Set.of(), Set.of()),
+                          true, true, false, way.copies(), false, Set.of(), Set.of(), Set.of()),
                       destination),
                   paths.written());
       requireNoRejections(subject, counts.rejections());

@@ -94,6 +94,11 @@ public final class RejectedFiles implements Serializable {
     other.groups.forEach((key, group) -> count(key, group.files, group.paths, group.text));
   }
 
+  /** Takes over the reasons that an earlier look at the same files gave. */
+  public void explainAs(RejectedFiles earlier) {
+    first.replaceAll((path, reasons) -> earlier.first.getOrDefault(path, reasons));
+  }
+
   /** Tells the log of them. */
   public void report() {
     noted.forEach(

@@ -63,6 +63,7 @@ final class RegisterPlanner {
   private final ReadSettings reading;
   private final Set<Widening> widenings = new HashSet<>();
   private Set<String> replacing = Set.of();
+  private Set<String> skipped = Set.of();
   private final Set<String> returning = new HashSet<>();
 
   /** {@code found} is the table, or the stand-in for a missing one. */
@@ -122,7 +123,7 @@ final class RegisterPlanner {
 
   private Decided inspectAndDecide(IncomingFiles files) {
     if (!arguments.shape().dependsOnFiles(found.exists())) {
-      return decide(files, shape(new ColumnsOfFiles()));
+      return withoutColumnsOfSkipped(files, decide(files, shape(new ColumnsOfFiles())));
     }
     ColumnsOfFiles columns = files.inspect();
     Decided decided = decide(files, columns.isSample() ? guess(columns) : shape(columns));
@@ -171,7 +172,8 @@ final class RegisterPlanner {
             copiesAll(),
             arguments.shape().widens(),
             replacing,
-            Set.copyOf(returning));
+            Set.copyOf(returning),
+            skipped);
     IngestCounts counts =
         files.decide(
             new FileAdmitter(readingFor(target), check, options, destination),
@@ -208,8 +210,19 @@ final class RegisterPlanner {
     if (!arguments.skips() || counts.rejections().count() == 0 || !counts.addsFiles()) {
       return decided;
     }
-    Planned narrower = guess(counts.columnsOfTaken());
-    return narrower.target().isStandIn() ? decided : reshape(files, decided, narrower);
+    skipped = Set.copyOf(counts.rejections().first().keySet());
+    widenings.clear();
+    Planned narrower =
+        guess(
+            arguments.shape().dependsOnFiles(found.exists())
+                ? counts.columnsOfTaken()
+                : new ColumnsOfFiles());
+    Decided last = narrower.target().isStandIn() ? decided : reshape(files, decided, narrower);
+    if (arguments.sources().stream().anyMatch(source -> source.text() != null)) {
+      // Text is refused at its first fault, and that is now a column which it was to bring.
+      last.counts().rejections().explainAs(counts.rejections());
+    }
+    return last;
   }
 
   private Planned shape(ColumnsOfFiles columns) {

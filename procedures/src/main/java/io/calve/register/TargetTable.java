@@ -7,6 +7,7 @@ import io.calve.catalog.TableName;
 import io.calve.error.CalveException;
 import io.calve.error.ErrorCode;
 import io.calve.error.Failures;
+import io.calve.format.TableRules;
 import io.calve.ledger.Ledger;
 import io.calve.ownership.PinsAndHolds;
 import io.calve.records.StateFacts;
@@ -98,7 +99,7 @@ final class TargetTable {
     if (found.isEmpty()
         && Set.of(TableKind.MISSING, TableKind.ICEBERG).contains(catalogs.kindOf(name))) {
       Call call = new Call(catalogs, staging, name, arguments.branch(), arguments.dryRun());
-      return stage(call, arguments, PartitionSpec.builderFor(Staging.NO_COLUMNS).build());
+      return stage(call, arguments, PartitionSpec.builderFor(TableRules.NO_COLUMNS).build());
     }
     return of(found.orElseGet(() -> catalogs.load(name)), arguments.branch(), arguments.dryRun());
   }
@@ -258,7 +259,7 @@ final class TargetTable {
   }
 
   boolean isStandIn() {
-    return !exists() && metadata.schema().sameSchema(Staging.NO_COLUMNS);
+    return !exists() && metadata.schema().sameSchema(TableRules.NO_COLUMNS);
   }
 
   /** Deletes what was written for it, and for the tables that were staged in its place. */

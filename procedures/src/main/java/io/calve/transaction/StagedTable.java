@@ -8,6 +8,7 @@ import io.calve.columns.SchemasAndSpecs;
 import io.calve.columns.SchemasAndSpecsReplay;
 import io.calve.error.ErrorCode;
 import io.calve.error.Failures;
+import io.calve.format.TableRules;
 import io.calve.records.CarriedProperties;
 import io.calve.storage.OutputFiles;
 import java.io.IOException;
@@ -245,7 +246,7 @@ public final class StagedTable {
       try {
         return super.open(from, table, folder);
       } catch (NoSuchTableException notYet) {
-        return from.buildTable(table, Staging.NO_COLUMNS)
+        return from.buildTable(table, TableRules.NO_COLUMNS)
             .withLocation(folder)
             .withProperties(writePaths)
             .createTransaction()

@@ -4,6 +4,7 @@ import io.calve.catalog.Catalogs;
 import io.calve.catalog.TableName;
 import io.calve.columns.SchemasAndSpecs;
 import io.calve.error.ErrorCode;
+import io.calve.format.TableRules;
 import io.calve.storage.Location;
 import java.util.HashMap;
 import java.util.Map;
@@ -11,7 +12,6 @@ import java.util.function.BiFunction;
 import java.util.function.Supplier;
 import org.apache.iceberg.BaseTransaction;
 import org.apache.iceberg.PartitionSpec;
-import org.apache.iceberg.Schema;
 import org.apache.iceberg.TableProperties;
 import org.apache.iceberg.catalog.Catalog;
 import org.apache.iceberg.catalog.SupportsNamespaces;
@@ -22,7 +22,6 @@ import org.apache.iceberg.exceptions.NoSuchNamespaceException;
 import org.apache.iceberg.exceptions.RESTException;
 import org.apache.iceberg.hadoop.HadoopCatalog;
 import org.apache.iceberg.rest.RESTCatalog;
-import org.apache.iceberg.types.Types;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -30,10 +29,6 @@ import org.jspecify.annotations.Nullable;
  * Placeholder} stands in, until the next table is staged or this is closed.
  */
 public final class Staging implements AutoCloseable {
-  /** For a table that is never committed. */
-  public static final Schema NO_COLUMNS =
-      new Schema(Types.NestedField.optional(1, "_calve_no_columns", Types.StringType.get()));
-
   private final Catalogs catalogs;
   private final boolean mayCreate;
   private @Nullable Placeholder placeholder;
@@ -91,7 +86,7 @@ public final class Staging implements AutoCloseable {
 
   /** Stages a table only for its folder and its FileIO. */
   public StagedTable probe(TableName name, @Nullable String location) {
-    return of(name, location, PartitionSpec.builderFor(NO_COLUMNS).build(), Map.of());
+    return of(name, location, PartitionSpec.builderFor(TableRules.NO_COLUMNS).build(), Map.of());
   }
 
   /** Refuses another location than the one that a Hadoop catalog has fixed. */

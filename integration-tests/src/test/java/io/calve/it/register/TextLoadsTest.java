@@ -116,4 +116,49 @@ class TextLoadsTest {
     assertThat(Lake.notes(lake.one(call.replace("/in'", "/in/{a,manifest.json}'"))))
         .contains("manifest.json");
   }
+
+  @Test
+  void aSkippedFileWidensNothingAndKeepsItsReason() {
+    in.create("id int NOT NULL, n int, day date");
+    in.put("a.csv", "id,day,x\n5000000000,2026-01-01,1\n,2026-01-01,1\n2,bad,1\n");
+    in.put("b.csv", "id,n\n3,5000000000\n");
+
+    Row result =
+        in.load(", widen_columns => true, extra_columns => 'add', on_incompatible => 'skip'");
+
+    assertThat(result.<Row>getList(result.fieldIndex("rejected")).get(0).getString(1))
+        .contains("line 4", "`day`");
+    assertThat(in.columns()).isEqualTo("struct<id:int,n:bigint,day:date>");
+    assertThat(lake.table("t").schema().findField("id").isRequired()).isTrue();
+    assertThat(in.rows()).containsExactly("3|5000000000|null");
+  }
+
+  @Test
+  void onlyAFileThatIsKnownToHaveNoRowsTakesTheOldOnesAway() {
+    in.put("a.csv", "id\n");
+    assertThat(in.load("").<Long>getAs("ignored_files_count")).isEqualTo(1);
+    in.put("a.csv", ",id\n0,1\n");
+    in.load("");
+
+    in.refuses("<html>Error 503</html>\n", ", on_changed => 'replace'", "names no column");
+    assertThat(in.rows()).containsExactly("1");
+    in.put("a.csv", "id\n");
+    in.load(", on_changed => 'replace'");
+    assertThat(in.rows()).isEmpty();
+    in.put("b.csv.lz4", "id\n2\n");
+    lake.refused(in.call(""), "CALVE_INCOMPATIBLE_FILES", "b.csv.lz4", "gz");
+  }
+
+  @Test
+  void aTimeThatOrcWouldMoveIsRefused() {
+    lake.sql(
+        "CREATE TABLE ${ns}.t (at timestamp_ntz) USING iceberg TBLPROPERTIES ('write.format.default' = 'orc')");
+
+    in.refuses("at\n1969-12-31 23:59:59.5\n", "", "1969");
+
+    in.put("a.csv", "at\n1969-12-31 23:59:58.5\n");
+    in.load("");
+    assertThat(lake.rows("SELECT string(at) FROM ${ns}.t"))
+        .containsExactly("1969-12-31 23:59:58.5");
+  }
 }

@@ -1,5 +1,6 @@
 package io.calve.format.rewrite;
 
+import io.calve.format.Problem;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -34,13 +35,23 @@ final class GenericRows {
       case LIST -> list(type.asListType(), (List<?>) value);
       case MAP -> map(type.asMapType(), (Map<?, ?>) value);
       case DATE -> DateTimeUtil.dateFromDays((Integer) value);
-      case TIMESTAMP ->
-          ((Types.TimestampType) type).shouldAdjustToUTC()
-              ? DateTimeUtil.timestamptzFromMicros((Long) value)
-              : DateTimeUtil.timestampFromMicros((Long) value);
+      case TIMESTAMP -> timestamp((Types.TimestampType) type, (Long) value);
       case FIXED -> ByteBuffers.toByteArray((ByteBuffer) value);
       default -> value;
     };
+  }
+
+  private static Object timestamp(Types.TimestampType type, long micros) {
+    if (micros < 0 && micros > -1_000_000) {
+      throw new Problem.RefusalException(
+          new Problem(
+              Problem.Kind.VALUE_WOULD_CHANGE,
+              null,
+              "a timestamp lies in the last second of 1969, which ORC would move into 1970"));
+    }
+    return type.shouldAdjustToUTC()
+        ? DateTimeUtil.timestamptzFromMicros(micros)
+        : DateTimeUtil.timestampFromMicros(micros);
   }
 
   private static Object list(Types.ListType type, List<?> internal) {

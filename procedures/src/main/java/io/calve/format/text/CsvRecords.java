@@ -36,6 +36,10 @@ final class CsvRecords implements TextRecords {
   private @Nullable String firstOfHeader;
   private @Nullable String[] cells = {};
   private boolean isPadded;
+
+  /** Whether only the first column has no name, as for the row numbers that pandas writes. */
+  private boolean hasIndex;
+
   private long headerLine;
   private long before;
   private long after;
@@ -74,6 +78,8 @@ final class CsvRecords implements TextRecords {
       String cell = cells[i];
       if (cell != null && cell.indexOf(TextInput.GARBLED) >= 0) {
         throw refusal(TextInput.garbled(header.get(i)));
+      } else if (i == 0 && hasIndex && StringUtils.isNumeric(cell)) {
+        cells[i] = null;
       } else if (cell != null && (nullValue == null ? cell.isEmpty() : cell.equals(nullValue))) {
         cells[i] = null;
       }
@@ -85,6 +91,11 @@ final class CsvRecords implements TextRecords {
   public long line() {
     long breaks = Stream.of(cells).mapToLong(cell -> StringUtils.countMatches(cell, '\n')).sum();
     return Math.max(before + 1, after - breaks);
+  }
+
+  @Override
+  public List<String> header() {
+    return Objects.requireNonNullElse(names, List.of());
   }
 
   @Override
@@ -112,13 +123,19 @@ final class CsvRecords implements TextRecords {
     }
     String line = StringUtils.join(cells, ',');
     if (line.indexOf(TextInput.GARBLED) >= 0) {
-      throw refusal(new Problem(Kind.ENCODING, null, "the file is no text in this encoding"));
+      throw refusal(
+          new Problem(
+              Kind.ENCODING,
+              null,
+              "the file is no text in this encoding, or its name does not show its compression"));
     } else if (cells.length == 1
         && !format.options().containsKey("sep")
         && StringUtils.containsAny(line, ";\t|")) {
       throw refusal(
           new Problem(Kind.CSV_LAYOUT, null, "it has no comma, but what may be another separator")
               .suchAs(line));
+    } else if (line.indexOf('\r') >= 0 && format.options().containsKey("lineSep")) {
+      throw refusal(new Problem(Kind.CSV_LAYOUT, null, "the lines do not end as lineSep says"));
     } else if (!format.hasNames()) {
       names =
           positional.isEmpty()
@@ -129,6 +146,7 @@ final class CsvRecords implements TextRecords {
     names = stripped();
     firstOfHeader = cells[0];
     headerLine = line();
+    hasIndex = names.lastIndexOf("") == 0;
     isPadded =
         !format.options().containsKey("ignoreLeadingWhiteSpace")
             && Stream.of(cells).skip(1).allMatch(cell -> cell != null && cell.startsWith(" "));

@@ -2,6 +2,7 @@ package io.calve.format.text;
 
 import com.github.luben.zstd.ZstdInputStreamNoFinalizer;
 import io.calve.format.Problem;
+import io.calve.format.content.BadContentException;
 import io.calve.format.content.FileBytes;
 import io.calve.format.content.Limits;
 import java.io.BufferedInputStream;
@@ -13,6 +14,7 @@ import java.io.Reader;
 import java.nio.charset.Charset;
 import java.nio.charset.CodingErrorAction;
 import java.util.Locale;
+import java.util.Set;
 import org.apache.commons.io.ByteOrderMark;
 import org.apache.commons.io.IOUtils;
 import org.apache.commons.io.input.BOMInputStream;
@@ -131,6 +133,11 @@ final class TextInput extends FilterReader {
     String ending = StringUtils.substringAfterLast(path, ".").toLowerCase(Locale.ROOT);
     if (ending.equals("zst")) {
       return new ZstdInputStreamNoFinalizer(stored);
+    } else if (Set.of("lz4", "snappy", "xz").contains(ending)) {
+      // Hadoop takes an LZ4 or Snappy file that is cut short, or is another tool's, for a shorter
+      // one.
+      throw BadContentException.unsupported(
+          "the file is compressed as " + ending + ", and only gz, bz2, zst and deflate are read");
     }
     CompressionCodec codec =
         StringUtils.isAlphanumeric(ending) ? CODECS.getCodec(new Path("file." + ending)) : null;

@@ -27,6 +27,11 @@ interface TextRecords extends Closeable {
   /** Where the last row starts, counted from 1. */
   long line();
 
+  /** The names of a file that has a header, once a row was asked for. */
+  default List<String> header() {
+    return List.of();
+  }
+
   /** Where its names stand. */
   default long lineOfNames() {
     return line();

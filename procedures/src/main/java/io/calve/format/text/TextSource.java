@@ -3,9 +3,11 @@ package io.calve.format.text;
 import io.calve.format.FileInspector.SourceFile;
 import io.calve.format.Problem;
 import io.calve.format.Problem.RefusalException;
+import io.calve.format.TableRules;
 import io.calve.format.content.BadContentException;
 import io.calve.format.content.FileBytes;
 import io.calve.format.content.Limits;
+import io.calve.format.schema.FieldsByName;
 import io.calve.format.schema.FileSchema;
 import io.calve.format.schema.InferredField;
 import io.calve.work.Threads;
@@ -16,8 +18,12 @@ import org.apache.iceberg.MetadataColumns;
 import org.apache.iceberg.io.FileIO;
 import org.jspecify.annotations.Nullable;
 
-/** A file that is to be read as CSV or JSON. */
-public record TextSource(FileBytes bytes, TextFormat format, boolean hasRows) {
+/**
+ * A file that is to be read as CSV or JSON.
+ *
+ * @param header its names, if it has nothing else
+ */
+public record TextSource(FileBytes bytes, TextFormat format, boolean hasRows, List<String> header) {
   private static final Pattern OTHER_NAME =
       Pattern.compile("(?i)\\.(parquet|parq|orc|avro|xlsx?|zip)$");
 
@@ -42,13 +48,7 @@ public record TextSource(FileBytes bytes, TextFormat format, boolean hasRows) {
       } else if (length > 0 && length <= FileBytes.END_BYTES) {
         bytes.prefetch(FileBytes.END_BYTES);
       }
-      FileSchema schema = new TextSource(bytes, format, true).schema();
-      return new SourceFile(
-          bytes,
-          null,
-          new TextSource(bytes, format, !schema.equals(FileSchema.EMPTY)),
-          schema,
-          null);
+      return new TextSource(bytes, format, true, List.of()).read();
     } catch (RefusalException e) {
       problem = e.problem();
     } catch (BadContentException e) {
@@ -81,12 +81,29 @@ public record TextSource(FileBytes bytes, TextFormat format, boolean hasRows) {
     }
   }
 
-  private FileSchema schema() {
+  /** A file of one line may be anything, such as an error page, unless it names a column. */
+  public @Nullable Problem faultOfHeader(TableRules rules) {
+    FieldsByName.Scope scope = rules.names().in(rules.schema().asStruct());
+    return header.isEmpty()
+            || rules.schema().sameSchema(TableRules.NO_COLUMNS)
+            || header.stream().anyMatch(name -> scope.find(name) >= 0)
+        ? null
+        : new Problem(Problem.Kind.CSV_LAYOUT, null, "its only line names no column of the table")
+            .suchAs(String.join(", ", header));
+  }
+
+  private SourceFile with(FileSchema schema) {
+    return new SourceFile(bytes, null, this, schema, null);
+  }
+
+  private SourceFile read() {
     TextRecords records = open(List.of());
     try {
       TextRecords.Fields row = next(records);
-      if (row == null || !format.infers()) {
-        return row == null ? FileSchema.EMPTY : FileSchema.UNSEEN;
+      if (row == null) {
+        return new TextSource(bytes, format, false, records.header()).with(FileSchema.EMPTY);
+      } else if (!format.infers()) {
+        return with(FileSchema.UNSEEN);
       }
       TextValues values = new TextValues(format);
       SuggestedColumn columns = new SuggestedColumn();
@@ -99,9 +116,10 @@ public record TextSource(FileBytes bytes, TextFormat format, boolean hasRows) {
           columns.toField("").children().stream()
               .filter(field -> !MetadataColumns.isMetadataColumn(field.name()))
               .toList();
-      return found.isEmpty()
-          ? FileSchema.UNSEEN
-          : new FileSchema(InferredField.textStruct("", found));
+      return with(
+          found.isEmpty()
+              ? FileSchema.UNSEEN
+              : new FileSchema(InferredField.textStruct("", found)));
     } finally {
       IOUtils.closeQuietly(records);
     }

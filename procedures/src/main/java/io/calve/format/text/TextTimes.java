@@ -36,12 +36,9 @@ final class TextTimes {
           .appendPattern("[' '][XXX][XX][X][VV]]")
           .toFormatter(Locale.US)
           .withResolverStyle(ResolverStyle.STRICT);
-  private static final Misfit NO_DATE =
-      new Misfit(Kind.DATE, "holds no possible date in the expected form");
-  private static final Misfit NO_TIME =
-      new Misfit(Kind.DATE, "holds no possible time in the expected form");
 
   private final ZoneId zone;
+  private final TextFormat format;
   private final DateTimeFormatter dates;
   private final DateTimeFormatter instants;
   private final DateTimeFormatter localTimes;
@@ -52,6 +49,7 @@ final class TextTimes {
             Optional.ofNullable(format.options().get(name))
                 .map(pattern -> formatter(pattern, locale));
     this.zone = ZoneId.of(format.get("timeZone", format.sessionZone().getId()), ZoneId.SHORT_IDS);
+    this.format = format;
     this.dates = option.apply("dateFormat").orElse(ISO);
     this.instants = option.apply("timestampFormat").orElse(ISO);
     this.localTimes = option.apply("timestampNTZFormat").orElse(instants);
@@ -74,7 +72,8 @@ final class TextTimes {
     }
     TemporalAccessor parsed = parse(dates, text);
     if (parsed == null) {
-      return NO_DATE;
+      return new Misfit(
+          Kind.DATE, "holds no date of the form " + format.get("dateFormat", "yyyy-MM-dd"));
     }
     LocalDateTime time = local(parsed);
     return time.toLocalTime().equals(LocalTime.MIDNIGHT)
@@ -92,7 +91,11 @@ final class TextTimes {
     }
     TemporalAccessor parsed = parse(formatter, text);
     if (parsed == null) {
-      return NO_TIME;
+      String pattern = format.get("timestampFormat", "yyyy-MM-dd HH:mm:ss");
+      return new Misfit(
+          Kind.DATE,
+          "holds no time of the form "
+              + (isInstant ? pattern : format.get("timestampNTZFormat", pattern)));
     }
     ZoneId offset = parsed.query(TemporalQueries.offset());
     return micros(
