@@ -17,9 +17,11 @@ import java.util.List;
 import java.util.Random;
 import java.util.stream.Collectors;
 import java.util.zip.GZIPOutputStream;
+import org.apache.commons.compress.compressors.CompressorStreamFactory;
 import org.apache.commons.lang3.StringUtils;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class CsvTest {
@@ -60,8 +62,24 @@ class CsvTest {
         .containsExactly("1|Zoë|19.99|11", "2|a \"b\", c\nd|null|11");
     assertThat(lake.rows("SELECT count(*) FROM ${ns}.t WHERE price > 19.98")).containsExactly("11");
     assertThat(lake.table("t").properties()).doesNotContainKey("gc.enabled");
-    in.put("cut.csv.gz", Arrays.copyOf(packed.toByteArray(), packed.size() - 12));
-    lake.refused(in.call(""), "CALVE_INCOMPATIBLE_FILES", "cut.csv.gz");
+  }
+
+  @ParameterizedTest
+  @CsvSource({"gz,gz", "bz2,bzip2", "zst,zstd", "deflate,deflate"})
+  void aCompressedFileIsLoadedOnlyWhole(String ending, String codec) throws Exception {
+    ByteArrayOutputStream packed = new ByteArrayOutputStream();
+    try (OutputStream out =
+        new CompressorStreamFactory().createCompressorOutputStream(codec, packed)) {
+      out.write(CLEAN.getBytes(StandardCharsets.UTF_8));
+    }
+    for (int length = 1; length <= packed.size(); length++) {
+      in.put(length + ".csv." + ending, Arrays.copyOf(packed.toByteArray(), length));
+    }
+    in.create(COLUMNS);
+
+    assertThat(in.load(", on_incompatible => 'skip'").<Long>getAs("rejected_files_count"))
+        .isEqualTo(packed.size() - 1);
+    assertThat(in.rows()).hasSize(2);
   }
 
   @Test

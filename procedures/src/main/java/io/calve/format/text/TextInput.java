@@ -14,15 +14,13 @@ import java.io.Reader;
 import java.nio.charset.Charset;
 import java.nio.charset.CodingErrorAction;
 import java.util.Locale;
-import java.util.Set;
+import java.util.zip.InflaterInputStream;
+import org.apache.commons.compress.compressors.bzip2.BZip2CompressorInputStream;
+import org.apache.commons.compress.compressors.gzip.GzipCompressorInputStream;
 import org.apache.commons.io.ByteOrderMark;
 import org.apache.commons.io.IOUtils;
 import org.apache.commons.io.input.BOMInputStream;
 import org.apache.commons.lang3.StringUtils;
-import org.apache.hadoop.conf.Configuration;
-import org.apache.hadoop.fs.Path;
-import org.apache.hadoop.io.compress.CompressionCodec;
-import org.apache.hadoop.io.compress.CompressionCodecFactory;
 import org.jspecify.annotations.Nullable;
 
 /** A file's characters. It fails once a row is too long, so that no tokenizer fills the memory. */
@@ -34,8 +32,6 @@ final class TextInput extends FilterReader {
   static final char GARBLED = 0xFFFF;
 
   static final int BUFFER = 32 << 10;
-  private static final CompressionCodecFactory CODECS =
-      new CompressionCodecFactory(new Configuration(false));
 
   private long inRow;
 
@@ -123,24 +119,29 @@ final class TextInput extends FilterReader {
       }
       previous = each;
     }
-    return count == 0 && wanted > 0
-        ? -1
-        : end == offset && count > 0 ? read(target, offset, wanted) : end - offset;
+    if (end > offset || wanted == 0) {
+      return end - offset;
+    }
+    return count == 0 ? -1 : read(target, offset, wanted);
   }
 
-  /** By the name's ending, as in Spark. Hadoop reads Zstandard only with its native library. */
+  /**
+   * By the name's ending, as in Spark. Hadoop's codecs take some files that are cut short for whole
+   * ones.
+   */
   private static InputStream unpacked(InputStream stored, String path) throws IOException {
     String ending = StringUtils.substringAfterLast(path, ".").toLowerCase(Locale.ROOT);
-    if (ending.equals("zst")) {
-      return new ZstdInputStreamNoFinalizer(stored);
-    } else if (Set.of("lz4", "snappy", "xz").contains(ending)) {
-      // Hadoop takes an LZ4 or Snappy file that is cut short, or is another tool's, for a shorter
-      // one.
-      throw BadContentException.unsupported(
-          "the file is compressed as " + ending + ", and only gz, bz2, zst and deflate are read");
-    }
-    CompressionCodec codec =
-        StringUtils.isAlphanumeric(ending) ? CODECS.getCodec(new Path("file." + ending)) : null;
-    return codec == null ? stored : codec.createInputStream(stored);
+    return switch (ending) {
+      case "gz" -> new GzipCompressorInputStream(stored, true);
+      case "bz2" -> new BZip2CompressorInputStream(stored, true);
+      case "zst" -> new ZstdInputStreamNoFinalizer(stored);
+      case "deflate" -> new InflaterInputStream(stored);
+      case "lz4", "snappy", "xz" ->
+          throw BadContentException.unsupported(
+              "the file is compressed as "
+                  + ending
+                  + ", and only gz, bz2, zst and deflate are read");
+      default -> stored;
+    };
   }
 }
