@@ -5,6 +5,7 @@ import io.calve.catalog.NamespaceName;
 import io.calve.catalog.TableHandle;
 import io.calve.catalog.TableName;
 import io.calve.error.Failures;
+import io.calve.records.CallIntent;
 import io.calve.records.Pin;
 import io.calve.records.Pin.PinRecord;
 import io.calve.retention.Hold;
@@ -17,6 +18,8 @@ import io.calve.transaction.StagedTable;
 import io.calve.transaction.Staging;
 import io.calve.work.Threads;
 import java.lang.ref.Reference;
+import java.time.Duration;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -36,6 +39,8 @@ import org.apache.iceberg.rest.RESTCatalog;
  * catalog once.
  */
 public final class DroppedCopies {
+  private static final Duration LONGEST_CALL = Duration.ofDays(3);
+
   private final Catalogs catalogs;
   private final Map<String, Optional<Set<String>>> uuids = new HashMap<>();
 
@@ -51,18 +56,19 @@ public final class DroppedCopies {
     TableName name = pin.copy();
     try {
       if (!catalogs.isIceberg(name.catalog())
-          || catalogs.find(name).filter(table -> table.uuid().equals(pin.copyUuid())).isPresent()
+          || exists(pin)
           || !wouldBeSeen(pin)
           || uuidsIn(name.catalog()).filter(all -> !all.contains(pin.copyUuid())).isEmpty()
           || uuidsIn(source.name().catalog()).orElse(Set.of()).contains(pin.copyUuid())) {
         return Optional.empty();
       }
       // A copy of the copy reads the source's files under this pin.
-      return Optional.of(lastState(source, pin))
+      return lastState(source, pin)
           .filter(
               last ->
                   last.stream()
-                      .noneMatch(state -> isHeld(name, state) || hasLivingCopies(source, state)));
+                      .noneMatch(state -> isHeld(name, state) || hasLivingCopies(source, state)))
+          .filter(last -> !exists(pin)); // Its call may have ended since the first look.
     } catch (RuntimeException e) {
       Failures.rethrowIfCancelled(e);
       return Optional.empty();
@@ -86,7 +92,17 @@ public final class DroppedCopies {
     return true;
   }
 
-  private List<TableMetadata> lastState(TableHandle source, PinRecord pin) {
+  private boolean exists(PinRecord pin) {
+    return catalogs
+        .find(pin.copy())
+        .filter(table -> table.uuid().equals(pin.copyUuid()))
+        .isPresent();
+  }
+
+  /**
+   * Empty while the copy may still be in the making: its pin comes first, and its intent goes last.
+   */
+  private Optional<List<TableMetadata>> lastState(TableHandle source, PinRecord pin) {
     String folder = pin.metadataFolder();
     StagedTable there =
         Access.failureToFind(source.io(), folder).isEmpty()
@@ -103,8 +119,19 @@ public final class DroppedCopies {
             .map(file -> TableMetadataParser.read(storage.io(), file))
             .stream()
             .toList();
+    Optional<String> location =
+        last.stream()
+            .map(TableMetadata::location)
+            .findAny()
+            .or(
+                () ->
+                    Optional.of(StringUtils.removeEnd(folder, "/metadata"))
+                        .filter(parent -> !parent.equals(folder)));
+    boolean inTheMaking =
+        pin.createdAt().plus(LONGEST_CALL).isAfter(Instant.now())
+            && location.filter(known -> CallIntent.filesIn(storage, known).isEmpty()).isEmpty();
     Reference.reachabilityFence(there);
-    return last;
+    return inTheMaking ? Optional.empty() : Optional.of(last);
   }
 
   private boolean hasLivingCopies(TableHandle source, TableMetadata copy) {

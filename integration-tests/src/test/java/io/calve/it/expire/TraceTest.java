@@ -7,12 +7,14 @@ import io.calve.it.support.Lake;
 import io.calve.work.Jobs;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Set;
 import java.util.concurrent.TimeoutException;
 import java.util.stream.LongStream;
 import org.apache.iceberg.AppendFiles;
 import org.apache.iceberg.BaseTable;
 import org.apache.iceberg.DataFile;
 import org.apache.iceberg.DataFiles;
+import org.apache.spark.api.java.JavaSparkContext;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -64,6 +66,8 @@ class TraceTest {
         .commit();
     lake.spark().conf().set(Jobs.THRESHOLD_SETTING, limit);
     List<Result> results = new ArrayList<>();
+    JavaSparkContext context = JavaSparkContext.fromSparkContext(lake.spark().sparkContext());
+    Set<Integer> cached = Set.copyOf(context.getPersistentRDDs().keySet());
 
     List<String> jobs =
         lake.jobsOf(
@@ -77,6 +81,6 @@ class TraceTest {
     assertThat(orders.ids())
         .containsExactlyInAnyOrder("3", "4", "5", "6", "7", "8", "9", "10", "11");
     assertThat(orders.leftovers()).isEmpty();
-    assertThat(lake.spark().sparkContext().getPersistentRDDs().isEmpty()).isTrue();
+    assertThat(context.getPersistentRDDs().keySet()).isSubsetOf(cached);
   }
 }

@@ -9,12 +9,14 @@ import io.calve.it.support.CatalogKind;
 import io.calve.it.support.Hooks;
 import io.calve.it.support.Lake;
 import java.util.List;
+import java.util.Set;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.apache.spark.SparkContext;
+import org.apache.spark.api.java.JavaSparkContext;
 import org.apache.spark.scheduler.SparkListener;
 import org.apache.spark.scheduler.SparkListenerJobEnd;
 import org.junit.jupiter.api.AfterEach;
@@ -56,6 +58,8 @@ class JobsTest {
   @ValueSource(ints = {1, 2, 3})
   void jobsListCheckRewriteAndRememberLikeThreads(int format) throws TimeoutException {
     lake.spark().conf().set(THRESHOLD, 0);
+    Set<Integer> cached =
+        Set.copyOf(JavaSparkContext.fromSparkContext(context).getPersistentRDDs().keySet());
     in.file("k=1/a.parquet", 1);
     in.file("k=2/b.parquet", 2);
     in.row("k=3/c.parquet", MILLIS, 3L, 1000L);
@@ -76,7 +80,8 @@ class JobsTest {
     assertCounts(
         in.register("on_incompatible => 'skip'"), "added=1 already_registered=3 rejected=1");
     assertThat(lake.rows("SELECT id, k FROM ${ns}.t")).containsExactly("1|1", "2|2", "3|3", "4|1");
-    assertThat(context.getPersistentRDDs().isEmpty()).isTrue();
+    assertThat(JavaSparkContext.fromSparkContext(context).getPersistentRDDs().keySet())
+        .isSubsetOf(cached);
     Leftovers.assertNone(lake);
   }
 

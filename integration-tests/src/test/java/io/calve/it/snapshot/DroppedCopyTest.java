@@ -4,13 +4,17 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.calve.CalveActions;
 import io.calve.it.support.CatalogKind;
+import io.calve.it.support.Hooks;
 import io.calve.it.support.Lake;
+import io.calve.records.Pin;
 import java.time.Clock;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class DroppedCopyTest {
   @ParameterizedTest
@@ -42,6 +46,35 @@ class DroppedCopyTest {
 
     lake.sql("DROP TABLE ${ns}.again");
     assertThat(expireIn(lake, 30)).contains("was dropped");
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void aCopyInTheMakingIsNotTakenForADroppedOne(boolean metadataElsewhere) {
+    Lake lake = Hooks.lake(CatalogKind.JDBC);
+    lake.run(
+        "CREATE TABLE ${ns}.t USING iceberg TBLPROPERTIES ('retention.max-age'='0s') AS SELECT 1 AS id");
+    List<String> notes = new ArrayList<>();
+    Hooks.beforeWrite(
+        ".metadata.json",
+        2,
+        () -> {
+          if (!Pin.all(lake.table("t").operations().current()).isEmpty()) {
+            notes.add(expireIn(lake, 0));
+          }
+        });
+    try {
+      lake.sql(
+          "CALL system.snapshot_table('${ns}.t', '${ns}.c'"
+              + (metadataElsewhere
+                  ? ", properties => map('write.metadata.path', '${dir}/m'))"
+                  : ")"));
+    } finally {
+      Hooks.reset();
+    }
+
+    assertThat(notes).singleElement().asString().doesNotContain("dropped");
+    assertThat(lake.rows("SELECT id FROM ${ns}.c")).containsExactly("1");
   }
 
   @Test
