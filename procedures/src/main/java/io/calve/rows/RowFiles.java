@@ -66,6 +66,9 @@ public interface RowFiles extends Serializable {
    */
   Column bindMask(String column, RowPredicate expression, DataType type, Dataset<Row> rows);
 
+  /** Refuses a condition that nests too deep for Spark's parser. */
+  void requireShallow(RowPredicate predicate);
+
   /** See {@link RowPredicate#withSubqueriesAsked}. Null if it has none. */
   @Nullable Column askSubqueries(SparkSession spark, RowPredicate predicate);
 

@@ -54,8 +54,10 @@ public record RowPredicate(
       throw ErrorCode.INVALID_ARGUMENT.exception(
           "where must be a condition of 1 to %,d characters, such as 'id = 7'.", MOST_CHARACTERS);
     }
-    return new RowPredicate(
-        text, Instant.now().truncatedTo(ChronoUnit.MILLIS), Settings.zone(spark));
+    RowPredicate predicate =
+        new RowPredicate(text, Instant.now().truncatedTo(ChronoUnit.MILLIS), Settings.zone(spark));
+    RowFiles.get().requireShallow(predicate);
+    return predicate;
   }
 
   /**

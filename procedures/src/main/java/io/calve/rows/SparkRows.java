@@ -3,6 +3,7 @@ package io.calve.rows;
 import io.calve.catalog.NamespaceName;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.apache.iceberg.BaseTable;
@@ -11,6 +12,7 @@ import org.apache.iceberg.FileScanTask;
 import org.apache.iceberg.MetadataColumns;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.Table;
+import org.apache.iceberg.TableProperties;
 import org.apache.iceberg.spark.FileRewriteCoordinator;
 import org.apache.iceberg.spark.ScanTaskSetManager;
 import org.apache.iceberg.spark.SparkSchemaUtil;
@@ -43,6 +45,9 @@ public final class SparkRows implements AutoCloseable {
   // Iceberg for Spark 4.1 has dropped these options, and takes the table's key in their place.
   private static final String READ_SET = "scan-task-set-id";
   private static final String WRITTEN_SET = "rewritten-file-scan-task-set-id";
+
+  private static final int VALUES_PER_BATCH = 250_000;
+  private static final int FEWEST_ROWS_PER_BATCH = 16;
 
   private final SparkSession spark;
   private final List<Table> staged = new ArrayList<>();
@@ -78,7 +83,13 @@ public final class SparkRows implements AutoCloseable {
     ScanTaskSetManager.get().stageTasks(view, view.name(), tasks);
     Dataset<Row> rows =
         active(
-            () -> spark.read().format("iceberg").option(READ_SET, view.name()).load(view.name()));
+            () ->
+                spark
+                    .read()
+                    .format("iceberg")
+                    .option(READ_SET, view.name())
+                    .options(batchOptions(view))
+                    .load(view.name()));
     return rows.select(
         Stream.of(rows.columns())
             .filter(name -> !FrozenTable.isHidden(name))
@@ -154,6 +165,16 @@ public final class SparkRows implements AutoCloseable {
       type = type.add(name, DataTypes.LongType);
     }
     return spark.createDataFrame(List.<Row>of(), type);
+  }
+
+  /**
+   * Iceberg reserves direct memory for a whole batch of each column, however few rows there are.
+   */
+  private static Map<String, String> batchOptions(Table view) {
+    int rows = Math.max(FEWEST_ROWS_PER_BATCH, VALUES_PER_BATCH / view.schema().idToName().size());
+    return rows < TableProperties.PARQUET_BATCH_SIZE_DEFAULT
+        ? Map.of("batch-size", Integer.toString(rows))
+        : Map.of();
   }
 
   private static List<String> lineageOf(Table view) {

@@ -3,7 +3,6 @@ package io.calve.spark;
 import io.calve.error.CalveException;
 import io.calve.error.ErrorCode;
 import io.calve.rows.RowPredicate;
-import org.apache.commons.lang3.StringUtils;
 import org.apache.spark.sql.Column;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
@@ -25,10 +24,12 @@ final class CatalystMasks {
   static Column bind(String column, RowPredicate mask, DataType type, Dataset<Row> rows) {
     LogicalPlan plan;
     try {
-      plan = rows.select(functions.expr(mask.text())).queryExecution().analyzed();
+      plan =
+          rows.select(functions.expr(ConditionShape.shallow(mask.text())))
+              .queryExecution()
+              .analyzed();
     } catch (Exception | StackOverflowError e) {
-      throw refusal(
-          column, StringUtils.substringBefore(String.valueOf(e.getMessage()).strip(), "\n"));
+      throw refusal(column, CatalystPredicates.why(e));
     }
     if (!(plan instanceof Project project)
         || project.projectList().size() != 1

@@ -8,6 +8,7 @@ import java.time.LocalDate;
 import java.time.LocalDateTime;
 import java.util.Objects;
 import org.apache.commons.lang3.StringUtils;
+import org.apache.commons.lang3.exception.ExceptionUtils;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.expressions.Expressions;
 import org.apache.spark.SparkThrowable;
@@ -33,6 +34,14 @@ final class CatalystPredicates {
   private static final int CHARACTERS_SHOWN = 200;
 
   private CatalystPredicates() {}
+
+  static void requireShallow(RowPredicate predicate) {
+    try {
+      ConditionShape.shallow(predicate.text());
+    } catch (IllegalArgumentException e) {
+      throw refusal(predicate, e);
+    }
+  }
 
   static Column bind(RowPredicate predicate, Dataset<Row> rows) {
     return functions.coalesce(analyze(predicate, rows), functions.lit(false));
@@ -89,7 +98,8 @@ final class CatalystPredicates {
               + " function such as rand().",
           shown(predicate));
     }
-    return ExpressionColumn.of(atFixedTime(filter.condition(), predicate));
+    return ExpressionColumn.of(
+        ConditionShape.withLists(atFixedTime(filter.condition(), predicate)));
   }
 
   static Expression atFixedTime(Expression expression, RowPredicate predicate) {
@@ -109,16 +119,21 @@ final class CatalystPredicates {
   }
 
   static CalveException refusal(RowPredicate predicate, Throwable cause) {
-    String why =
-        cause instanceof SparkThrowable
-            ? StringUtils.substringBefore(String.valueOf(cause.getMessage()).strip(), "\n")
-            : cause.toString();
     return ErrorCode.INVALID_ARGUMENT.exception(
         cause,
         "Cannot use '%s' as the argument where: %s Write a condition on the table's columns, as it"
             + " would stand after WHERE.",
         shown(predicate),
-        why);
+        why(cause));
+  }
+
+  static String why(Throwable cause) {
+    if (ExceptionUtils.indexOfType(cause, StackOverflowError.class) >= 0) {
+      return "it chains more operators than Spark can follow. Shorten it, as with IN.";
+    }
+    return cause instanceof SparkThrowable || cause instanceof IllegalArgumentException
+        ? StringUtils.substringBefore(String.valueOf(cause.getMessage()).strip(), "\n")
+        : cause.toString();
   }
 
   private static String shown(RowPredicate predicate) {

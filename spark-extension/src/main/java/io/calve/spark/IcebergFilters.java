@@ -10,6 +10,7 @@ import java.util.EnumSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import org.apache.commons.collections4.ListUtils;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.expressions.Expression.Operation;
 import org.apache.iceberg.expressions.Expressions;
@@ -53,6 +54,14 @@ record IcebergFilters(Schema schema) {
           TypeID.DATE,
           TypeID.TIMESTAMP,
           TypeID.STRING);
+
+  /**
+   * Iceberg asks a file's bounds about no longer list, so one of up to {@link #MOST_VALUES} is
+   * split.
+   */
+  private static final int LONGEST_LIST = 200;
+
+  private static final int MOST_VALUES = 10_000;
 
   private static final Map<Class<?>, Operation> COMPARISONS =
       Map.of(
@@ -134,7 +143,14 @@ record IcebergFilters(Schema schema) {
     }
     String name = schema.findColumnName(field.fieldId());
     org.apache.iceberg.expressions.Expression filter =
-        Expressions.predicate(outcome ? operation : operation.negate(), name, constants);
+        ListUtils.partition(
+                constants,
+                Math.max(LONGEST_LIST, constants.size() > MOST_VALUES ? constants.size() : 0))
+            .stream()
+            .<org.apache.iceberg.expressions.Expression>map(
+                some -> Expressions.predicate(outcome ? operation : operation.negate(), name, some))
+            .reduce(outcome ? Expressions::or : Expressions::and)
+            .orElse(outcome ? alwaysFalse() : Expressions.alwaysTrue());
     return value instanceof GetStructField
         ? new FileFilters(filter, alwaysFalse())
         : FileFilters.exactly(Expressions.and(notNull(name), filter));

@@ -66,6 +66,11 @@ public final class SparkRowFiles implements RowFiles {
   }
 
   @Override
+  public void requireShallow(RowPredicate predicate) {
+    CatalystPredicates.requireShallow(predicate);
+  }
+
+  @Override
   public Column bindMask(String column, RowPredicate expression, DataType type, Dataset<Row> rows) {
     return CatalystMasks.bind(column, expression, type, rows);
   }

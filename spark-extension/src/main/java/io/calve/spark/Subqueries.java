@@ -19,7 +19,6 @@ import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.expressions.In;
 import org.apache.spark.sql.catalyst.expressions.InSubquery;
 import org.apache.spark.sql.catalyst.expressions.Literal;
-import org.apache.spark.sql.catalyst.expressions.Or;
 import org.apache.spark.sql.catalyst.expressions.PlanExpression;
 import org.apache.spark.sql.catalyst.expressions.ScalarSubquery;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
@@ -66,7 +65,7 @@ final class Subqueries {
       }
       return left.size() == 1
           ? new In(left.get(0), Seqs.of(rows.stream().map(row -> row.get(0)).toList()))
-          : anyOf(left, rows);
+          : ConditionShape.anyOf(rows.stream().map(row -> allEqual(left, row)).toList());
     } else if (expression instanceof ScalarSubquery scalar) {
       List<List<Expression>> rows = rowsOf(scalar.plan(), 1, 1);
       return rows.isEmpty() ? new Literal(null, DataTypes.NullType) : rows.get(0).get(0);
@@ -112,14 +111,10 @@ final class Subqueries {
     return execution;
   }
 
-  /** A balanced tree, because Spark walks expressions by recursion. */
-  private static Expression anyOf(List<Expression> left, List<List<Expression>> rows) {
-    int half = rows.size() / 2;
-    return half == 0
-        ? IntStream.range(0, left.size())
-            .<Expression>mapToObj(i -> new EqualTo(left.get(i), rows.get(0).get(i)))
-            .reduce(And::new)
-            .orElseThrow()
-        : new Or(anyOf(left, rows.subList(0, half)), anyOf(left, rows.subList(half, rows.size())));
+  private static Expression allEqual(List<Expression> left, List<Expression> row) {
+    return IntStream.range(0, left.size())
+        .<Expression>mapToObj(i -> new EqualTo(left.get(i), row.get(i)))
+        .reduce(And::new)
+        .orElseThrow();
   }
 }

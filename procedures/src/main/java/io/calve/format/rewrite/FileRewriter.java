@@ -30,8 +30,9 @@ import org.jspecify.annotations.Nullable;
  */
 public record FileRewriter(
     FileCheck check, FileIO io, LocationProvider locations, String namePrefix) {
-  // An open file buffers a row group, so a file of more partitions is read more than once.
+  // Each column of an open file takes memory, so a file of more partitions is read more than once.
   private static final int MAX_OPEN_PARTITIONS = 64;
+  private static final int MAX_OPEN_COLUMNS = 4096;
 
   /** Leaves no new file behind if it refuses or throws. */
   public RewriteResult rewrite(SourceFile file, Map<String, @Nullable String> folderValues) {
@@ -80,6 +81,12 @@ public record FileRewriter(
     Partitioner partitioner = candidate.rules().partitioner();
     Set<Record> open = new HashSet<>();
     Record none = partitioner.newTuple();
+    int most =
+        Math.max(
+            1,
+            Math.min(
+                MAX_OPEN_PARTITIONS,
+                MAX_OPEN_COLUMNS / Math.max(1, candidate.rules().schema().idToName().size())));
     boolean more = false;
     long count = 0;
     try (Rows rows = rowsOf(candidate)) {
@@ -92,7 +99,7 @@ public record FileRewriter(
         boolean isOpen = open.contains(partition);
         if (!isOpen && !done.contains(partition)) {
           partitioner.fields().forEach(f -> candidate.checkFolder(f, partition.get(f.position())));
-          isOpen = open.size() < MAX_OPEN_PARTITIONS && open.add(partition);
+          isOpen = open.size() < most && open.add(partition);
           more |= !isOpen;
         }
         if (output != null && isOpen) {

@@ -8,9 +8,14 @@ import io.calve.work.Threads;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.ArrayList;
+import java.util.Collections;
+import java.util.Comparator;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
 import java.util.UUID;
 import org.apache.iceberg.DataFile;
 import org.apache.iceberg.FileFormat;
@@ -32,7 +37,8 @@ import org.slf4j.LoggerFactory;
 /** The data files of one rewrite, in the table's settings. Closing deletes them unless kept. */
 final class RewrittenFiles implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(RewrittenFiles.class);
-  private static final int ROWS_BETWEEN_SIZE_CHECKS = 1000;
+  private static final int ROWS_BETWEEN_SIZE_CHECKS = 250;
+  private static final long LEAST_BUFFERED_BYTES = 32 << 20;
 
   private final TableRules rules;
   private final FileIO io;
@@ -40,6 +46,12 @@ final class RewrittenFiles implements AutoCloseable {
   private final String name;
   private final FileFormat format;
   private final long targetSize;
+  private final long groupSize;
+  private final Set<Record> seen = new HashSet<>();
+
+  /** The smaller row groups of the partitions that did not fit in memory. */
+  private final Map<Record, Long> crowded = new HashMap<>();
+
   private final Map<Record, DataWriter<Record>> open = new HashMap<>();
   private final List<String> paths = new ArrayList<>();
   private final List<DataFile> finished = new ArrayList<>();
@@ -61,6 +73,20 @@ final class RewrittenFiles implements AutoCloseable {
             properties,
             TableProperties.WRITE_TARGET_FILE_SIZE_BYTES,
             TableProperties.WRITE_TARGET_FILE_SIZE_BYTES_DEFAULT);
+    this.groupSize =
+        switch (format) {
+          case AVRO -> 0;
+          case ORC ->
+              PropertyUtil.propertyAsLong(
+                  properties,
+                  TableProperties.ORC_STRIPE_SIZE_BYTES,
+                  TableProperties.ORC_STRIPE_SIZE_BYTES_DEFAULT);
+          default ->
+              PropertyUtil.propertyAsLong(
+                  properties,
+                  TableProperties.PARQUET_ROW_GROUP_SIZE_BYTES,
+                  TableProperties.PARQUET_ROW_GROUP_SIZE_BYTES_DEFAULT);
+        };
   }
 
   void write(Record partition, Record row) {
@@ -70,11 +96,32 @@ final class RewrittenFiles implements AutoCloseable {
       List.copyOf(open.entrySet()).stream()
           .filter(entry -> entry.getValue().length() >= targetSize)
           .forEach(entry -> finish(entry.getKey(), entry.getValue()));
+      makeRoom();
     }
+  }
+
+  /**
+   * Keeps what all the open files buffer to the size of one row group. The largest ends: in sorted
+   * rows it is complete, and else its partition goes on in a file of smaller groups.
+   */
+  private void makeRoom() {
+    long room = Math.max(groupSize, LEAST_BUFFERED_BYTES);
+    while (open.size() > 1 && open.keySet().stream().mapToLong(this::buffered).sum() > room) {
+      Record largest = Collections.max(open.keySet(), Comparator.comparingLong(this::buffered));
+      finish(largest, Objects.requireNonNull(open.get(largest)));
+      crowded.put(largest, Math.min(groupSize, room / (seen.size() + 1)));
+    }
+  }
+
+  private long buffered(Record partition) {
+    return Math.min(
+        Objects.requireNonNull(open.get(partition)).length(),
+        crowded.getOrDefault(partition, groupSize));
   }
 
   void finishOpenFiles() {
     Map.copyOf(open).forEach(this::finish);
+    seen.clear();
   }
 
   /** Hands the finished files to the caller. */
@@ -125,6 +172,7 @@ final class RewrittenFiles implements AutoCloseable {
             ? locations.newDataLocation(rules.spec(), partition, fileName)
             : locations.newDataLocation(fileName);
     paths.add(path);
+    seen.add(partition);
     try {
       return writer(OutputFiles.of(io, path), partition);
     } catch (IOException e) {
@@ -133,11 +181,17 @@ final class RewrittenFiles implements AutoCloseable {
   }
 
   private DataWriter<Record> writer(OutputFile file, Record partition) throws IOException {
+    Map<String, String> properties = new HashMap<>(rules.properties());
+    if (crowded.containsKey(partition)) {
+      properties.put(
+          TableProperties.PARQUET_ROW_GROUP_SIZE_BYTES, crowded.get(partition).toString());
+      properties.put(TableProperties.ORC_STRIPE_SIZE_BYTES, crowded.get(partition).toString());
+    }
     return switch (format) {
       case ORC ->
           ORC.writeData(file)
               .schema(rules.schema())
-              .setAll(rules.properties())
+              .setAll(properties)
               .metricsConfig(rules.metrics())
               .createWriterFunc(GenericOrcWriter::buildWriter)
               .withSpec(rules.spec())
@@ -146,7 +200,7 @@ final class RewrittenFiles implements AutoCloseable {
       case AVRO ->
           Avro.writeData(file)
               .schema(rules.schema())
-              .setAll(rules.properties())
+              .setAll(properties)
               .metricsConfig(rules.metrics())
               .createWriterFunc(org.apache.iceberg.avro.InternalWriter::create)
               .withSpec(rules.spec())
@@ -155,7 +209,7 @@ final class RewrittenFiles implements AutoCloseable {
       default ->
           Parquet.writeData(file)
               .schema(rules.schema())
-              .setAll(rules.properties())
+              .setAll(properties)
               .metricsConfig(rules.metrics())
               .createWriterFunc((schema, type) -> InternalWriter.createWriter(schema, type))
               .withSpec(rules.spec())
