@@ -1,6 +1,7 @@
 package io.calve.catalog;
 
 import io.calve.storage.RoutedFileIO;
+import io.calve.storage.Snapshots;
 import io.calve.storage.TableStorage;
 import io.calve.work.Threads;
 import java.util.List;
@@ -114,8 +115,7 @@ public final class TableHandle {
 
   /** Whether a rival has removed a snapshot of this state, and so perhaps its files. */
   public boolean hasLostSnapshotsOf(TableMetadata state) {
-    TableMetadata now = refresh();
-    return state.snapshots().stream().anyMatch(each -> now.snapshot(each.snapshotId()) == null);
+    return !Snapshots.areAllKept(state, refresh());
   }
 
   /** The retries that this table's properties ask for. */

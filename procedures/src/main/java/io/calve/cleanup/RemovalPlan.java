@@ -8,7 +8,9 @@ import io.calve.reachability.SpooledFileList;
 import io.calve.reachability.TableFile;
 import io.calve.records.Journal;
 import io.calve.storage.ManifestIndex.Manifest;
+import io.calve.storage.Snapshots;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.List;
 import java.util.Set;
 import java.util.function.ObjIntConsumer;
@@ -28,6 +30,7 @@ final class RemovalPlan implements AutoCloseable {
   private Set<String> keptManifests = Set.of();
   private Set<String> missing = Set.of();
   private boolean openedManifests;
+  private boolean isProven = true;
   private long spared;
 
   RemovalPlan(DeletionRights rights, Set<Long> removed) {
@@ -61,6 +64,12 @@ final class RemovalPlan implements AutoCloseable {
     missing = snapshots.missing();
   }
 
+  /** Adds files that a snapshot may still reach. */
+  void addUnproven(Collection<TableFile> suspects) {
+    isProven = false;
+    suspects.forEach(this::add);
+  }
+
   void add(TableFile file) {
     if (!gcIsOff && rights.mayDelete(file.path())) {
       files.add(file);
@@ -76,8 +85,7 @@ final class RemovalPlan implements AutoCloseable {
 
   /** Files that were shared with a snapshot that a rival has removed since are not in the plan. */
   boolean fits(TableMetadata later) {
-    return rights.state().snapshots().stream()
-        .allMatch(each -> later.snapshot(each.snapshotId()) != null);
+    return Snapshots.areAllKept(rights.state(), later);
   }
 
   /** What a later state reaches beyond the snapshots and manifests that the plan has ruled out. */
@@ -86,7 +94,8 @@ final class RemovalPlan implements AutoCloseable {
         later.snapshots().stream()
             .filter(
                 each ->
-                    rights.state().snapshot(each.snapshotId()) == null
+                    !isProven
+                        || rights.state().snapshot(each.snapshotId()) == null
                         || removed.contains(each.snapshotId()))
             .toList();
     return Reachability.of(rights.table()).beyond(later, unseen, keptManifests);

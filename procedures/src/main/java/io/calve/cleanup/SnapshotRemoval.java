@@ -77,6 +77,7 @@ public final class SnapshotRemoval {
   private final Set<Long> removed;
   private final List<Snapshot> added = new ArrayList<>();
   private final List<TableFile> otherFiles = new ArrayList<>();
+  private @Nullable Collection<TableFile> suspects;
   private Holders holders = new Holders() {};
   private UncommittedFiles written;
   private UnaryOperator<TableMetadata> lastChange = UnaryOperator.identity();
@@ -99,7 +100,7 @@ public final class SnapshotRemoval {
   }
 
   /**
-   * Names snapshots that the changes add, so that the files that those reach are not planned.
+   * Names snapshots that the changes add. It goes with {@link #suspecting}.
    *
    * @param files what was written for them, which the commit takes over
    */
@@ -115,6 +116,15 @@ public final class SnapshotRemoval {
    */
   public SnapshotRemoval alsoDeleting(Collection<TableFile> files) {
     otherFiles.addAll(files);
+    return this;
+  }
+
+  /**
+   * Names all the files that may go with the snapshots. Which of them do is found out only after
+   * the commit, so an attempt reads no manifest.
+   */
+  public SnapshotRemoval suspecting(Collection<TableFile> files) {
+    suspects = files;
     return this;
   }
 
@@ -141,7 +151,11 @@ public final class SnapshotRemoval {
     try (RemovalPlan plan = new RemovalPlan(planned, removed)) {
       if (!removed.isEmpty()) {
         cleanup.requireNoUnpinnedReader();
-        plan.addFilesOf(trace(), holders);
+        if (suspects == null) {
+          plan.addFilesOf(trace(), holders);
+        } else {
+          plan.addUnproven(suspects);
+        }
       }
       otherFiles.forEach(plan::add);
       if (cleanup.isDryRun()) {
@@ -158,12 +172,11 @@ public final class SnapshotRemoval {
   }
 
   private FilesOfSnapshots trace() {
-    List<Snapshot> all = new ArrayList<>(planned.state().snapshots());
-    all.addAll(added);
+
     return Reachability.of(table)
         .trace(
             planned.state(),
-            all,
+            planned.state().snapshots(),
             id -> removed.contains(id) ? NeededBy.NOBODY : holders.holderOf(id));
   }
 

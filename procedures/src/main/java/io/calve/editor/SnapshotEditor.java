@@ -1,7 +1,5 @@
 package io.calve.editor;
 
-import com.fasterxml.jackson.databind.node.JsonNodeFactory;
-import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.calve.columns.SchemaHistory;
 import io.calve.records.StreamPositions;
 import io.calve.storage.Snapshots;
@@ -21,11 +19,9 @@ import org.apache.iceberg.ManifestFile;
 import org.apache.iceberg.PartitionSpec;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.Snapshot;
-import org.apache.iceberg.SnapshotParser;
 import org.apache.iceberg.SnapshotRef;
 import org.apache.iceberg.SnapshotSummary;
 import org.apache.iceberg.TableMetadata;
-import org.apache.iceberg.io.OutputFile;
 import org.apache.iceberg.util.SnapshotUtil;
 import org.jspecify.annotations.Nullable;
 
@@ -55,7 +51,7 @@ public final class SnapshotEditor {
   private final NewFilePaths paths;
   private final Map<String, String> summary = new HashMap<>();
   private final List<ListedManifest> manifests = new ArrayList<>();
-  private final List<ObjectNode> written = new ArrayList<>();
+  private final SnapshotDrafts written;
   private Map<String, String> totals = SnapshotTotals.NONE.summary();
   private SnapshotTotals difference = SnapshotTotals.NONE;
   private StreamPositions positions = new StreamPositions(List.of());
@@ -67,6 +63,7 @@ public final class SnapshotEditor {
   private long nextSequence;
   private long firstRowId;
   private long nextRowId;
+  private boolean givesRowIds;
 
   /**
    * The first snapshot of a new history, under the table's current schema.
@@ -76,6 +73,7 @@ public final class SnapshotEditor {
   public SnapshotEditor(TableMetadata table, NewFilePaths paths) {
     this.table = table;
     this.paths = paths;
+    this.written = new SnapshotDrafts(table.formatVersion(), paths);
     this.schema = table.schema();
     this.nextSequence = table.lastSequenceNumber() + 1;
     this.firstRowId = table.nextRowId();
@@ -87,13 +85,19 @@ public final class SnapshotEditor {
    * rival added to a new branch while the history was being replaced.
    */
   public boolean isAllOfTheHistory(TableMetadata now) {
-    long first = written.get(0).get("snapshot-id").longValue();
+    long first = snapshots().get(0).snapshotId();
     return now.snapshots().stream()
         .allMatch(each -> SnapshotUtil.isAncestorOf(each.snapshotId(), first, now::snapshot));
   }
 
   public long id() {
     return id;
+  }
+
+  /** Gives it the id with which an earlier attempt wrote its manifests. */
+  public SnapshotEditor withId(long earlier) {
+    id = earlier;
+    return this;
   }
 
   /**
@@ -277,14 +281,25 @@ public final class SnapshotEditor {
   }
 
   /**
+   * Fits what it has written to a later state of the table. Its entries state their own numbers, so
+   * no file changes. False if it has given out row ids that a rival may have used.
+   *
+   * @param sequence the lowest that it may have now
+   */
+  public boolean renumber(long sequence, TableMetadata later) {
+    if (givesRowIds && later.nextRowId() != firstRowId) {
+      return false;
+    }
+    written.renumber(sequence, later.nextRowId());
+    return true;
+  }
+
+  /**
    * What {@link #write} has written, as of this moment: any empty ancestors, and last the snapshot
    * itself.
    */
   public List<Snapshot> snapshots() {
-    long now = System.currentTimeMillis();
-    return written.stream()
-        .map(json -> SnapshotParser.fromJson(json.put("timestamp-ms", now).toString()))
-        .toList();
+    return written.asOfNow();
   }
 
   /**
@@ -335,6 +350,7 @@ public final class SnapshotEditor {
         || file.addedRowsCount() == null) {
       return manifest;
     }
+    givesRowIds = true;
     long first = nextRowId;
     nextRowId += file.addedRowsCount() + file.existingRowsCount();
     return manifest.numberedFrom(first);
@@ -342,32 +358,13 @@ public final class SnapshotEditor {
 
   private void write(
       long snapshotId, String operation, Map<String, String> keys, List<ListedManifest> rows) {
-    int format = table.formatVersion();
-    long sequence = format > 1 ? nextSequence++ : 0;
-    OutputFile list = paths.newManifestList(snapshotId);
-    Map<String, String> header = new HashMap<>();
-    header.put("snapshot-id", Long.toString(snapshotId));
-    header.put("parent-snapshot-id", String.valueOf(parentId));
-    header.put("format-version", Integer.toString(format));
-
-    ObjectNode json = JsonNodeFactory.instance.objectNode();
-    json.put("snapshot-id", snapshotId)
-        .put("schema-id", schema.schemaId())
-        .put("manifest-list", list.location());
-    if (parentId != null) {
-      json.put("parent-snapshot-id", parentId);
-    }
-    keys.forEach(json.putObject("summary").put("operation", operation)::put);
-    if (format > 1) {
-      header.put("sequence-number", Long.toString(sequence));
-      json.put("sequence-number", sequence);
-    }
-    if (format > 2) {
-      header.put("first-row-id", Long.toString(firstRowId));
-      json.put("first-row-id", firstRowId).put("added-rows", nextRowId - firstRowId);
-    }
-    ManifestListWriter.write(list, format, rows, header, sequence);
-    written.add(json);
+    long sequence = table.formatVersion() > 1 ? nextSequence++ : 0;
+    written.write(
+        new SnapshotDrafts.Numbers(snapshotId, parentId, sequence, firstRowId, nextRowId),
+        schema.schemaId(),
+        operation,
+        keys,
+        rows);
     parentId = snapshotId;
   }
 

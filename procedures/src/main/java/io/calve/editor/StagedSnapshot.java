@@ -28,19 +28,22 @@ import org.apache.iceberg.spark.CommitMetadata;
 import org.apache.iceberg.util.DataFileSet;
 import org.apache.iceberg.util.DeleteFileSet;
 import org.apache.spark.sql.SparkSession;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Has Iceberg write one ordinary snapshot that adds or removes files, and commits nothing.
  * Iceberg's own commit would retry blindly, and without the table's other changes.
  */
 public final class StagedSnapshot {
-  private final TableOperations operations;
-  private final TableMetadata table;
+  private final FrozenOperations operations;
   private final String branch;
   private final UncommittedFiles written;
   private final Map<String, String> summary = new HashMap<>();
   private final Set<String> unused = new HashSet<>();
+  private TableMetadata table;
   private long id;
+  private @Nullable SnapshotUpdate<?> reusable;
+  private boolean isFirstTry = true;
 
   /**
    * @param table with the schema that the commit gives it
@@ -48,7 +51,7 @@ public final class StagedSnapshot {
    */
   public StagedSnapshot(
       TableOperations operations, TableMetadata table, String branch, UncommittedFiles written) {
-    this.operations = operations;
+    this.operations = new FrozenOperations(operations, table);
     this.table = table;
     this.branch = branch;
     this.written = written;
@@ -58,6 +61,15 @@ public final class StagedSnapshot {
   /** Gives it the id with which its manifests were written. */
   public StagedSnapshot withId(long snapshotId) {
     id = snapshotId;
+    return this;
+  }
+
+  /**
+   * Prepares to stage the very same change on a later state. The manifests that it has written
+   * serve again, so that costs only what the rivals added.
+   */
+  public StagedSnapshot on(TableMetadata later) {
+    table = later;
     return this;
   }
 
@@ -75,14 +87,6 @@ public final class StagedSnapshot {
 
   /** Adds whole manifests, which need not fit in memory. */
   public Snapshot append(List<ListedManifest> manifests) {
-    // The entries carry the snapshot id already. Told that they inherit it, Iceberg takes the
-    // manifests as they are, where on format 1 it would copy each on the driver.
-    TableMetadata inheriting =
-        table.formatVersion() > 1
-            ? table
-            : TableMetadata.buildFrom(table)
-                .setProperties(Map.of(TableProperties.SNAPSHOT_ID_INHERITANCE_ENABLED, "true"))
-                .build();
     // A small batch merges manifests as the table's settings say. A large one would wait for that.
     boolean large =
         manifests.stream().mapToLong(ListedManifest::length).sum()
@@ -90,10 +94,10 @@ public final class StagedSnapshot {
     summary.put(
         SnapshotSummary.ADDED_FILE_SIZE_PROP, String.valueOf(SnapshotTotals.of(manifests).bytes()));
     return stage(
-        inheriting,
+        !large,
         manifests,
         staging -> {
-          AppendFiles append = large ? staging.newFastAppend() : staging.newAppend();
+          AppendFiles append = staging.newAppend();
           manifests.forEach(
               each ->
                   append.appendManifest(
@@ -109,7 +113,7 @@ public final class StagedSnapshot {
   public Snapshot swap(
       List<DataFile> removed, List<DeleteFile> removedDeletes, List<ListedManifest> manifests) {
     return stage(
-        table,
+        false,
         manifests,
         staging -> {
           OverwriteFiles swap =
@@ -130,7 +134,7 @@ public final class StagedSnapshot {
   /** The same for single files. With none to remove, it is an append. */
   public Snapshot swap(List<DataFile> removed, List<DataFile> added) {
     return stage(
-        table,
+        removed.isEmpty(),
         List.of(),
         staging -> {
           if (removed.isEmpty()) {
@@ -148,7 +152,7 @@ public final class StagedSnapshot {
   /** Removes files that must all be there. */
   public Snapshot delete(List<DataFile> removed) {
     return stage(
-        table,
+        false,
         List.of(),
         staging -> {
           DeleteFiles delete = staging.newDelete().validateFilesExist();
@@ -165,23 +169,41 @@ public final class StagedSnapshot {
     UncommittedFiles.delete(operations.io(), unused);
   }
 
+  /** Only a first try merges manifests: each rival's commit would have that done again. */
   private Snapshot stage(
-      TableMetadata state, List<ListedManifest> given, Function<Table, SnapshotUpdate<?>> change) {
-    FrozenOperations frozen = new FrozenOperations(operations, state).staging(id);
+      boolean mayMerge, List<ListedManifest> given, Function<Table, SnapshotUpdate<?>> change) {
+    boolean merges = mayMerge && isFirstTry;
+    isFirstTry = false;
+    // The entries carry the snapshot id already. Told that they inherit it, Iceberg takes the
+    // manifests as they are, where on format 1 it would copy each on the driver.
+    Map<String, String> settings =
+        new HashMap<>(merges ? Map.of() : Map.of(TableProperties.MANIFEST_MERGE_ENABLED, "false"));
+    if (table.formatVersion() == 1) {
+      settings.put(TableProperties.SNAPSHOT_ID_INHERITANCE_ENABLED, "true");
+    }
+    operations
+        .staging(id)
+        .at(
+            settings.isEmpty()
+                ? table
+                : TableMetadata.buildFrom(table).setProperties(settings).build());
     try {
-      SnapshotUpdate<?> update = change.apply(new BaseTable(frozen, "staged"));
+      SnapshotUpdate<?> update =
+          reusable == null ? change.apply(new BaseTable(operations, "staged")) : reusable;
+      reusable = null;
       update.toBranch(branch);
       summary.forEach(update::set);
       Snapshot staged = update.apply();
-      if (frozen.written().size() > 1) {
-        unused.addAll(frozen.written());
+      reusable = merges ? null : update;
+      if (operations.written().size() > 1) {
+        unused.addAll(operations.written());
         given.forEach(each -> unused.add(each.path()));
         unused.remove(staged.manifestListLocation());
         ManifestIndex.manifests(operations.io(), staged, listed -> unused.remove(listed.path()));
       }
       return staged;
     } finally {
-      written.addAll(frozen.written());
+      written.addAll(operations.written());
     }
   }
 }

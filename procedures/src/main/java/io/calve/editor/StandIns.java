@@ -61,6 +61,12 @@ public final class StandIns {
     originals.forEach(id -> ids.put(id, SnapshotEditor.newId()));
   }
 
+  /** For a later attempt: the originals that had a stand-in keep its id. */
+  public StandIns continuing(StandIns earlier) {
+    ids.putAll(earlier.ids);
+    return this;
+  }
+
   /** Some snapshots and all that descend from them, each after its parent. */
   public static List<Snapshot> withDescendants(TableMetadata table, Set<Long> ids) {
     Map<Long, Snapshot> found = new LinkedHashMap<>();

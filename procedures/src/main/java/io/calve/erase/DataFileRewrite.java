@@ -45,12 +45,14 @@ final class DataFileRewrite {
    *
    * @param firstRowId branches can differ in it after an upgrade to format 3
    */
-  private record Content(String path, @Nullable Long firstRowId, Types.StructType columns) {}
+  private record Content(
+      String path, @Nullable Long firstRowId, Types.StructType columns, long erasedRows) {}
 
   /** One file to write again, with the columns that its snapshots can read. */
   record Request(DataFile file, PartitionSpec spec, Schema schema, Roaring64NavigableMap erased) {
     private Content content() {
-      return new Content(file.location(), file.firstRowId(), schema.asStruct());
+      return new Content(
+          file.location(), file.firstRowId(), schema.asStruct(), erased.getLongCardinality());
     }
   }
 

@@ -5,6 +5,9 @@ import io.calve.erase.HistorySearch.Findings;
 import io.calve.format.rewrite.PositionDeleteFiles;
 import io.calve.storage.Absence;
 import io.calve.work.Threads;
+import java.util.Collections;
+import java.util.HashSet;
+import java.util.IdentityHashMap;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
@@ -13,7 +16,6 @@ import java.util.Set;
 import java.util.TreeMap;
 import org.apache.iceberg.FileContent;
 import org.apache.iceberg.FileFormat;
-import org.apache.iceberg.ManifestContent;
 import org.apache.iceberg.io.FileIO;
 import org.roaringbitmap.longlong.Roaring64NavigableMap;
 
@@ -25,6 +27,7 @@ final class DeleteSearch {
   private final EntryFilter filter;
   private final Findings findings;
   private final Map<String, ManifestRow> toOpen = new TreeMap<>();
+  private final Set<String> opened = new HashSet<>();
   private final Map<String, ManifestRow> equalities = new TreeMap<>();
 
   DeleteSearch(
@@ -39,12 +42,45 @@ final class DeleteSearch {
   /**
    * @param partitions those of the data files that were found
    */
-  void run(Set<ManifestRow.Partition> partitions, Set<String> inherited, EqualitySearch keys) {
-    manifests.scan(
-        ManifestContent.DELETES,
-        manifest -> true,
+  void run(
+      RowSearch rows,
+      Set<ManifestRow.Partition> partitions,
+      Set<String> inherited,
+      EqualitySearch keys) {
+    Object found = List.of(rows, Set.copyOf(findings.rows().keySet()), Set.copyOf(inherited));
+    manifests.sift(
+        List.of("deletes", found),
+        manifest -> !ManifestScan.holdsData(manifest),
         row -> true,
-        batch -> ManifestScan.rows(batch).forEach(row -> sort(row, partitions, inherited)));
+        entries -> {
+          Set<ManifestRow> namingFields = Collections.newSetFromMap(new IdentityHashMap<>());
+          entries.stream()
+              .filter(row -> findings.equalityIds().addAll(row.equalityIds()))
+              .forEach(namingFields::add);
+          entries.forEach(row -> sort(row, partitions, inherited));
+          openUnsorted();
+          return row ->
+              findings.concerns(row.path())
+                  || equalities.containsKey(row.path())
+                  || namingFields.contains(row);
+        });
+    keys.run(equalities.values(), findings);
+    // One Puffin file holds many deletion vectors, so this goes by path and not by entry.
+    boolean any =
+        !findings.deletes().isEmpty()
+            || !findings.obsolete().isEmpty()
+            || !findings.missing().isEmpty();
+    manifests
+        .sift(
+            List.of("paths", findings.files(), Set.copyOf(findings.missing())),
+            manifest -> any && !ManifestScan.holdsData(manifest),
+            row -> findings.concerns(row.path()),
+            entries -> row -> true)
+        .forEach(hit -> findings.manifests().add(hit.getKey()));
+  }
+
+  private void openUnsorted() {
+    toOpen.keySet().removeIf(path -> !opened.add(path));
     Iterator<Optional<Boolean>> named =
         threads.map(toOpen.values(), this::namesFoundFile).iterator();
     for (String path : toOpen.keySet()) {
@@ -55,25 +91,10 @@ final class DeleteSearch {
         replace(path);
       }
     }
-    keys.run(equalities.values(), findings);
-
-    // One Puffin file holds many deletion vectors, so this goes by path and not by entry.
-    boolean any =
-        !findings.deletes().isEmpty()
-            || !findings.obsolete().isEmpty()
-            || !findings.missing().isEmpty();
-    manifests.scan(
-        ManifestContent.DELETES,
-        manifest -> any,
-        row -> findings.concerns(row.path()),
-        batch ->
-            batch.entrySet().stream()
-                .filter(manifest -> !manifest.getValue().isEmpty())
-                .forEach(manifest -> findings.manifests().add(manifest.getKey())));
+    toOpen.clear();
   }
 
   private void sort(ManifestRow row, Set<ManifestRow.Partition> partitions, Set<String> inherited) {
-    findings.equalityIds().addAll(row.equalityIds());
     if (inherited.contains(row.path())) {
       replace(row.path());
     }

@@ -20,7 +20,6 @@ import java.util.Set;
 import java.util.function.BiPredicate;
 import java.util.function.ObjLongConsumer;
 import java.util.stream.Collectors;
-import org.apache.iceberg.ManifestContent;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.expressions.Expressions;
 import org.apache.iceberg.types.Type;
@@ -44,6 +43,8 @@ final class EqualitySearch {
 
   private record Erased(FileOfRows file, Roaring64NavigableMap positions) implements Serializable {}
 
+  private static final long FEW_KEYS = 10_000;
+
   private final FileWork work;
   private final Schema fields;
   private final ManifestScan manifests;
@@ -59,13 +60,15 @@ final class EqualitySearch {
   }
 
   void run(Collection<ManifestRow> deleteFiles, Findings findings) {
+    Set<String> idle = rows.idleDeletes();
     deleteFiles.stream()
+        .filter(file -> !idle.contains(file.path()))
         .collect(Collectors.groupingBy(file -> Set.copyOf(file.equalityIds())))
-        .forEach((ids, files) -> run(TypeUtil.select(fields, ids), files, findings));
+        .forEach((ids, files) -> run(TypeUtil.select(fields, ids), files, findings, idle));
   }
 
-  private void run(Schema key, List<ManifestRow> files, Findings findings) {
-    Set<List<@Nullable Object>> erased = erasedKeys(key);
+  private void run(Schema key, List<ManifestRow> files, Findings findings, Set<String> idle) {
+    Set<List<@Nullable Object>> erased = erasedKeys(key, files);
     RowFiles.Test condition = test;
     List<Deletes> read =
         work.map(
@@ -92,19 +95,39 @@ final class EqualitySearch {
         findings.missing().add(file.path());
       } else if (!positions.isEmpty() || (deletes.matches() && wholeRows)) {
         findings.deletes().put(file.path(), positions);
+      } else if (deletes.keys().isEmpty()) {
+        idle.add(file.path());
       }
     }
   }
 
-  private Set<List<@Nullable Object>> erasedKeys(Schema key) {
+  /** At least those that the deletes have too. It holds the keys of whichever side has fewer. */
+  private Set<List<@Nullable Object>> erasedKeys(Schema key, List<ManifestRow> deletes) {
     List<Erased> files = rows.matches().stream().map(match -> erased(match.file())).toList();
+    long erasedRows = files.stream().mapToLong(each -> each.positions().getLongCardinality()).sum();
+    boolean takesAll =
+        erasedRows
+            <= Math.max(
+                FEW_KEYS, deletes.stream().mapToLong(each -> each.metrics().recordCount()).sum());
+    Set<List<@Nullable Object>> deleted = new HashSet<>();
+    work.map(
+            "read the deleted keys",
+            takesAll ? List.of() : deletes.stream().map(ManifestRow::file).toList(),
+            FileOfRows::size,
+            (opener, file) -> keys(opener, file, key, (values, at) -> true))
+        .forEach(deleted::addAll);
     Set<List<@Nullable Object>> keys = new HashSet<>();
     work.map(
             "read the erased keys",
             files,
             each -> each.file().size(),
             (opener, each) ->
-                keys(opener, each.file(), key, (values, at) -> each.positions().contains(at)))
+                keys(
+                    opener,
+                    each.file(),
+                    key,
+                    (values, at) ->
+                        each.positions().contains(at) && (takesAll || deleted.contains(values))))
         .forEach(keys::addAll);
     return keys;
   }
@@ -116,28 +139,36 @@ final class EqualitySearch {
     EntryFilter filter = new EntryFilter(manifests.specs(), key, filterFor(key, keys));
     PathHashSet opened = new PathHashSet();
     Set<List<@Nullable Object>> wanted = new HashSet<>(keys);
-    manifests.scan(
-        ManifestContent.DATA,
-        filter::mayMatch,
+    Set<String> withKeys = new HashSet<>();
+    manifests.sift(
+        List.of("keys", rows, rows.matchCounts(), key.asStruct(), wanted),
+        manifest -> ManifestScan.holdsData(manifest) && filter.mayMatch(manifest),
         row -> row.live() && filter.mayMatch(row),
-        batch -> {
+        entries -> {
           List<Erased> files =
-              ManifestScan.rows(batch)
+              entries.stream()
                   .filter(row -> opened.add(PathHashSet.ofKey(row.path())))
                   .map(row -> erased(row.file()))
                   .toList();
-          work.map(
+          Iterator<Erased> each = files.iterator();
+          for (Set<List<@Nullable Object>> found :
+              work.map(
                   "look for other rows with the erased keys",
                   files,
-                  each -> each.file().size(),
-                  (opener, each) ->
+                  one -> one.file().size(),
+                  (opener, one) ->
                       keys(
                           opener,
-                          each.file(),
+                          one.file(),
                           key,
                           (values, at) ->
-                              wanted.contains(values) && !each.positions().contains(at)))
-              .forEach(keys::removeAll);
+                              wanted.contains(values) && !one.positions().contains(at)))) {
+            String path = each.next().file().path();
+            if (keys.removeAll(found)) {
+              withKeys.add(path);
+            }
+          }
+          return row -> withKeys.contains(row.path());
         });
   }
 

@@ -6,6 +6,7 @@ import io.calve.editor.SnapshotEditor;
 import io.calve.editor.StandIns;
 import io.calve.erase.HistorySearch.Findings;
 import io.calve.erase.TableManifests.Numbered;
+import io.calve.reachability.TableFile;
 import io.calve.records.CopyMark;
 import io.calve.storage.Manifests;
 import io.calve.storage.Snapshots;
@@ -18,6 +19,7 @@ import java.util.HashMap;
 import java.util.HashSet;
 import java.util.Iterator;
 import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -54,13 +56,11 @@ final class HistoryRewrite implements AutoCloseable {
   private record Job(Numbered manifest, Map<String, String> ownPaths) {}
 
   private final TableHandle table;
-  private final TableMetadata state;
-  private final TableManifests manifests;
   private final Findings findings;
-  private final List<Snapshot> originals;
+  private final long records;
   private final DataFileRewrite dataFiles;
   private final UncommittedFiles written;
-  private final StandIns standIns;
+
   private final Map<Numbered, List<ContentFile<?>>> foundIn = new HashMap<>();
   private final Map<String, Set<Schema>> readers = new HashMap<>();
   private final Set<String> liveDeletes = new HashSet<>();
@@ -68,6 +68,13 @@ final class HistoryRewrite implements AutoCloseable {
   private final Map<Numbered, DataFile> replacements = new HashMap<>();
   private final Map<String, String> newPaths = new HashMap<>();
   private final Map<List<Object>, Optional<DeleteFile>> newDeletes = new ConcurrentHashMap<>();
+  private final Map<Long, SnapshotEditor> editors = new LinkedHashMap<>();
+  private final Map<Job, SnapshotEditor.Edit> edits = new ConcurrentHashMap<>();
+  private final Set<TableFile> replaced = new LinkedHashSet<>();
+  private TableMetadata state;
+  private TableManifests manifests;
+  private List<Snapshot> originals;
+  private StandIns standIns;
 
   /** Reads the manifests that have something to erase, and writes nothing yet. */
   HistoryRewrite(
@@ -81,15 +88,44 @@ final class HistoryRewrite implements AutoCloseable {
     this.state = state;
     this.manifests = manifests;
     this.findings = findings;
+    this.records = findings.records();
     this.originals = originals;
     this.dataFiles = dataFiles;
     this.written = new UncommittedFiles(table.io());
-    this.standIns =
-        new StandIns(
-            state,
-            NewFilePaths.in(state, table.storage(), written),
-            originals.stream().map(Snapshot::snapshotId).toList());
+    this.standIns = newStandIns();
     plan();
+  }
+
+  /**
+   * Moves on to a later state, in which only the snapshots that are new still need a stand-in.
+   * False if what it has written is not right for that, and it is then of no more use.
+   */
+  boolean catchUp(TableMetadata later, TableManifests its, Findings found, List<Snapshot> more) {
+    List<Long> known = List.copyOf(editors.keySet());
+    if (!Snapshots.areLaidOutAlike(state, later)
+        || records != found.records()
+        || !findings.areOfTheSameFiles(found)
+        || !more.stream()
+            .map(Snapshot::snapshotId)
+            .filter(id -> state.snapshot(id) != null)
+            .toList()
+            .equals(known)
+        || !more.stream().map(Snapshot::snapshotId).limit(known.size()).toList().equals(known)) {
+      return false;
+    }
+    long files = rewrittenFiles();
+    state = later;
+    manifests = its;
+    originals = more;
+    findings.manifests().addAll(found.manifests());
+    standIns = newStandIns().continuing(standIns);
+    plan();
+    return rewrittenFiles() == files;
+  }
+
+  /** All that the originals reach and their stand-ins do not, once those are written. */
+  Set<TableFile> replaced() {
+    return replaced;
   }
 
   long rewrittenFiles() {
@@ -102,30 +138,36 @@ final class HistoryRewrite implements AutoCloseable {
 
   /** The stand-ins, in the order in which they must be committed. */
   List<SnapshotEditor> write() {
-    writeDataFiles();
-    Map<Snapshot, SnapshotEditor> editors = new LinkedHashMap<>();
-    Map<Job, Supplier<SnapshotEditor.Edit>> jobs = new LinkedHashMap<>();
-    Optional<CopyMark> copy = CopyMark.of(state);
-    for (Snapshot old : originals) {
-      SnapshotEditor editor =
-          standIns
-              .editorFor(old)
-              .countingFrom(Snapshots.summary(old))
-              .numberedFrom(state.lastSequenceNumber() + 1 + editors.size(), 0)
-              .set(
-                  CopyMark.FIRST_OF,
-                  copy.filter(mark -> mark.beganWith(old)).map(CopyMark::id).orElse(null));
-      editors.put(old, editor);
-      jobsOf(old)
-          .forEach((manifest, job) -> jobs.putIfAbsent(job, () -> edit(manifest, editor, job)));
+    if (editors.isEmpty()) {
+      writeDataFiles();
     }
-    Map<Job, SnapshotEditor.Edit> edits = new ConcurrentHashMap<>();
+    Map<Snapshot, SnapshotEditor> fresh = new LinkedHashMap<>();
+    Map<Job, Supplier<SnapshotEditor.Edit>> jobs = new LinkedHashMap<>();
+    long sequence = state.lastSequenceNumber();
+    for (Snapshot old : originals) {
+      SnapshotEditor earlier = editors.get(old.snapshotId());
+      if (earlier != null) {
+        earlier.renumber(++sequence, state);
+        continue;
+      }
+      SnapshotEditor editor = editorFor(old).numberedFrom(++sequence, 0);
+      fresh.put(old, editor);
+      manifests.listOf(old).ifPresent(replaced::add);
+      jobsOf(old)
+          .forEach(
+              (manifest, job) -> {
+                replaced.add(
+                    new TableFile(TableFile.Kind.METADATA, manifest.path(), manifest.length()));
+                jobs.putIfAbsent(job, () -> edit(manifest, editor, job));
+              });
+    }
+    jobs.keySet().removeAll(edits.keySet());
     Threads threads = table.threads();
     threads
         .atMost(MANIFESTS_AT_ONCE)
         .forEach(jobs.entrySet(), job -> edits.put(job.getKey(), job.getValue().get()));
-    return threads.map(
-        editors.entrySet(),
+    threads.forEach(
+        fresh.entrySet(),
         each -> {
           Map<ManifestFile, Job> its = jobsOf(each.getKey());
           for (ManifestFile manifest : manifests.of(each.getKey().snapshotId())) {
@@ -136,8 +178,10 @@ final class HistoryRewrite implements AutoCloseable {
                         ? SnapshotEditor.Edit.none(manifest)
                         : Objects.requireNonNull(edits.get(job)));
           }
-          return each.getValue().write();
+          each.getValue().write();
         });
+    fresh.forEach((old, editor) -> editors.put(old.snapshotId(), editor));
+    return List.copyOf(editors.values());
   }
 
   /** What the commit is to take over. */
@@ -154,6 +198,22 @@ final class HistoryRewrite implements AutoCloseable {
     written.discard();
   }
 
+  private StandIns newStandIns() {
+    return new StandIns(
+        state,
+        NewFilePaths.in(state, table.storage(), written),
+        originals.stream().map(Snapshot::snapshotId).toList());
+  }
+
+  private SnapshotEditor editorFor(Snapshot old) {
+    return standIns
+        .editorFor(old)
+        .countingFrom(Snapshots.summary(old))
+        .set(
+            CopyMark.FIRST_OF,
+            CopyMark.of(state).filter(mark -> mark.beganWith(old)).map(CopyMark::id).orElse(null));
+  }
+
   private void plan() {
     Map<Numbered, ManifestFile> affected = new LinkedHashMap<>();
     Map<Numbered, Set<Schema>> schemas = new HashMap<>();
@@ -167,6 +227,7 @@ final class HistoryRewrite implements AutoCloseable {
         }
       }
     }
+    affected.keySet().removeAll(foundIn.keySet());
     Iterator<List<ContentFile<?>>> found =
         table.threads().map(affected.values(), this::filesFoundIn).iterator();
     affected.keySet().forEach(manifest -> foundIn.put(manifest, found.next()));
@@ -188,6 +249,13 @@ final class HistoryRewrite implements AutoCloseable {
 
   private void plan(ManifestFile manifest, ContentFile<?> file) {
     Roaring64NavigableMap erased = findings.rows().get(file.location());
+    if (!findings.missing().contains(file.location())) {
+      replaced.add(
+          new TableFile(
+              file instanceof DeleteFile ? TableFile.Kind.DELETES : TableFile.Kind.DATA,
+              file.location(),
+              file.fileSizeInBytes()));
+    }
     if (file instanceof DeleteFile deletes) {
       liveDeletes.add(keyOf(deletes));
     } else if (erased != null && erased.getLongCardinality() != file.recordCount()) {

@@ -23,7 +23,6 @@ import java.util.function.Function;
 import java.util.stream.Stream;
 import org.apache.iceberg.FileContent;
 import org.apache.iceberg.FileFormat;
-import org.apache.iceberg.ManifestContent;
 import org.apache.iceberg.PartitionSpec;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.types.Types;
@@ -50,7 +49,7 @@ final class HistorySearch {
   }
 
   /**
-   * A later run opens no data file again.
+   * A later run opens no data file again, and with the same manifests only what is new.
    *
    * @param inherited files of a source that must be replaced, whatever is found in them
    */
@@ -66,7 +65,7 @@ final class HistorySearch {
             searchData(manifests, scan, rows, inherited, findings);
         EntryFilter filter = rows.reading().compiled().filter(scan.specs());
         new DeleteSearch(table.io(), table.threads(), scan, filter, findings)
-            .run(partitions, inherited, new EqualitySearch(work, era.getKey(), scan, rows));
+            .run(rows, partitions, inherited, new EqualitySearch(work, era.getKey(), scan, rows));
       }
     }
     // They may be other values of a row that was found.
@@ -205,23 +204,22 @@ final class HistorySearch {
     List<EntryFilter> all =
         new ArrayList<>(List.of(rows.reading().compiled().filter(scan.specs())));
     rows.reading().namesakes().values().forEach(each -> all.add(each.filter(scan.specs())));
-    List<Map.Entry<String, ManifestRow>> hits = new ArrayList<>();
-    scan.scan(
-        ManifestContent.DATA,
-        manifest -> !inherited.isEmpty() || all.stream().anyMatch(any -> any.mayMatch(manifest)),
-        row -> inherited.contains(row.path()) || all.stream().anyMatch(any -> any.mayMatch(row)),
-        batch -> {
-          rows.searchEntries(ManifestScan.rows(batch).toList());
-          batch.forEach(
-              (manifest, entries) ->
-                  entries.stream()
-                      .filter(
-                          row ->
-                              rows.hasAnyHit(row.path())
-                                  || rows.isMissing(row.path())
-                                  || inherited.contains(row.path()))
-                      .forEach(row -> hits.add(Map.entry(manifest, row))));
-        });
+    List<Map.Entry<String, ManifestRow>> hits =
+        scan.sift(
+            List.of("data", rows, Set.copyOf(inherited)),
+            manifest ->
+                ManifestScan.holdsData(manifest)
+                    && (!inherited.isEmpty()
+                        || all.stream().anyMatch(any -> any.mayMatch(manifest))),
+            row ->
+                inherited.contains(row.path()) || all.stream().anyMatch(any -> any.mayMatch(row)),
+            entries -> {
+              rows.searchEntries(entries);
+              return row ->
+                  rows.hasAnyHit(row.path())
+                      || rows.isMissing(row.path())
+                      || inherited.contains(row.path());
+            });
     doubtful.settle(manifests, hits, rows);
     Set<String> ofRefs = manifests.ofRefs(any -> true);
     Set<ManifestRow.Partition> partitions = new HashSet<>();
@@ -299,6 +297,15 @@ final class HistorySearch {
       files.addAll(deletes.keySet());
       files.addAll(obsolete);
       return files;
+    }
+
+    /** Whether they differ at most in the manifests and snapshots that name the files. */
+    boolean areOfTheSameFiles(Findings other) {
+      return rows.equals(other.rows)
+          && deletes.equals(other.deletes)
+          && obsolete.equals(other.obsolete)
+          && missing.equals(other.missing)
+          && equalityIds.equals(other.equalityIds);
     }
 
     long records() {

@@ -4,45 +4,69 @@ import io.calve.catalog.TableHandle;
 import io.calve.work.Jobs;
 import java.util.ArrayList;
 import java.util.Collection;
+import java.util.HashMap;
 import java.util.Iterator;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.function.Consumer;
 import java.util.function.Predicate;
-import java.util.stream.Stream;
 import org.apache.iceberg.ManifestContent;
 import org.apache.iceberg.ManifestFile;
 import org.apache.iceberg.PartitionSpec;
 
-/** Reads some manifests of a table, a bounded number of entries at a time. */
+/**
+ * Reads some manifests of a table, a bounded number of entries at a time.
+ *
+ * @param memory by question and manifest, the entries that mattered
+ */
 record ManifestScan(
-    TableHandle table, Collection<ManifestFile> manifests, Map<Integer, PartitionSpec> specs) {
+    TableHandle table,
+    Collection<ManifestFile> manifests,
+    Map<Integer, PartitionSpec> specs,
+    Map<Object, Map<String, List<ManifestRow>>> memory) {
   private static final int ENTRIES_PER_BATCH = 50_000;
   private static final int UNCOUNTED = 5_000;
 
-  /** Some manifests, each with those of its entries that were asked for. */
-  interface Batch extends Consumer<Map<String, List<ManifestRow>>> {}
-
-  void scan(
-      ManifestContent content,
-      Predicate<ManifestFile> wanted,
-      Predicate<ManifestRow> entries,
-      Batch batches) {
-    List<ManifestFile> chosen =
-        manifests.stream().filter(each -> each.content() == content).filter(wanted).toList();
-    for (List<ManifestFile> slice : Jobs.slices(chosen, ManifestScan::size, ENTRIES_PER_BATCH)) {
-      Iterator<List<ManifestRow>> read =
-          table.threads().map(slice, each -> read(each, entries)).iterator();
-      Map<String, List<ManifestRow>> batch = new LinkedHashMap<>();
-      slice.forEach(manifest -> batch.put(manifest.path(), read.next()));
-      batches.accept(batch);
-    }
+  /** Takes note of some entries, and tells which of them matter. */
+  interface Look {
+    Predicate<ManifestRow> at(List<ManifestRow> entries);
   }
 
-  static Stream<ManifestRow> rows(Map<String, List<ManifestRow>> batch) {
-    return batch.values().stream().flatMap(List::stream);
+  /**
+   * Shows entries to {@code look}, and gives those that it says matter, each with its manifest's
+   * path. Of a manifest that was read before for an equal question, it shows only those.
+   *
+   * @param question holds all that the answers depend on, and never changes
+   */
+  List<Map.Entry<String, ManifestRow>> sift(
+      Object question, Predicate<ManifestFile> wanted, Predicate<ManifestRow> entries, Look look) {
+    Map<String, List<ManifestRow>> known = memory.computeIfAbsent(question, any -> new HashMap<>());
+    List<ManifestFile> chosen = manifests.stream().filter(wanted).toList();
+    List<ManifestRow> remembered =
+        chosen.stream()
+            .flatMap(each -> known.getOrDefault(each.path(), List.of()).stream())
+            .toList();
+    if (!remembered.isEmpty()) {
+      look.at(remembered);
+    }
+    List<ManifestFile> unread =
+        chosen.stream().filter(each -> !known.containsKey(each.path())).toList();
+    for (List<ManifestFile> slice : Jobs.slices(unread, ManifestScan::size, ENTRIES_PER_BATCH)) {
+      List<List<ManifestRow>> read = table.threads().map(slice, each -> read(each, entries));
+      Predicate<ManifestRow> matters = look.at(read.stream().flatMap(List::stream).toList());
+      Iterator<List<ManifestRow>> rows = read.iterator();
+      slice.forEach(each -> known.put(each.path(), rows.next().stream().filter(matters).toList()));
+    }
+    return chosen.stream()
+        .flatMap(
+            each ->
+                known.getOrDefault(each.path(), List.of()).stream()
+                    .map(row -> Map.entry(each.path(), row)))
+        .toList();
+  }
+
+  static boolean holdsData(ManifestFile manifest) {
+    return manifest.content() == ManifestContent.DATA;
   }
 
   private List<ManifestRow> read(ManifestFile manifest, Predicate<ManifestRow> wanted) {

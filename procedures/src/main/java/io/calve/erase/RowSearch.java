@@ -16,6 +16,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import org.roaringbitmap.longlong.Roaring64NavigableMap;
 
@@ -41,6 +42,7 @@ final class RowSearch {
   private final Map<String, Long> asWritten = new HashMap<>();
   private final Set<String> missing = new HashSet<>();
   private final Set<String> unreadable = new HashSet<>();
+  private final Map<Object, Set<String>> idleDeletes = new HashMap<>();
   private Set<String> spared = Set.of();
 
   RowSearch(FileWork work, Condition.Reading reading) {
@@ -105,6 +107,22 @@ final class RowSearch {
     return matches.values().stream()
         .filter(match -> !spared.contains(match.file().path()))
         .toList();
+  }
+
+  /** Stands for {@link #matches} as they are now. Those of a file only ever grow. */
+  Map<String, Long> matchCounts() {
+    return matches().stream()
+        .collect(
+            Collectors.toMap(
+                each -> each.file().path(), each -> each.positions().getLongCardinality()));
+  }
+
+  /**
+   * The files of equality deletes that are known to say nothing of these matches. The caller adds
+   * to it.
+   */
+  Set<String> idleDeletes() {
+    return idleDeletes.computeIfAbsent(matchCounts(), any -> new HashSet<>());
   }
 
   @Nullable Match matchIn(String path) {

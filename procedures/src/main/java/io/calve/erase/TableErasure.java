@@ -16,6 +16,7 @@ import io.calve.error.Failures;
 import io.calve.error.Secrets;
 import io.calve.ownership.Lenders;
 import io.calve.reachability.Reachability;
+import io.calve.reachability.ReachableFiles;
 import io.calve.reachability.TableFile;
 import io.calve.records.CopyMark;
 import io.calve.records.Pin;
@@ -38,6 +39,7 @@ import org.apache.iceberg.PartitionStatisticsFile;
 import org.apache.iceberg.StatisticsFile;
 import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.exceptions.CommitFailedException;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The erasure of one table. Its copies go first, each with files of its own in place of the shared
@@ -46,6 +48,9 @@ import org.apache.iceberg.exceptions.CommitFailedException;
  */
 final class TableErasure {
   static final String VERB = "erase rows from";
+
+  /** Files, and a state of the table that reaches none of them. */
+  private record LetGo(Set<String> paths, ReachableFiles state) {}
 
   private final TableFamily family;
   private final TableHandle table;
@@ -59,6 +64,9 @@ final class TableErasure {
   private final List<String> obstacles = new ArrayList<>();
   private final Set<String> deletedByDryRun = new HashSet<>();
   private final Set<Long> snapshotsWithRows = new HashSet<>();
+  private @Nullable TableManifests lastRead;
+  private @Nullable HistoryRewrite lastWritten;
+  private @Nullable LetGo letGo;
   private boolean begun;
   private long records;
   private long rewrittenFiles;
@@ -94,6 +102,8 @@ final class TableErasure {
       try {
         cleanup.retrying(this::attemptDespiteRivals);
       } finally {
+        closeRewrite();
+        lastRead = null;
         dataFiles.discardUnused();
       }
     }
@@ -115,7 +125,16 @@ final class TableErasure {
     List<TableFile> files =
         paths.stream().map(path -> new TableFile(TableFile.Kind.DATA, path, 0)).toList();
     long distinct = files.stream().map(TableFile::key).distinct().count();
-    return Reachability.of(table).from(table.refresh()).unreached(files).size() == distinct;
+    TableMetadata now = table.refresh();
+    ReachableFiles reached =
+        letGo != null && letGo.paths.equals(paths)
+            ? letGo.state.addedBy(now)
+            : Reachability.of(table).from(now);
+    boolean isFree = reached.unreached(files).size() == distinct;
+    if (isFree && (letGo == null || !letGo.paths.equals(paths))) {
+      letGo = new LetGo(Set.copyOf(paths), reached);
+    }
+    return isFree;
   }
 
   /** The files that a dry run would have deleted, as {@link Location#key keys}. */
@@ -191,7 +210,8 @@ final class TableErasure {
     cleanup.finishPending(rights);
     obstacles.clear();
 
-    TableManifests manifests = new TableManifests(table, state);
+    TableManifests manifests = new TableManifests(table, state, lastRead);
+    lastRead = manifests;
     Findings found = search.run(manifests, inherited);
     snapshotsWithRows.addAll(found.snapshots());
     Set<String> doomed = new HashSet<>(inherited);
@@ -218,8 +238,12 @@ final class TableErasure {
     if (moves.originals().isEmpty() && statistics.files().isEmpty()) {
       return;
     }
-    HistoryRewrite rewrite =
-        new HistoryRewrite(table, state, manifests, found, moves.originals(), dataFiles);
+    if (lastWritten == null || !lastWritten.catchUp(state, manifests, found, moves.originals())) {
+      closeRewrite();
+      lastWritten =
+          new HistoryRewrite(table, state, manifests, found, moves.originals(), dataFiles);
+    }
+    HistoryRewrite rewrite = lastWritten;
     if (dryRun) {
       found.files().stream()
           .filter(path -> obstacles.isEmpty() && !rights.gcIsOff() && rights.mayDelete(path))
@@ -240,23 +264,29 @@ final class TableErasure {
       HistoryRewrite rewrite,
       HistorySwap moves,
       StaleStatistics statistics) {
-    try (rewrite) {
-      List<SnapshotEditor> replacements = rewrite.write();
-      Consumer<TableMetadata.Builder> changes =
-          builder -> {
-            moves.apply(builder, rewrite.standIns(), replacements);
-            statistics.remove(builder);
-          };
-      cleanup
-          .removing(rights, moves.removed())
-          .adding(
-              replacements.stream().flatMap(each -> each.snapshots().stream()).toList(),
-              rewrite.written())
-          .finishingWith(
-              table.swapsWholeMetadata() ? rewrite.standIns()::backdated : commit -> commit)
-          .alsoDeleting(statistics.files())
-          .run(present -> Optional.of(changes).filter(any -> moves.fits(present.state())));
+    List<SnapshotEditor> replacements = rewrite.write();
+    Consumer<TableMetadata.Builder> changes =
+        builder -> {
+          moves.apply(builder, rewrite.standIns(), replacements);
+          statistics.remove(builder);
+        };
+    cleanup
+        .removing(rights, moves.removed())
+        .adding(
+            replacements.stream().flatMap(each -> each.snapshots().stream()).toList(),
+            rewrite.written())
+        .suspecting(rewrite.replaced())
+        .finishingWith(
+            table.swapsWholeMetadata() ? rewrite.standIns()::backdated : commit -> commit)
+        .alsoDeleting(statistics.files())
+        .run(present -> Optional.of(changes).filter(any -> moves.fits(present.state())));
+  }
+
+  private void closeRewrite() {
+    if (lastWritten != null) {
+      lastWritten.close();
     }
+    lastWritten = null;
   }
 
   private static String stillPinned(Pin pin) {

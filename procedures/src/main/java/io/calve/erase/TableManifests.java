@@ -2,7 +2,9 @@ package io.calve.erase;
 
 import io.calve.catalog.TableHandle;
 import io.calve.columns.SchemaHistory;
+import io.calve.reachability.TableFile;
 import io.calve.storage.Manifests;
+import io.calve.storage.Snapshots;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -10,6 +12,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Predicate;
@@ -37,25 +40,54 @@ final class TableManifests {
     }
   }
 
+  /** What has been read, and holds for as long as the table loses no snapshot. */
+  private record Memory(
+      Map<Long, List<ManifestFile>> lists,
+      Map<Long, Long> listLengths,
+      Map<Numbered, ManifestFile> shared,
+      Map<Object, Map<String, List<ManifestRow>>> sifted) {
+    Memory() {
+      this(
+          new ConcurrentHashMap<>(),
+          new ConcurrentHashMap<>(),
+          new ConcurrentHashMap<>(),
+          new HashMap<>());
+    }
+  }
+
   private final TableMetadata state;
-  private final Map<Long, List<ManifestFile>> bySnapshot = new ConcurrentHashMap<>();
+  private final Memory memory;
+
   private final Map<String, ManifestScan> scanOf = new HashMap<>();
   private final Map<Schema, ManifestScan> byTypes = new LinkedHashMap<>();
 
-  TableManifests(TableHandle table, TableMetadata state) {
+  /**
+   * @param earlier those of the attempt before, which need not be read again
+   */
+  TableManifests(TableHandle table, TableMetadata state, @Nullable TableManifests earlier) {
     this.state = state;
-    Map<Numbered, ManifestFile> shared = new ConcurrentHashMap<>();
+    this.memory =
+        earlier != null && Snapshots.areAllKept(earlier.state, state)
+            ? earlier.memory
+            : new Memory();
     table
         .threads()
         .forEach(
-            state.snapshots(),
+            state.snapshots().stream()
+                .filter(each -> !memory.lists.containsKey(each.snapshotId()))
+                .toList(),
             snapshot ->
-                bySnapshot.put(
+                memory.lists.put(
                     snapshot.snapshotId(),
-                    Manifests.listedBy(table.io(), snapshot).stream()
+                    Manifests.listedBy(
+                            table.io(),
+                            snapshot,
+                            length -> memory.listLengths.put(snapshot.snapshotId(), length))
+                        .stream()
                         .map(
                             manifest ->
-                                shared.computeIfAbsent(Numbered.of(manifest), key -> manifest))
+                                memory.shared.computeIfAbsent(
+                                    Numbered.of(manifest), key -> manifest))
                         .toList()));
     Schema all = SchemaHistory.allFields(state);
     Map<Schema, Schema> typesOf = new HashMap<>();
@@ -71,7 +103,9 @@ final class TableManifests {
       ManifestScan scan =
           byTypes.computeIfAbsent(
               types,
-              key -> new ManifestScan(table, new ArrayList<>(), SchemaHistory.specs(state, types)));
+              key ->
+                  new ManifestScan(
+                      table, new ArrayList<>(), SchemaHistory.specs(state, types), memory.sifted));
       for (ManifestFile manifest : of(snapshot.snapshotId())) {
         if (scanOf.putIfAbsent(manifest.path(), scan) == null) {
           scan.manifests().add(manifest);
@@ -81,7 +115,14 @@ final class TableManifests {
   }
 
   List<ManifestFile> of(long snapshotId) {
-    return bySnapshot.getOrDefault(snapshotId, List.of());
+    return memory.lists.getOrDefault(snapshotId, List.of());
+  }
+
+  /** Empty for the oldest snapshots, which name their manifests themselves. */
+  Optional<TableFile> listOf(Snapshot snapshot) {
+    long length = memory.listLengths.getOrDefault(snapshot.snapshotId(), 0L);
+    return Optional.ofNullable(snapshot.manifestListLocation())
+        .map(path -> new TableFile(TableFile.Kind.METADATA, path, length));
   }
 
   /** Each manifest once, by the types in which its files hold the table's fields. */
@@ -116,7 +157,7 @@ final class TableManifests {
   }
 
   Set<Long> snapshotsWith(Set<String> manifests) {
-    return bySnapshot.keySet().stream()
+    return memory.lists.keySet().stream()
         .filter(id -> of(id).stream().anyMatch(each -> manifests.contains(each.path())))
         .collect(Collectors.toSet());
   }

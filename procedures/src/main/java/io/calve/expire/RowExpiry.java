@@ -8,6 +8,7 @@ import io.calve.retention.RowAge.Cutoff;
 import io.calve.rows.FrozenTable;
 import io.calve.text.Sizes;
 import io.calve.transaction.TableTransaction;
+import io.calve.transaction.UncommittedFiles;
 import io.calve.work.Jobs;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -204,25 +205,29 @@ final class RowExpiry {
 
   private void removeFiles(List<DataFile> files) {
     String what = "expire the rows of " + table.name();
-    table.retrying(
-        what,
-        base -> {
-          try (TableTransaction transaction = TableTransaction.on(table, base, what)) {
-            StagedSnapshot staged =
-                new StagedSnapshot(
-                        FrozenTable.of(table, base).operations(),
-                        base,
-                        SnapshotRef.MAIN_BRANCH,
-                        transaction.files())
-                    .withSummary(StagedSnapshot.summaryOf(spark));
-            transaction.commit(
-                TableMetadata.buildFrom(base)
-                    .setBranchSnapshot(staged.delete(files), SnapshotRef.MAIN_BRANCH)
-                    .build());
-            staged.tidy();
-            return base;
-          }
-        });
+    TableMetadata first = table.metadata();
+    UncommittedFiles written = new UncommittedFiles(table.io());
+    StagedSnapshot staged =
+        new StagedSnapshot(
+                FrozenTable.of(table, first).operations(), first, SnapshotRef.MAIN_BRANCH, written)
+            .withSummary(StagedSnapshot.summaryOf(spark));
+    try {
+      table.retrying(
+          what,
+          base -> {
+            try (TableTransaction transaction =
+                TableTransaction.on(table, base, what).committing(written)) {
+              transaction.commit(
+                  TableMetadata.buildFrom(base)
+                      .setBranchSnapshot(staged.on(base).delete(files), SnapshotRef.MAIN_BRANCH)
+                      .build());
+              return base;
+            }
+          });
+      staged.tidy();
+    } finally {
+      written.discard();
+    }
   }
 
   private void deleteFromOtherFiles(Cutoff cutoff, BooleanSupplier stillWanted) {

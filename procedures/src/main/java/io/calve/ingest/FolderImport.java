@@ -7,7 +7,7 @@ import io.calve.ingest.TaskOutput.ManifestDestination;
 import io.calve.ingest.list.FileSource;
 import io.calve.ingest.list.PartitionFilter;
 import io.calve.ledger.KnownFiles;
-import io.calve.ledger.Ledger;
+import io.calve.ledger.LedgerOfCopy;
 import io.calve.storage.Location;
 import io.calve.text.Sizes;
 import io.calve.transaction.NewFilePaths;
@@ -122,7 +122,7 @@ public final class FolderImport {
       requireNoRejections(subject, counts.rejections());
       Map<String, String> properties = new HashMap<>(check.nameProperties(counts.aliases()));
       if (counts.rewrittenFiles() > 0 || (way.copies() && counts.addsFiles())) {
-        properties.putAll(Ledger.ofImport(counts.entries(), way.io(), target));
+        properties.putAll(LedgerOfCopy.ofImport(counts.entries(), way.io(), target));
       }
       return result(counts, properties);
     }

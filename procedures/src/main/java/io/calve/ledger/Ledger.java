@@ -4,23 +4,22 @@ import io.calve.error.CalveException;
 import io.calve.error.ErrorCode;
 import io.calve.ledger.LedgerProperty.Coverage;
 import io.calve.ledger.SegmentReader.SegmentLookup;
-import io.calve.storage.Deleter;
 import io.calve.storage.Lister;
 import io.calve.storage.Location;
-import io.calve.storage.OutputFiles;
 import io.calve.storage.Snapshots;
 import io.calve.work.Threads;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
-import java.util.stream.Stream;
 import org.apache.commons.collections4.ListUtils;
 import org.apache.commons.lang3.math.NumberUtils;
+import org.apache.iceberg.DataOperations;
 import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.io.FileIO;
@@ -49,6 +48,11 @@ public final class Ledger {
   private final ManifestPaths manifests;
   private final List<Segment> found;
 
+  /**
+   * The part of those that writers have appended since the ledger was opened on an earlier version.
+   */
+  private final @Nullable List<Segment> appended;
+
   private Ledger(
       FileIO io, TableMetadata table, Threads threads, Supplier<@Nullable OutputFile> spill) {
     LedgerProperty stored = property(table);
@@ -68,6 +72,21 @@ public final class Ledger {
     this.found =
         manifests.unrecorded(
             new UnseenManifests(io, table, stored.coverage()).choose(threads), opened);
+    this.appended = null;
+  }
+
+  private Ledger(
+      Ledger earlier, TableMetadata later, Threads threads, Supplier<@Nullable OutputFile> spill) {
+    this.io = earlier.io;
+    this.table = later;
+    this.property = earlier.property;
+    this.manifests = new ManifestPaths(io, later, threads, spill);
+    List<Segment> more =
+        manifests.unrecorded(
+            new UnseenManifests(io, later, Coverage.of(earlier.table, null)).choose(threads),
+            property.segments());
+    this.found = ListUtils.union(more, earlier.found);
+    this.appended = ListUtils.union(more, Objects.requireNonNullElse(earlier.appended, List.of()));
   }
 
   /**
@@ -79,6 +98,34 @@ public final class Ledger {
   public static Ledger open(
       FileIO io, TableMetadata table, Threads threads, Supplier<@Nullable OutputFile> spill) {
     return new Ledger(io, table, threads, spill);
+  }
+
+  /**
+   * {@link #open} for a later version. After other writers' appends it reads only their manifests.
+   */
+  public Ledger on(TableMetadata later, Threads threads, Supplier<@Nullable OutputFile> spill) {
+    boolean onlyAppends =
+        later.property(PROPERTY, "").equals(table.property(PROPERTY, ""))
+            && Snapshots.areAllKept(table, later)
+            && later.snapshots().stream()
+                .allMatch(
+                    each ->
+                        table.snapshot(each.snapshotId()) != null
+                            || (DataOperations.APPEND.equals(each.operation())
+                                && each.parentId() != null
+                                && later.snapshot(each.parentId()) != null));
+    return onlyAppends ? new Ledger(this, later, threads, spill) : open(io, later, threads, spill);
+  }
+
+  /**
+   * Whether it came {@link #on} an earlier version by appends, and those have brought no file of
+   * this load.
+   */
+  public boolean onlyGrewBeside(List<Segment> load) {
+    SegmentLookup ofLoad = new SegmentLookup(io, load);
+    return appended != null
+        && new MergedEntries(io, appended)
+            .stream().allMatch(entry -> ofLoad.find(entry.key()) == null);
   }
 
   /** Every file that the table has held, but for those that were unregistered from this branch. */
@@ -228,70 +275,6 @@ public final class Ledger {
           .toList();
     } catch (CalveException e) {
       return List.of();
-    }
-  }
-
-  /**
-   * Gives a copy its own ledger, of the files that came in with {@code asOf} or before it. A rival
-   * may replace the source's files meanwhile, so reload the source before trusting a refusal.
-   *
-   * @param asOf the snapshot that is copied; null if the source is empty
-   * @return the properties to set on the copy; none if the source has no ledger
-   */
-  public static Map<String, String> duplicate(
-      FileIO sourceIo,
-      TableMetadata source,
-      @Nullable Snapshot asOf,
-      FileIO copyIo,
-      String copyUuid,
-      String copyLocation) {
-    List<Segment> segments = property(source).segments();
-    if (segments.isEmpty() || asOf == null) {
-      return Map.of();
-    }
-    Lineage lineage = new Lineage(source, asOf);
-    return first(
-        () ->
-            new MergedEntries(sourceIo, segments)
-                .stream()
-                    .flatMap(entry -> lineage.asOfEnd(entry).stream())
-                    .map(entry -> entry.from(Registration.INHERITED, entry.timestampMillis())),
-        copyIo,
-        copyUuid,
-        copyLocation);
-  }
-
-  /**
-   * Gives a copy of a Hive table a ledger of the files that it has copied or rewritten, which no
-   * manifest names.
-   */
-  public static Map<String, String> ofImport(
-      List<Segment> imported, FileIO io, TableMetadata copy) {
-    long now = System.currentTimeMillis();
-    return first(
-        () ->
-            new MergedEntries(io, imported)
-                .stream()
-                    .filter(entry -> entry.placement() != Registration.Placement.IN_PLACE)
-                    .map(entry -> entry.from(Registration.INHERITED, now)),
-        io,
-        copy.uuid(),
-        copy.location());
-  }
-
-  private static Map<String, String> first(
-      Supplier<Stream<Registration>> entries, FileIO copyIo, String copyUuid, String copyLocation) {
-    String folder = folder(copyLocation, copyUuid);
-    String file = LedgerProperty.newLocation(folder, 1);
-    try {
-      Segment segment =
-          Segment.write(entries.get().iterator(), copyUuid, OutputFiles.of(copyIo, file));
-      return Map.of(
-          PROPERTY,
-          new LedgerProperty(copyUuid, folder, 1, Coverage.NOTHING, List.of(segment)).toJson());
-    } catch (RuntimeException e) {
-      new Deleter(copyIo, Threads.DEFAULT).delete(List.of(file));
-      throw e;
     }
   }
 

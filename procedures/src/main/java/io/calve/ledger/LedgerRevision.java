@@ -26,6 +26,7 @@ public final class LedgerRevision {
   // only a logarithmic number of times. Below the floor, copying costs less than a request.
   private static final int RATIO = 4;
   private static final int FLOOR_ENTRIES = 1024;
+  private static final int MOST_WRITTEN_AGAIN = 20_000;
 
   private final FileIO io;
   private final TableMetadata table;
@@ -60,7 +61,19 @@ public final class LedgerRevision {
    * @param snapshot the one that brings the added files; null if there are none
    */
   public Map<String, String> write(List<Segment> added, @Nullable Snapshot snapshot) {
+    if (!after.isEmpty()) {
+      // The next load reads what rivals have added since the first attempt.
+      return property(snapshot, Coverage.of(table, null));
+    }
     return write(added, snapshot, Coverage.of(table, snapshot));
+  }
+
+  /**
+   * Whether its file is so large that a further attempt should commit it again, if the ledger is
+   * still the same. Its entries then have the time of the first attempt.
+   */
+  public boolean isWorthKeeping() {
+    return !after.isEmpty() && after.get(0).entries() > MOST_WRITTEN_AGAIN;
   }
 
   Map<String, String> write(List<Segment> added, @Nullable Snapshot snapshot, Coverage coverage) {
@@ -82,10 +95,14 @@ public final class LedgerRevision {
             table.uuid(),
             OutputFiles.of(io, file)));
     after = kept;
+    return property(snapshot, coverage);
+  }
+
+  private Map<String, String> property(@Nullable Snapshot snapshot, Coverage coverage) {
     // Without a snapshot the count stands still. Should such a commit overwrite a rival's property
     // on a REST catalog, the rival's snapshot then shows that the ledger is behind.
     long generation = snapshot == null ? before.generation() : generation();
-    LedgerProperty next = new LedgerProperty(table.uuid(), folder, generation, coverage, kept);
+    LedgerProperty next = new LedgerProperty(table.uuid(), folder, generation, coverage, after);
     return Map.of(LedgerProperty.PROPERTY, next.toJson());
   }
 

@@ -20,12 +20,13 @@ import org.jspecify.annotations.Nullable;
  * that brings the first table's rows: a backup, a restore, or the publishing of a copy.
  *
  * <p>Set {@link #properties} in that commit. If it fails for certain, delete {@link #files}; once
- * it has landed, call {@link #sweep}. Each attempt needs a transfer of its own.
+ * it has landed, call {@link #sweep}. A further attempt starts from {@link #again}.
  *
  * @param properties to set in the commit; none if there is nothing new
  */
-public record LedgerTransfer(Map<String, String> properties, @Nullable LedgerRevision revision) {
-  private static final LedgerTransfer NOTHING = new LedgerTransfer(Map.of(), null);
+public record LedgerTransfer(
+    Map<String, String> properties, @Nullable LedgerRevision revision, List<Segment> news) {
+  private static final LedgerTransfer NOTHING = new LedgerTransfer(Map.of(), null, List.of());
 
   /**
    * Writes the ledger that {@code table} has once it also knows the files that came into {@code
@@ -56,13 +57,23 @@ public record LedgerTransfer(Map<String, String> properties, @Nullable LedgerRev
             news(sourceIo, source, asOf, new SegmentLookup(io, own.segments()), mirrors).iterator(),
             "",
             null);
-    if (news.entries() == 0) {
-      return NOTHING;
+    return news.entries() == 0
+        ? NOTHING
+        : new LedgerTransfer(Map.of(), null, List.of(news)).again(io, table, bringing);
+  }
+
+  /**
+   * The same news for a later attempt. The caller vouches that no rival has brought the same files.
+   */
+  public LedgerTransfer again(FileIO io, TableMetadata table, Snapshot bringing) {
+    if (news.isEmpty()) {
+      return this;
     }
+    LedgerProperty own = Ledger.property(table);
     LedgerRevision revision = new LedgerRevision(io, table, own, List.of());
     try {
       // The files of the new snapshot have other paths, which the next load finds in its manifests.
-      return new LedgerTransfer(revision.write(List.of(news), bringing, own.coverage()), revision);
+      return new LedgerTransfer(revision.write(news, bringing, own.coverage()), revision, news);
     } catch (RuntimeException e) {
       new Deleter(io, Threads.DEFAULT).delete(List.of(revision.file()));
       throw e;

@@ -65,11 +65,14 @@ final class UnseenManifests {
 
   private boolean isUnseen(ManifestFile manifest) {
     Long addedBy = manifest.snapshotId();
-    if (coverage.covers(manifest.sequenceNumber()) || covered.contains(addedBy)) {
+    Snapshot owner = addedBy == null ? null : table.snapshot(addedBy);
+    // A snapshot that was renumbered for a later attempt has a higher number than its manifests.
+    long sequence = Math.max(manifest.sequenceNumber(), owner == null ? 0 : owner.sequenceNumber());
+    if (coverage.covers(sequence) || covered.contains(addedBy)) {
       return false;
     }
     // With no gap in the unseen history, a snapshot that has expired came before it.
-    return !unbroken || addedBy == null || table.snapshot(addedBy) != null;
+    return !unbroken || addedBy == null || owner != null;
   }
 
   private static boolean mayRemove(Snapshot snapshot) {

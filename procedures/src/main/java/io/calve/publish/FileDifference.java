@@ -72,13 +72,30 @@ record FileDifference(
 
   /** A state's entries for these files or their originals, with the deletes they have there. */
   static List<FileScanTask> sameFilesIn(ComparedState state, List<FileScanTask> files) {
+    return sameFilesIn(state, files, Set.of());
+  }
+
+  /**
+   * Whether a later state holds these files of an earlier one as that did. It opens only the
+   * manifests that differ.
+   */
+  static boolean areUntouched(
+      List<FileScanTask> files, ComparedState earlier, ComparedState later) {
+    Set<String> shared = sharedManifests(earlier.table(), later.table());
+    List<FileScanTask> then = sameFilesIn(earlier, files, shared);
+    List<FileScanTask> now = sameFilesIn(later, files, shared);
+    return areSame(then, now) && pathsOf(then).equals(pathsOf(now));
+  }
+
+  private static List<FileScanTask> sameFilesIn(
+      ComparedState state, List<FileScanTask> files, Set<String> skippedManifests) {
     Set<String> identities =
         pathsOf(files).stream().map(FileIdentity::of).collect(Collectors.toSet());
     List<FileScanTask> found = new ArrayList<>();
     if (!identities.isEmpty()) {
       state.plan(
           Expressions.alwaysTrue(),
-          Set.of(),
+          skippedManifests,
           task -> {
             if (identities.contains(FileIdentity.of(task.file().location()))) {
               found.add(task);

@@ -13,6 +13,7 @@ import io.calve.editor.SnapshotEditor;
 import io.calve.error.CalveException;
 import io.calve.error.ErrorCode;
 import io.calve.ledger.Ledger;
+import io.calve.ledger.LedgerOfCopy;
 import io.calve.ownership.Lenders;
 import io.calve.ownership.Ownership;
 import io.calve.publish.PublishSnapshotTable.Result;
@@ -178,7 +179,7 @@ final class NewTable implements AutoCloseable {
     TableMetadata filled =
         TableMetadata.buildFrom(empty)
             .setProperties(
-                Ledger.duplicate(
+                LedgerOfCopy.duplicate(
                     table.io(), state, head, creation.io(), empty.uuid(), empty.location()))
             .build();
     creation.files().addAll(Ledger.files(filled));

@@ -12,6 +12,7 @@ import io.calve.rows.SparkRows;
 import io.calve.transaction.NewFilePaths;
 import io.calve.transaction.UncommittedFiles;
 import java.time.Instant;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Objects;
 import java.util.SortedSet;
@@ -87,7 +88,8 @@ final class PublishPlan implements AutoCloseable {
     }
     requireNothingGivenUp();
     RowIdentity key = counts.inserted() > 0 && !copyKey.isEmpty() ? key(copyKey) : null;
-    RowConflicts rows = new RowConflicts(target, spark, merged.schema(), key, changes, counts);
+    RowConflicts rows =
+        new RowConflicts(target, spark, merged.schema(), key, changes, counts, new HashMap<>());
     conflicts = rows;
     rows.checkAdded(before, source);
     FileDifference files = changes.files();
@@ -135,10 +137,8 @@ final class PublishPlan implements AutoCloseable {
     requireNoHold(state);
     if (!Objects.equals(target.headIn(state), source.table().snapshot())) {
       ComparedState now = sourceAt(state);
-      List<FileScanTask> toRemove = FileDifference.sameFilesIn(now, removed);
       if (merged.dropsColumns()
-          || !FileDifference.areSame(removed, toRemove)
-          || !FileDifference.pathsOf(removed).equals(FileDifference.pathsOf(toRemove))
+          || !FileDifference.areUntouched(removed, source, now)
           || !loads.in(state).equals(loadedTwice)) {
         return false;
       }

@@ -54,6 +54,8 @@ final class Publishing implements AutoCloseable {
   private BooleanSupplier hasLostSnapshots = () -> false;
   private @Nullable PublishPlan plan;
   private @Nullable List<DataFile> added;
+  private @Nullable StagedSnapshot staged;
+  private @Nullable LedgerTransfer carried;
   private boolean hasPlanned;
 
   Publishing(TableHandle copy, List<String> key, @Nullable String branch) {
@@ -134,6 +136,8 @@ final class Publishing implements AutoCloseable {
     }
     plan = null;
     added = null;
+    staged = null;
+    carried = null;
   }
 
   private void despiteExpiry(Runnable step) {
@@ -176,26 +180,32 @@ final class Publishing implements AutoCloseable {
     TableHandle source = target.source();
     TableMetadata state = transaction.base();
     TableMetadata reshaped = ready.merged().applyTo(TableMetadata.buildFrom(state), state);
-    StagedSnapshot staged =
-        new StagedSnapshot(
-                FrozenTable.of(source, reshaped).operations(),
-                reshaped,
-                target.branch(),
-                transaction.files())
-            .withSummary(StagedSnapshot.summaryOf(copy.spark()))
-            .withSummary(Map.of(Publications.SUMMARY_KEY, target.mark().id()));
-    Snapshot snapshot = staged.swap(ready.removedFiles(), Objects.requireNonNull(added));
+    if (staged == null) {
+      staged =
+          new StagedSnapshot(
+                  FrozenTable.of(source, reshaped).operations(),
+                  reshaped,
+                  target.branch(),
+                  uncommitted)
+              .withSummary(StagedSnapshot.summaryOf(copy.spark()))
+              .withSummary(Map.of(Publications.SUMMARY_KEY, target.mark().id()));
+    }
+    StagedSnapshot rows = staged.on(reshaped);
+    Snapshot snapshot = rows.swap(ready.removedFiles(), Objects.requireNonNull(added));
     Publications record =
         Publications.of(state, target.mark().id()).plus(publication(ready, snapshot));
     LedgerTransfer ledger =
-        LedgerTransfer.of(
-            copy.io(),
-            ready.copy(),
-            ready.copy().currentSnapshot(),
-            source.io(),
-            state,
-            false,
-            snapshot);
+        carried != null
+            ? carried.again(source.io(), state, snapshot)
+            : LedgerTransfer.of(
+                copy.io(),
+                ready.copy(),
+                ready.copy().currentSnapshot(),
+                source.io(),
+                state,
+                false,
+                snapshot);
+    carried = ledger;
     transaction.files().addAll(ledger.files());
     TableMetadata.Builder updated =
         TableMetadata.buildFrom(reshaped)
@@ -211,7 +221,7 @@ final class Publishing implements AutoCloseable {
         updated.build(),
         () -> {
           ledger.sweep();
-          staged.tidy();
+          rows.tidy();
           pruneTags(ready, record);
           return result(ready, snapshot.snapshotId(), false);
         });

@@ -2,9 +2,11 @@ package io.calve.publish;
 
 import io.calve.publish.Publishing.PublishTarget;
 import io.calve.rows.SparkRows;
+import java.util.Map;
 import java.util.Optional;
 import java.util.function.Function;
 import org.apache.iceberg.Schema;
+import org.apache.iceberg.expressions.Expression;
 import org.apache.iceberg.expressions.Expressions;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
@@ -16,6 +18,7 @@ import org.jspecify.annotations.Nullable;
  * may hold such a row.
  *
  * @param key null if rows are told apart by all their columns
+ * @param ranges keeps those of the added and of the removed rows, for a later attempt
  */
 record RowConflicts(
     PublishTarget target,
@@ -23,7 +26,8 @@ record RowConflicts(
     Schema schema,
     @Nullable RowIdentity key,
     RowChanges ours,
-    RowChanges.Counts counts) {
+    RowChanges.Counts counts,
+    Map<Boolean, Expression> ranges) {
   private static final String SAME = "same";
 
   void checkAdded(ComparedState earlier, ComparedState source) {
@@ -66,7 +70,10 @@ record RowConflicts(
             schema,
             earlier,
             source,
-            FileDifference.inSource(earlier, source, identity.rangeOf(side.apply(ours))));
+            FileDifference.inSource(
+                earlier,
+                source,
+                ranges.computeIfAbsent(added, any -> identity.rangeOf(side.apply(ours)))));
     if ((added ? theirs.files().onlyAfter() : theirs.files().onlyBefore()).isEmpty()) {
       return;
     }

@@ -119,6 +119,7 @@ final class RestoreAttempt {
                 return CarriedProperties.replacedBy(properties, table);
               },
               notes);
+      transfer.overtakingWriters();
       if (existing.isEmpty()) {
         transfer.requireApartFrom(Ownership.folders(state.metadata()));
         if (!dryRun) {

@@ -24,11 +24,13 @@ import io.calve.transfer.TransferCounts;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.BooleanSupplier;
 import java.util.function.Function;
 import java.util.function.UnaryOperator;
 import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.SnapshotRef;
 import org.apache.iceberg.TableMetadata;
+import org.apache.iceberg.exceptions.CommitFailedException;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -41,10 +43,12 @@ final class StateTransfer {
   private final SourceState source;
   private final TableTransaction transaction;
   private final SharedFolder folder;
-  private final TableMetadata next;
+  private final UnaryOperator<TableMetadata> reshape;
   private final SnapshotEditor editor;
   private final List<String> notes;
+  private TableMetadata next;
   private @Nullable CallIntent intent;
+  private boolean overtakes;
 
   /**
    * Plans, and changes nothing.
@@ -60,6 +64,7 @@ final class StateTransfer {
     this.transaction = transaction;
     this.notes = notes;
     this.folder = new SharedFolder(transaction, notes);
+    this.reshape = reshape;
     this.next = reshape.apply(transaction.base());
     this.editor = new SnapshotEditor(next, transaction.writingAs(next));
     if (!transaction.paths().areOwnedBy(Ownership.of(next))) {
@@ -80,6 +85,11 @@ final class StateTransfer {
 
   SnapshotEditor editor() {
     return editor;
+  }
+
+  /** For a restore: rows that rivals commit meanwhile come before it, and call for no new plan. */
+  void overtakingWriters() {
+    overtakes = true;
   }
 
   /** Refuses folders that overlap the source's, or, for a new table, that hold one of its files. */
@@ -122,10 +132,7 @@ final class StateTransfer {
    * what else has changed, and cleans up.
    */
   void commitAt(Snapshot state) {
-    TableMetadata updated =
-        TableMetadata.buildFrom(next)
-            .setBranchSnapshot(state.snapshotId(), SnapshotRef.MAIN_BRANCH)
-            .build();
+
     boolean movesMain = !state.equals(next.currentSnapshot());
     if (intent != null && folder.interruptedCalls().isEmpty()) {
       // It has nothing to take back, and would have a later call wait for a snapshot that never
@@ -133,7 +140,13 @@ final class StateTransfer {
       transaction.paths().storage().delete(List.of(intent.path()));
     }
     if (movesMain || !next.changes().isEmpty()) {
-      transaction.commit(updated);
+      send(
+          () -> true,
+          () ->
+              transaction.commit(
+                  TableMetadata.buildFrom(next)
+                      .setBranchSnapshot(state.snapshotId(), SnapshotRef.MAIN_BRANCH)
+                      .build()));
     }
     if (!folder.interruptedCalls().isEmpty()) {
       folder.settle(movesMain ? intent : null);
@@ -150,24 +163,65 @@ final class StateTransfer {
       TransferCounts counts, boolean isNewest, Function<Snapshot, Map<String, String>> properties) {
     List<Snapshot> written = editor.write().snapshots();
     Optional<LedgerTransfer> ledger = ledger(written.get(written.size() - 1));
-    TableMetadata.Builder builder = TableMetadata.buildFrom(next);
-    ledger.ifPresent(
-        carried -> {
-          transaction.files().addAll(carried.files());
-          builder.setProperties(carried.properties());
+    ledger.ifPresent(carried -> transaction.files().addAll(carried.files()));
+    send(
+        () -> editor.renumber(next.lastSequenceNumber() + 1, next),
+        () -> {
+          TableMetadata.Builder builder = TableMetadata.buildFrom(next);
+          ledger.ifPresent(carried -> builder.setProperties(carried.properties()));
+          if (counts.returnedFiles() + counts.foundFiles() > 0
+              && transaction.existing().filter(table -> !table.swapsWholeMetadata()).isPresent()) {
+            // Tagging each snapshot for a moment makes a REST catalog refuse if one has expired.
+            next.snapshots()
+                .forEach(
+                    each ->
+                        builder.setRef(
+                            PROBE_TAG, SnapshotRef.tagBuilder(each.snapshotId()).build()));
+            builder.removeRef(PROBE_TAG);
+          }
+          builder.setProperties(properties.apply(editor.addAsMain(builder)));
+          transaction.commit(builder.build());
         });
-    if (counts.returnedFiles() + counts.foundFiles() > 0
-        && transaction.existing().filter(table -> !table.swapsWholeMetadata()).isPresent()) {
-      // Tagging each snapshot for a moment makes a REST catalog refuse if one has expired.
-      next.snapshots()
-          .forEach(
-              each -> builder.setRef(PROBE_TAG, SnapshotRef.tagBuilder(each.snapshotId()).build()));
-      builder.removeRef(PROBE_TAG);
-    }
-    builder.setProperties(properties.apply(editor.addAsMain(builder)));
-    transaction.commit(builder.build());
     ledger.ifPresent(LedgerTransfer::sweep);
     folder.settle(isNewest ? intent : null);
+  }
+
+  /**
+   * @param refit asked before each further attempt: whether the commit can be made to fit {@link
+   *     #next}
+   */
+  private void send(BooleanSupplier refit, Runnable commit) {
+    if (!overtakes || transaction.existing().isEmpty()) {
+      commit.run();
+      return;
+    }
+    TableMetadata planned = transaction.base();
+    boolean landed =
+        transaction
+            .existing()
+            .get()
+            .attempts()
+            .commit(
+                "restore " + transaction.name(),
+                attempt -> {
+                  if (attempt > 0) {
+                    TableMetadata now = transaction.catchUp();
+                    if (!Snapshots.areLaidOutAlike(planned, now)
+                        || !Snapshots.areAllKept(planned, now)
+                        || !planned.properties().equals(now.properties())) {
+                      return false;
+                    }
+                    next = reshape.apply(now);
+                  }
+                  if (attempt > 0 && !refit.getAsBoolean()) {
+                    return false;
+                  }
+                  commit.run();
+                  return true;
+                });
+    if (!landed) {
+      throw new CommitFailedException("%s changed during the call", transaction.name());
+    }
   }
 
   private Optional<LedgerTransfer> ledger(Snapshot added) {

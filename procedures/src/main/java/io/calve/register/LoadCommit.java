@@ -3,6 +3,7 @@ package io.calve.register;
 import io.calve.catalog.TableHandle;
 import io.calve.editor.ListedManifest;
 import io.calve.editor.StagedSnapshot;
+import io.calve.ledger.Ledger;
 import io.calve.ledger.LedgerRevision;
 import io.calve.ledger.RestLedgerAssertion;
 import io.calve.ledger.Segment;
@@ -11,6 +12,7 @@ import io.calve.records.StateFacts;
 import io.calve.transaction.TableTransaction;
 import io.calve.transaction.UncommittedFiles;
 import io.calve.work.Threads;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import org.apache.iceberg.DataFile;
@@ -36,18 +38,26 @@ final class LoadCommit {
   LoadCommit(LoadChange change, TargetTable target) {
     this.change = change;
     this.target = target;
-    this.revision = target.ledger().revise();
+    Drafts drafts = target.drafts();
+    LedgerRevision kept = drafts.revisions.get(revisionKey());
+    this.revision = kept == null ? target.ledger().revise() : kept;
     this.transaction = target.transaction();
     this.base = TableShape.withSchema(target.metadata(), change.schema());
     this.staged =
-        new StagedSnapshot(target.frozen(), base, target.branch(), transaction.files())
-            .withId(change.snapshotId());
+        drafts
+            .snapshots
+            .computeIfAbsent(
+                change.snapshotId(),
+                id ->
+                    new StagedSnapshot(target.frozen(), base, target.branch(), target.uncommitted())
+                        .withId(id))
+            .on(base);
   }
 
   /** Gives the new snapshot's id, or null if the commit needed none. */
   @Nullable Long run() {
     try (transaction) {
-      transaction.files().addAll(List.of(revision.file()));
+      transaction.files().addAll(revision.isWorthKeeping() ? List.of() : List.of(revision.file()));
       if (change.manifests().isEmpty() && change.removedFiles().isEmpty()) {
         commitWithoutSnapshot();
         return null;
@@ -58,6 +68,11 @@ final class LoadCommit {
       builder
           .setBranchSnapshot(added.snapshotId(), target.branch())
           .setProperties(revision.write(change.entries(), added));
+      if (revision.isWorthKeeping()) {
+        target.drafts().revisions.put(revisionKey(), revision);
+        target.uncommitted().addAll(List.of(revision.file()));
+        transaction.files().keep(List.of(revision.file()));
+      }
       if (!change.removedFiles().isEmpty() && !change.manifests().isEmpty()) {
         builder.setProperties(
             BranchCorrections.plus(base, StateFacts.Commit.of(target.branch(), added)));
@@ -71,6 +86,10 @@ final class LoadCommit {
       staged.tidy();
       return change.snapshotId();
     }
+  }
+
+  private List<Object> revisionKey() {
+    return List.of(change.snapshotId(), target.metadata().property(Ledger.PROPERTY, ""));
   }
 
   private Snapshot addSnapshot(TableMetadata.Builder builder) {
@@ -100,6 +119,12 @@ final class LoadCommit {
 
   private boolean swapsWholeMetadata() {
     return transaction.existing().filter(TableHandle::swapsWholeMetadata).isPresent();
+  }
+
+  /** What an attempt has written that serves the next too. */
+  static final class Drafts {
+    private final Map<Long, StagedSnapshot> snapshots = new HashMap<>();
+    private final Map<List<Object>, LedgerRevision> revisions = new HashMap<>();
   }
 
   /**

@@ -75,7 +75,17 @@ record RegisterPlan(
             // A widening was checked against the files that the table had.
             && (ColumnWidening.widened(then.schema(), schema).isEmpty()
                 || later.hasLedgerOf(target))
-            && returning(later, arguments, counts, 1).isEmpty()
+            && areStillNew(later, arguments));
+  }
+
+  private boolean areStillNew(TargetTable later, RegisterArguments arguments) {
+    boolean isPlain =
+        !arguments.force()
+            && counts.replaced().isEmpty()
+            && later.hasLedgerOf(target)
+            && later.onlyGrewSince(target);
+    return (isPlain && later.ledger().onlyGrewBeside(counts.entries()))
+        || (returning(later, arguments, counts, 1).isEmpty()
             && !arguments
                 .knownTo(later)
                 .includeAny(later.io(), counts.entries(), corrections.earlier()));

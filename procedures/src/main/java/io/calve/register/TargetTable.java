@@ -1,5 +1,6 @@
 package io.calve.register;
 
+import io.calve.catalog.Attempts;
 import io.calve.catalog.Catalogs;
 import io.calve.catalog.Catalogs.TableKind;
 import io.calve.catalog.TableHandle;
@@ -13,6 +14,7 @@ import io.calve.ownership.PinsAndHolds;
 import io.calve.records.StateFacts;
 import io.calve.register.RegisterCall.RegisterArguments;
 import io.calve.rows.FrozenOperations;
+import io.calve.storage.Snapshots;
 import io.calve.transaction.AuditSession;
 import io.calve.transaction.StagedTable;
 import io.calve.transaction.Staging;
@@ -27,8 +29,8 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
+import java.util.function.Supplier;
 import org.apache.commons.lang3.StringUtils;
-import org.apache.iceberg.DataOperations;
 import org.apache.iceberg.PartitionSpec;
 import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.SnapshotRef;
@@ -40,6 +42,7 @@ import org.apache.iceberg.exceptions.NoSuchTableException;
 import org.apache.iceberg.exceptions.ValidationException;
 import org.apache.iceberg.io.FileIO;
 import org.apache.iceberg.io.LocationProvider;
+import org.apache.iceberg.io.OutputFile;
 import org.apache.iceberg.util.SnapshotUtil;
 import org.apache.spark.sql.SparkSession;
 import org.jspecify.annotations.Nullable;
@@ -60,7 +63,9 @@ final class TargetTable {
   private final TableMetadata metadata;
   private final UncommittedFiles uncommitted;
   private final List<TargetTable> successors = new ArrayList<>();
+  private final LoadCommit.Drafts drafts;
   private @Nullable Ledger ledger;
+  private @Nullable Ledger earlierLedger;
   private @Nullable PartitionSpec stagedFor;
 
   private TargetTable(
@@ -73,6 +78,7 @@ final class TargetTable {
     this.staged = staged;
     this.metadata = handle == null ? Objects.requireNonNull(staged).metadata() : handle.metadata();
     this.uncommitted = earlier == null ? new UncommittedFiles(io()) : earlier.uncommitted;
+    this.drafts = earlier == null ? new LoadCommit.Drafts() : earlier.drafts;
   }
 
   private static TargetTable of(TableHandle table, @Nullable String branch, boolean dryRun) {
@@ -173,6 +179,7 @@ final class TargetTable {
       handle.refresh();
       TargetTable next = new TargetTable(call, handle, null, this);
       next.ledger = isSameVersion(next) ? ledger : null;
+      next.earlierLedger = ledger == null ? earlierLedger : ledger;
       return next;
     } catch (NoSuchTableException | IllegalStateException e) {
       return null; // Iceberg throws the latter if another table has taken the name.
@@ -205,12 +212,13 @@ final class TargetTable {
 
   Ledger ledger() {
     if (ledger == null) {
+      Threads threads = Threads.of(spark());
+      Supplier<@Nullable OutputFile> spill =
+          () -> call.dryRun() ? null : uncommitted.newScratchFile(metadataFolder());
       ledger =
-          Ledger.open(
-              io(),
-              metadata,
-              Threads.of(spark()),
-              () -> call.dryRun() ? null : uncommitted.newScratchFile(metadataFolder()));
+          earlierLedger == null
+              ? Ledger.open(io(), metadata, threads, spill)
+              : earlierLedger.on(metadata, threads, spill);
     }
     return ledger;
   }
@@ -221,17 +229,7 @@ final class TargetTable {
 
   /** Whether the branch has only had appends since an earlier version, so no row has moved. */
   boolean onlyGrewSince(TargetTable earlier) {
-    Snapshot then = SnapshotUtil.latestSnapshot(earlier.metadata, branch());
-    Snapshot at = SnapshotUtil.latestSnapshot(metadata, branch());
-    Long wanted = then == null ? null : then.snapshotId();
-    Long id = at == null ? null : at.snapshotId();
-    while (!Objects.equals(id, wanted)
-        && at != null
-        && DataOperations.APPEND.equals(at.operation())) {
-      id = at.parentId();
-      at = id == null ? null : metadata.snapshot(id);
-    }
-    return Objects.equals(id, wanted);
+    return Snapshots.onlyAppendedSince(earlier.metadata, metadata, branch());
   }
 
   /**
@@ -292,6 +290,16 @@ final class TargetTable {
   /** For staging a snapshot. */
   TableOperations frozen() {
     return new FrozenOperations(operations(), metadata).through(io());
+  }
+
+  /** What attempts on earlier versions have written. */
+  LoadCommit.Drafts drafts() {
+    return drafts;
+  }
+
+  /** The retries that the table's properties ask for. */
+  Attempts attempts() {
+    return Attempts.of(metadata.properties());
   }
 
   TableMetadata metadata() {

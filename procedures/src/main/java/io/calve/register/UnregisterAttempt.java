@@ -85,23 +85,39 @@ final class UnregisterAttempt {
 
   private @Nullable Long commit(
       List<Registration> matching, List<Registration> forgotten, List<LoadedRows> removed) {
+    long id = target.operations().newSnapshotId();
+    LoadCommit.LoadChange change =
+        new LoadCommit.LoadChange(
+            target.metadata().schema(),
+            Map.of(),
+            id,
+            List.of(),
+            removed,
+            List.of(Segment.of(forgotten, null)));
     // Reading the manifests may have taken long, and appends since then do not matter.
-    TargetTable now = target.refreshed();
-    if (now == null
-        || !now.onlyGrewSince(target)
-        || !(now.hasLedgerOf(target) || select(now).equals(matching))
-        || (!now.isSameVersion(target)
-            && !removed.isEmpty()
-            && now.heldAgainst(what).isPresent())) {
+    boolean landed =
+        target
+            .attempts()
+            .commit(
+                what,
+                attempt -> {
+                  TargetTable now = target.refreshed();
+                  if (now == null
+                      || !now.onlyGrewSince(target)
+                      || !now.metadata().schema().sameSchema(change.schema())
+                      || !(now.hasLedgerOf(target) || select(now).equals(matching))
+                      || (!now.isSameVersion(target)
+                          && !removed.isEmpty()
+                          && now.heldAgainst(what).isPresent())) {
+                    return false;
+                  }
+                  new LoadCommit(change, now).run();
+                  return true;
+                });
+    if (!landed) {
       throw new CommitFailedException("The table changed while the files were looked for");
     }
-    List<Segment> entries = List.of(Segment.of(forgotten, null));
-    long id = now.operations().newSnapshotId();
-    return new LoadCommit(
-            new LoadCommit.LoadChange(
-                now.metadata().schema(), Map.of(), id, List.of(), removed, entries),
-            now)
-        .run();
+    return removed.isEmpty() ? null : id;
   }
 
   private List<Registration> select(TargetTable version) {

@@ -17,8 +17,9 @@ import org.jspecify.annotations.Nullable;
  */
 public final class FrozenOperations implements TableOperations {
   private final TableOperations live;
-  private final TableMetadata state;
+
   private final Set<String> written = ConcurrentHashMap.newKeySet();
+  private TableMetadata state;
   private FileIO io;
   private @Nullable Long snapshotId;
 
@@ -32,6 +33,12 @@ public final class FrozenOperations implements TableOperations {
   /** Reads and writes through another FileIO than that of the live table. */
   public FrozenOperations through(FileIO other) {
     this.io = other;
+    return this;
+  }
+
+  /** Moves on to a later state, on which Iceberg stages the same snapshot again. */
+  public FrozenOperations at(TableMetadata later) {
+    this.state = later;
     return this;
   }
 

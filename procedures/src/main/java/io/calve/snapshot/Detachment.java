@@ -2,6 +2,7 @@ package io.calve.snapshot;
 
 import io.calve.catalog.TableHandle;
 import io.calve.cleanup.SnapshotRemoval;
+import io.calve.editor.ListedManifest;
 import io.calve.editor.SnapshotEditor;
 import io.calve.error.ErrorCode;
 import io.calve.error.Failures;
@@ -13,6 +14,7 @@ import io.calve.ownership.Ownership;
 import io.calve.ownership.PinsAndHolds;
 import io.calve.records.CopyMark;
 import io.calve.records.RecordKind;
+import io.calve.storage.Location;
 import io.calve.storage.Manifests;
 import io.calve.storage.Snapshots;
 import io.calve.text.Sizes;
@@ -22,15 +24,20 @@ import io.calve.transfer.FileTransfer;
 import io.calve.transfer.FileTransfer.Transferred;
 import io.calve.transfer.TransferCounts;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
+import org.apache.iceberg.ManifestContent;
+import org.apache.iceberg.ManifestFile;
 import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.SnapshotRef;
 import org.apache.iceberg.SnapshotSummary;
 import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.TableProperties;
+import org.jspecify.annotations.Nullable;
 
 /**
  * One detach: copies the shared files, then in one commit replaces the history by a snapshot that
@@ -41,9 +48,10 @@ final class Detachment {
   private final CopyMark mark;
   private final List<String> notes;
   private final TableTransaction transaction;
-
-  /** What the commit has brought. */
-  private record Detached(SnapshotEditor root, TransferCounts counts) {}
+  private final Map<ManifestFile, List<ListedManifest>> moved = new HashMap<>();
+  private TransferCounts counts = TransferCounts.NONE;
+  private @Nullable SnapshotEditor root;
+  private @Nullable TableMetadata movedFrom;
 
   Detachment(TableHandle table, CopyMark mark, List<String> notes) {
     this.table = table;
@@ -55,7 +63,7 @@ final class Detachment {
   TransferCounts run() {
     Dependents.requireNoneUnpinned(table, "detach");
     Lenders.reach(table);
-    Detached done;
+    SnapshotEditor done;
     // All attempts copy into one folder, where a later one finds the files of an earlier.
     try (transaction) {
       done =
@@ -64,7 +72,7 @@ final class Detachment {
               .commit("detach " + table.name(), attempt -> attempt(transaction.catchUp()));
     }
     try {
-      if (done.root().isAllOfTheHistory(table.refresh())) {
+      if (done.isAllOfTheHistory(table.refresh())) {
         transaction.settle(table);
       } else {
         notes.add(
@@ -77,25 +85,26 @@ final class Detachment {
               + Failures.describe(e)
               + ". Call again.");
     }
-    return done.counts();
+    return counts;
   }
 
-  private Detached attempt(TableMetadata base) {
+  private SnapshotEditor attempt(TableMetadata base) {
     Ownership ownership = Ownership.surveyed(base, table.io(), table.threads());
     check(base, ownership);
     transaction.findEarlierCalls(notes);
     transaction.announce(mark.pins(), true);
 
     Snapshot current = base.currentSnapshot();
-    SnapshotEditor root = new SnapshotEditor(base, transaction.paths()).withPositionsOf(current);
-    Transferred files =
-        new FileTransfer(table, transaction, base, root.id())
-            .adding()
-            .keeping(ownership::owns)
-            .run(
-                "copy the files of " + table.name(),
-                current == null ? List.of() : Manifests.liveIn(table.io(), current));
-    root.list(files.manifests()).write();
+    SnapshotEditor editor = new SnapshotEditor(base, transaction.paths()).withPositionsOf(current);
+    root = root == null ? editor : editor.withId(root.id());
+    List<ManifestFile> manifests =
+        current == null ? List.of() : Manifests.liveIn(table.io(), current);
+    move(
+        base,
+        manifests,
+        new FileTransfer(table, transaction, base, editor.id()).adding().keeping(ownership::owns));
+    manifests.forEach(each -> editor.list(moved.getOrDefault(each, List.of())));
+    editor.write();
     Offshoots.tell(Family.upstreamOf(table), table.name(), base, notes);
 
     Set<String> ended = new HashSet<>(base.properties().keySet());
@@ -106,7 +115,7 @@ final class Detachment {
             .removeProperties(ended)
             .setProperties(RecordKind.detached(base))
             .setProperties(Map.of(TableProperties.GC_ENABLED, "true"));
-    root.addAsMain(commit);
+    editor.addAsMain(commit);
     transaction.commit(commit.build());
     if (base.snapshots().size() > 1) {
       notes.add(
@@ -114,7 +123,34 @@ final class Detachment {
               + Sizes.count(base.snapshots().size(), "snapshot")
               + " went.");
     }
-    return new Detached(root, files.counts());
+    return editor;
+  }
+
+  /** Beside a writer that only appends, a later attempt moves only the manifests that are new. */
+  private void move(TableMetadata base, List<ManifestFile> manifests, FileTransfer transfer) {
+    List<ManifestFile> fresh = manifests.stream().filter(each -> !moved.containsKey(each)).toList();
+    if (movedFrom == null
+        || !Snapshots.onlyAppendedSince(movedFrom, base, SnapshotRef.MAIN_BRANCH)
+        || !Snapshots.areLaidOutAlike(movedFrom, base)
+        || fresh.stream().anyMatch(each -> each.content() == ManifestContent.DELETES)) {
+      moved.clear();
+      fresh = manifests;
+    }
+    Transferred files = transfer.run("copy the files of " + table.name(), fresh);
+    // Those that it found, an earlier attempt has counted.
+    counts = moved.isEmpty() ? files.counts() : counts.plus(files.counts().onlyCopied());
+    Map<String, List<ListedManifest>> byPrefix = new HashMap<>();
+    for (ManifestFile source : fresh) {
+      moved.put(
+          source,
+          byPrefix.computeIfAbsent(transfer.manifestPrefix(source), any -> new ArrayList<>()));
+    }
+    int length = byPrefix.keySet().stream().mapToInt(String::length).findAny().orElse(0);
+    for (ListedManifest each : files.manifests()) {
+      Objects.requireNonNull(byPrefix.get(Location.of(each.path()).name().substring(0, length)))
+          .add(each);
+    }
+    movedFrom = base;
   }
 
   private void check(TableMetadata base, Ownership ownership) {

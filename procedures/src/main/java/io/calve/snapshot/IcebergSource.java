@@ -9,7 +9,7 @@ import io.calve.editor.SnapshotTotals;
 import io.calve.error.CalveException;
 import io.calve.error.ErrorCode;
 import io.calve.format.names.NameReview;
-import io.calve.ledger.Ledger;
+import io.calve.ledger.LedgerOfCopy;
 import io.calve.ownership.Family;
 import io.calve.ownership.Lenders;
 import io.calve.ownership.Ownership;
@@ -284,10 +284,11 @@ final class IcebergSource implements CopySource {
 
   private Map<String, String> duplicateLedger(TableMetadata copy, FileIO io) {
     try {
-      return Ledger.duplicate(table.io(), metadata, snapshot, io, copy.uuid(), copy.location());
+      return LedgerOfCopy.duplicate(
+          table.io(), metadata, snapshot, io, copy.uuid(), copy.location());
     } catch (CalveException e) {
       // A rival register_files may just have merged the ledger's files into new ones.
-      return Ledger.duplicate(
+      return LedgerOfCopy.duplicate(
           table.io(), table.refresh(), snapshot, io, copy.uuid(), copy.location());
     }
   }

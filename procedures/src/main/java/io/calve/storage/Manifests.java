@@ -13,6 +13,7 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
+import java.util.function.LongConsumer;
 import java.util.function.Supplier;
 import org.apache.avro.file.DataFileStream;
 import org.apache.avro.file.DataFileWriter;
@@ -109,13 +110,18 @@ public final class Manifests {
    * list's length, and keep the result in the snapshot for good.
    */
   public static List<ManifestFile> listedBy(FileIO io, Snapshot snapshot) {
+    return listedBy(io, snapshot, length -> {});
+  }
+
+  /** The same, and tells the length of a list that is a plain file. */
+  public static List<ManifestFile> listedBy(FileIO io, Snapshot snapshot, LongConsumer length) {
     String list = snapshot.manifestListLocation();
     if (list == null || snapshot.keyId() != null) {
       return snapshot.allManifests(io);
     }
     FetchedFile fetched = FetchedFile.of(io, list);
     // Iceberg's reader takes a list that is cut short for a shorter one.
-    ManifestIndex.manifests(fetched, snapshot, manifest -> {});
+    length.accept(ManifestIndex.manifests(fetched, snapshot, manifest -> {}));
     return fetched.decode(() -> twinOf(snapshot).allManifests(fetched));
   }
 

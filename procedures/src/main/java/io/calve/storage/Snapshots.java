@@ -10,10 +10,12 @@ import java.util.Set;
 import java.util.stream.Stream;
 import org.apache.commons.lang3.StringUtils;
 import org.apache.commons.lang3.math.NumberUtils;
+import org.apache.iceberg.DataOperations;
 import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.SnapshotRef;
 import org.apache.iceberg.SnapshotSummary;
 import org.apache.iceberg.TableMetadata;
+import org.apache.iceberg.util.SnapshotUtil;
 import org.jspecify.annotations.Nullable;
 
 /** Reads a snapshot's summary, which the oldest writers left out, and its ancestry. */
@@ -103,5 +105,36 @@ public final class Snapshots {
   /** Zero if it is absent. */
   public static long number(Snapshot snapshot, String key) {
     return NumberUtils.toLong(text(snapshot, key));
+  }
+
+  /** Whether a branch has only had appends since an earlier state, so that no row has moved. */
+  public static boolean onlyAppendedSince(
+      TableMetadata earlier, TableMetadata later, String branch) {
+    Snapshot then = SnapshotUtil.latestSnapshot(earlier, branch);
+    Snapshot at = SnapshotUtil.latestSnapshot(later, branch);
+    Long wanted = then == null ? null : then.snapshotId();
+    Long id = at == null ? null : at.snapshotId();
+    while (!Objects.equals(id, wanted)
+        && at != null
+        && DataOperations.APPEND.equals(at.operation())) {
+      id = at.parentId();
+      at = id == null ? null : later.snapshot(id);
+    }
+    return Objects.equals(id, wanted);
+  }
+
+  /** Whether a manifest that was written for one state of a table is right for another. */
+  public static boolean areLaidOutAlike(TableMetadata one, TableMetadata other) {
+    return one.formatVersion() == other.formatVersion()
+        && one.location().equals(other.location())
+        && one.currentSchemaId() == other.currentSchemaId()
+        && one.schemasById().keySet().equals(other.schemasById().keySet())
+        && one.defaultSpecId() == other.defaultSpecId()
+        && one.specsById().keySet().equals(other.specsById().keySet());
+  }
+
+  /** Whether a later state has every snapshot of an earlier one. */
+  public static boolean areAllKept(TableMetadata earlier, TableMetadata later) {
+    return earlier.snapshots().stream().allMatch(each -> later.snapshot(each.snapshotId()) != null);
   }
 }

@@ -72,8 +72,7 @@ public record NewFilePaths(
 
   public OutputFile newManifestList(long snapshotId) {
     return written.create(
-        Location.join(
-            metadataFolder, "snap-" + snapshotId + "-" + CopyMark.filePrefix(id) + ".avro"));
+        Location.join(metadataFolder, "snap-" + snapshotId + "-" + uniqueName(FileFormat.AVRO)));
   }
 
   public OutputFile newDeleteFile(FileFormat format) {

@@ -47,6 +47,10 @@ public record TransferCounts(
     return new TransferCounts(0, 0, 0, 0, 0, changed ? 1 : 0, 0, unusual ? 1 : 0, 0);
   }
 
+  public TransferCounts onlyCopied() {
+    return copied(copiedFiles, copiedBytes);
+  }
+
   public TransferCounts plus(TransferCounts other) {
     return new TransferCounts(
         copiedFiles + other.copiedFiles,

@@ -26,6 +26,8 @@ public final class Hooks {
   private static final Queue<Consumer<Runnable>> COMMITS = new ConcurrentLinkedQueue<>();
   public static final Queue<String> LISTED_PREFIXES = new ConcurrentLinkedQueue<>();
 
+  private static final ThreadLocal<String> PATH = new ThreadLocal<>();
+
   private Hooks() {}
 
   public static Lake lake(CatalogKind kind) {
@@ -68,6 +70,11 @@ public final class Hooks {
     COMMITS.add(wrapper);
   }
 
+  /** In a hook, the path that has set it off. */
+  public static String path() {
+    return PATH.get();
+  }
+
   public static void reset() {
     HOOKS.clear();
     COMMITS.clear();
@@ -79,6 +86,7 @@ public final class Hooks {
       if (hook.verb.equals(verb)
           && path.endsWith(hook.suffix)
           && hook.times.getAndDecrement() > 0) {
+        PATH.set(path);
         hook.action.run();
       }
     }

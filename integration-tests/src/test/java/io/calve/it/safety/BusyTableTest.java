@@ -1,0 +1,179 @@
+package io.calve.it.safety;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.calve.it.support.CatalogKind;
+import io.calve.it.support.Hooks;
+import io.calve.it.support.Lake;
+import io.calve.it.support.StoredBytes;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.IntConsumer;
+import java.util.stream.Stream;
+import org.apache.iceberg.DataFile;
+import org.apache.iceberg.DataFiles;
+import org.apache.iceberg.PartitionSpec;
+import org.apache.iceberg.Snapshot;
+import org.apache.spark.sql.Row;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.Arguments;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.MethodSource;
+
+/** Beside a writer that wins race after race, a further attempt does not read the table again. */
+class BusyTableTest {
+  private static final int LOST_RACES = 4;
+
+  private final AtomicInteger appended = new AtomicInteger();
+  private final AtomicBoolean isAppending = new AtomicBoolean();
+
+  @AfterEach
+  void reset() {
+    Hooks.reset();
+  }
+
+  @ParameterizedTest(name = "format {0}, {1}")
+  @MethodSource
+  void aFurtherAttemptOpensNoOldManifest(
+      int format, String call, String table, String oldRows, boolean keepsNewRows) {
+    assertThat(oldManifestsOpened(format, call, table, LOST_RACES, oldRows, keepsNewRows))
+        .isEqualTo(oldManifestsOpened(format, call, table, 1, oldRows, keepsNewRows));
+  }
+
+  static Stream<Arguments> aFurtherAttemptOpensNoOldManifest() {
+    return Stream.of(1, 2, 3)
+        .flatMap(
+            format ->
+                Stream.of(
+                    Arguments.of(format, "erase_rows('${ns}.t', 'id = 4')", "t", "1 2 3", true),
+                    Arguments.of(format, "publish_snapshot_table('${ns}.c')", "t", "1 2 4 5", true),
+                    Arguments.of(
+                        format, "unregister_files('${ns}.t', '${dir}/in')", "t", "3 4", true),
+                    Arguments.of(format, "detach_snapshot_table('${ns}.c')", "c", "1 2 4 5", true),
+                    Arguments.of(
+                        format, "restore_table('${ns}.c', '${ns}.t')", "t", "1 2 4 5", false)));
+  }
+
+  @ParameterizedTest
+  @CsvSource({"JDBC, .metadata.json", "REST, .avro"})
+  void anErasureTakesTheMatchingRowsThatTheWriterAdds(CatalogKind kind, String written) {
+    Lake lake = Hooks.lake(kind);
+    lake.sql(
+        "CREATE TABLE ${ns}.t USING iceberg AS SELECT /*+ COALESCE(1) */ * FROM VALUES (1, 'b'), (2, 'a-gone.test') AS v(id, email)");
+    Hooks.beforeWrite(
+        written,
+        1000,
+        () ->
+            appending(
+                LOST_RACES,
+                number ->
+                    lake.sql(
+                        "INSERT INTO ${ns}.t VALUES (%d, '%s')"
+                            .formatted(100 + number, number == 2 ? "a-gone.test" : "b"))));
+
+    Row result = lake.one("CALL system.erase_rows('${ns}.t', 'email = \"a-gone.test\"')");
+
+    Hooks.reset();
+    assertThat(result.<String>getAs("status")).isEqualTo("erased");
+    assertThat(lake.rows("SELECT id FROM ${ns}.t")).containsExactly("1", "101", "103", "104");
+    assertThat(lake.rows("SELECT id FROM ${ns}.t.changes"))
+        .containsExactly("1", "101", "103", "104");
+    assertThat(StoredBytes.holding(lake.folderOf("t"), "a-gone.test")).isEmpty();
+  }
+
+  @Test
+  void aLargeLoadWritesItsLedgerOnceAndStillLearnsOfTheWritersFiles() throws IOException {
+    Lake lake = Hooks.lake(CatalogKind.JDBC);
+    lake.sql("CREATE TABLE ${ns}.t USING iceberg AS SELECT 0L AS id");
+    Path first = Lake.local(lake.rows("SELECT file_path FROM ${ns}.t.files").get(0));
+    Path in = Files.createDirectories(lake.dir().resolve("in"));
+    for (int file = 0; file < 20_001; file++) {
+      Files.createLink(in.resolve(file + ".parquet"), first);
+    }
+    Path other =
+        Files.copy(
+            first, Files.createDirectories(lake.dir().resolve("other")).resolve("a.parquet"));
+    DataFile rivals =
+        DataFiles.builder(PartitionSpec.unpartitioned())
+            .withPath("file:" + other)
+            .withFileSizeInBytes(Files.size(other))
+            .withRecordCount(1)
+            .build();
+    AtomicInteger ledgers = new AtomicInteger();
+    Hooks.beforeWrite(".ledger", 1000, ledgers::incrementAndGet);
+    Hooks.beforeWrite(
+        ".metadata.json",
+        1000,
+        () -> appending(1, number -> lake.table("t").newFastAppend().appendFile(rivals).commit()));
+    String load = "CALL system.register_files('${ns}.t', array('${dir}/in'%s))";
+
+    assertThat(lake.one(load.formatted("")).<Long>getAs("added_files_count")).isEqualTo(20_001);
+
+    assertThat(List.of(appended.get(), ledgers.get())).containsExactly(1, 1);
+    assertThat(lake.one(load.formatted(", '${dir}/other'")).<Long>getAs("already_registered_count"))
+        .isEqualTo(20_002);
+    assertThat(lake.rows("SELECT count(*) FROM ${ns}.t")).containsExactly("20003");
+  }
+
+  private int oldManifestsOpened(
+      int format, String call, String table, int races, String oldRows, boolean keepsNewRows) {
+    Lake lake = Hooks.lake(CatalogKind.JDBC);
+    lake.spark().range(1, 3, 1, 1).write().parquet(lake.dir().resolve("in").toString());
+    lake.run(
+        "CREATE TABLE ${ns}.t (id bigint) USING iceberg TBLPROPERTIES ('format-version' = '%d', 'commit.retry.min-wait-ms' = '1')"
+            .formatted(format),
+        "CALL system.register_files('${ns}.t', '${dir}/in')",
+        "INSERT INTO ${ns}.t SELECT * FROM range(3, 5, 1, 1)");
+    if (call.contains(".c'")) {
+      lake.run(
+          "CALL system.snapshot_table('${ns}.t', '${ns}.c')",
+          "UPDATE ${ns}.c SET id = 5 WHERE id = 3");
+    }
+    AtomicInteger opened = new AtomicInteger();
+    for (String manifest : lake.rows("SELECT path FROM ${ns}." + table + ".manifests")) {
+      Hooks.beforeRead(manifest, 1000, () -> opened.addAndGet(isAppending.get() ? 0 : 1));
+    }
+    appended.set(0);
+    Hooks.beforeWrite(
+        ".metadata.json",
+        1000,
+        () ->
+            appending(
+                Hooks.path().contains("/" + table + "/") ? races : 0,
+                number ->
+                    lake.sql("INSERT INTO ${ns}." + table + " VALUES (" + (100 + number) + ")")));
+
+    lake.sql("CALL system." + call);
+
+    Hooks.reset();
+    assertThat(appended).hasValue(races);
+    String rows = "SELECT id FROM ${ns}." + table;
+    assertThat(String.join(" ", lake.rows(rows + " WHERE id < 100"))).isEqualTo(oldRows);
+    assertThat(lake.rows(rows + " WHERE id > 100"))
+        .hasSize(keepsNewRows ? races : 0)
+        .doesNotHaveDuplicates();
+    lake.sql("INSERT INTO ${ns}." + table + " VALUES (0)");
+    if (format == 3) {
+      assertThat(lake.rows("SELECT _row_id FROM ${ns}." + table)).doesNotHaveDuplicates();
+    }
+    assertThat(lake.table(table).snapshots()).extracting(Snapshot::sequenceNumber).isSorted();
+    assertThat(
+            lake.one("CALL system.verify_table('${ns}." + table + "')")
+                .<Long>getAs("damaged_files_count"))
+        .isZero();
+    return opened.get();
+  }
+
+  private void appending(int most, IntConsumer append) {
+    if (appended.get() < most && isAppending.compareAndSet(false, true)) {
+      append.accept(appended.incrementAndGet());
+      isAppending.set(false);
+    }
+  }
+}
