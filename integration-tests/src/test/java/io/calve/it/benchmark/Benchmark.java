@@ -44,6 +44,11 @@ public final class Benchmark {
     parts.put("delta", () -> new DeltaCloneRace().run());
     parts.put("cluster", TableLife::once);
     parts.put("heap-tenfold", TableLife::tenfold);
+    parts.put("heap-busy", TableLife::busy);
+    parts.put("heap-shapes-file", Shapes::largeFile);
+    parts.put("heap-shapes-wide", Shapes::wideDiff);
+    parts.put("heap-shapes-erasure", Shapes::largeErasure);
+    parts.put("heap-shapes-condition", Shapes::longCondition);
     parts.put("heap-tables", RetentionRaces::manyTables);
     parts.put("heap-retention", RetentionRaces::millionFilesInSmallHeap);
     parts.put("heap-history", Scale::historyInSmallHeap);

@@ -22,6 +22,7 @@ final class TableLife {
   private final Path landing = lake.dir().resolve("landing");
   private final Map<String, Double> seconds = new LinkedHashMap<>();
   private final int files;
+  private boolean isBusy;
 
   private TableLife(int files) {
     this.files = files;
@@ -49,6 +50,13 @@ final class TableLife {
     new TableLife(MOST_FILES / 10).live();
   }
 
+  /** Beside a writer that appends once a second to the table that each call changes. */
+  static void busy() throws IOException {
+    TableLife life = new TableLife(Integer.getInteger("calve.files", 300_000));
+    life.isBusy = true;
+    life.live();
+  }
+
   private Map<String, Double> live() throws IOException {
     writeFiles();
     System.out.printf(
@@ -66,6 +74,9 @@ final class TableLife {
 
   private void load() {
     String register = "register_files('${ns}.t', '" + landing + "')";
+    if (isBusy) {
+      lake.sql("CREATE TABLE ${ns}.t (id bigint, part int) USING iceberg PARTITIONED BY (part)");
+    }
     step("register_files", register, "added_files_count", files);
     step("register_files, again", register, "already_registered_count", files);
     step("verify_table", "verify_table('${ns}.t')", "damaged_files_count", 0);
@@ -84,6 +95,14 @@ final class TableLife {
     step("diff_snapshot_table", "diff_snapshot_table('${ns}.c')", "inserted_records_count", 2);
     step(
         "publish_snapshot_table", "publish_snapshot_table('${ns}.c')", "inserted_records_count", 2);
+    if (isBusy) {
+      lake.sql("DELETE FROM ${ns}.c WHERE id = -2");
+      step(
+          "publish_snapshot_table, of a delete",
+          "publish_snapshot_table('${ns}.c')",
+          "deleted_records_count",
+          1);
+    }
     String pin = lake.one("CALL system.snapshot_table('${ns}.t', '${ns}.d')").getAs("pin");
     step("release_snapshot_pin", "release_snapshot_pin('${ns}.t', '" + pin + "', true)", 1);
     step("drop_snapshot_table", "drop_snapshot_table('${ns}.d')", 1);
@@ -132,13 +151,19 @@ final class TableLife {
   private List<Row> timed(String name, String call) {
     List<Row> rows = new ArrayList<>();
     Runnable run = () -> rows.addAll(lake.sql("CALL system." + call));
-    seconds.put(name, Profile.once(name, files == MOST_FILES, run) / 1e9);
+    String written = name.startsWith("detach") || name.startsWith("expire") ? "c" : "t";
+    try (Appender writer =
+        isBusy && lake.exists(written)
+            ? new Appender(lake.table(written), folder(0).resolve("0.parquet"))
+            : null) {
+      seconds.put(name, Profile.once(name, isBusy || files == MOST_FILES, run) / 1e9);
+    }
     System.out.printf(Locale.ROOT, "  %-40s %7.2f s%n", name, seconds.get(name));
     return rows;
   }
 
-  private static void require(String name, long expected, long found) {
-    if (expected != found) {
+  private void require(String name, long expected, long found) {
+    if (isBusy ? found < expected : found != expected) {
       throw new IllegalStateException(name + " gave " + found + ", not " + expected);
     }
   }
