@@ -20,7 +20,8 @@
     <maven.javadoc.skip>true</maven.javadoc.skip>
     <maven.source.skip>true</maven.source.skip>
     <groups>${line.tests}</groups>
-    <excludedGroups>services,slow-services,clouds</excludedGroups>
+    <excludedGroups>sweep,services,slow-services,clouds</excludedGroups>
+    <forkCount>2</forkCount>
   </properties>
 
   <dependencies>
@@ -98,10 +99,18 @@
 
   <profiles>
     <profile>
-      <!-- Also runs the tests that need what scripts/install-services installs. -->
+      <!-- Also runs the tests that repeat a scenario many times. -->
+      <id>sweeps</id>
+      <properties>
+        <excludedGroups>services,slow-services,clouds</excludedGroups>
+      </properties>
+    </profile>
+    <profile>
+      <!-- Also runs the sweeps, and the tests that need what scripts/install-services installs. -->
       <id>services</id>
       <properties>
         <excludedGroups>slow-services,clouds</excludedGroups>
+        <forkCount>1</forkCount>
       </properties>
       <dependencies>
         <dependency>

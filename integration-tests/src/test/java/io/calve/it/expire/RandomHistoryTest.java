@@ -7,6 +7,7 @@ import io.calve.expire.ExpireByPolicy;
 import io.calve.expire.ExpireByPolicy.Result;
 import io.calve.expire.ExplainRetention;
 import io.calve.it.support.Lake;
+import io.calve.it.support.Sweep;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Clock;
@@ -28,6 +29,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 
 /** Run more seeds with {@code -Dcalve.histories=500}. */
+@Sweep
 class RandomHistoryTest {
   private static final String THRESHOLD = "spark.calve.job-threshold";
 

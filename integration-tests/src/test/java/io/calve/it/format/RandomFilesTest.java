@@ -5,6 +5,7 @@ import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.calve.it.support.Lake;
+import io.calve.it.support.Sweep;
 import java.net.URLEncoder;
 import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
@@ -20,6 +21,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 
 /** Longer runs: {@code -Dcalve.files.seeds=500}, from {@code -Dcalve.files.firstSeed}. */
+@Sweep
 class RandomFilesTest {
   private static final String[][] WRITER_SETTINGS = {
     {"parquet.writer.version", "v1", "v1", "v2"},

@@ -6,6 +6,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import io.calve.it.sink.Samples;
 import io.calve.it.support.Eventually;
 import io.calve.it.support.SharedSpark;
+import io.calve.it.support.Sweep;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -17,6 +18,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /** Runs scripts/calve as a user would: from elsewhere, through a link, in the C locale. */
+@Sweep
 class ScriptTest {
   @TempDir Path temporary;
   private Path folder;

@@ -2,6 +2,7 @@ package io.calve.it.safety;
 
 import static org.junit.jupiter.api.DynamicTest.dynamicTest;
 
+import io.calve.it.support.Sweep;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Stream;
@@ -9,6 +10,7 @@ import org.junit.jupiter.api.DynamicTest;
 import org.junit.jupiter.api.TestFactory;
 
 /** Runs each procedure that changes anything once for every step that it takes and every fault. */
+@Sweep
 class FaultAtEveryStepTest {
   @TestFactory
   Stream<DynamicTest> tablesReadAsBeforeOrAfterAndASecondRunFinishes() {

@@ -3,6 +3,7 @@ package io.calve.it.safety;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.calve.it.support.SharedSpark;
+import io.calve.it.support.Sweep;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -12,6 +13,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 
 /** A real Spark process gets SIGKILL in mid-expiry. */
+@Sweep
 class KilledProcessTest {
   private static final int KILLED = 128 + 9;
 

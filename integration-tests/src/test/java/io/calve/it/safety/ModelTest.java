@@ -1,5 +1,6 @@
 package io.calve.it.safety;
 
+import io.calve.it.support.Sweep;
 import io.calve.work.Threads;
 import java.util.List;
 import org.junit.jupiter.api.Test;
@@ -8,6 +9,7 @@ import org.junit.jupiter.api.Test;
  * Seeded random sequences of procedures, writes and stock maintenance. {@code calve.safety.steps}
  * gives their total length, and {@code calve.safety.seed} the seed of the first.
  */
+@Sweep
 class ModelTest {
   private static final int EPISODE_STEPS = 125;
 

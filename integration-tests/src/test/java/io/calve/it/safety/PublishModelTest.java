@@ -2,6 +2,7 @@ package io.calve.it.safety;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.calve.it.support.Sweep;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;
@@ -19,6 +20,7 @@ import org.junit.jupiter.api.Test;
  * with rollbacks, restores, replacements and erasures of the source. Each diff and each publication
  * must be what three plain lists say. The ids are few, so that rows repeat and the two sides meet.
  */
+@Sweep
 class PublishModelTest {
   private static final String SOURCE = "prod.t";
   private static final String COPY = "test.c";

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.DynamicTest.dynamicTest;
 
 import io.calve.it.support.Lake;
+import io.calve.it.support.Sweep;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashSet;
@@ -20,6 +21,7 @@ import org.junit.jupiter.api.TestFactory;
  * Faults and rivals for verify_table and repair_table. They start from a table that cannot be read,
  * which {@link FaultSweep} and {@link Race} rule out.
  */
+@Sweep
 class RepairTrialsTest {
   private static final String VERIFY = "verify_table('prod.t', deep => true)";
   private static final String FROM_BACKUP = "repair_table('prod.t', backup => 'test.b')";

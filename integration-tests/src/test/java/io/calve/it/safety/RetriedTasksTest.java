@@ -2,6 +2,7 @@ package io.calve.it.safety;
 
 import static org.junit.jupiter.api.DynamicTest.dynamicTest;
 
+import io.calve.it.support.Sweep;
 import io.calve.work.Jobs;
 import java.util.List;
 import java.util.Set;
@@ -13,6 +14,7 @@ import org.junit.jupiter.api.DynamicTest;
 import org.junit.jupiter.api.TestFactory;
 
 /** Forces the work into Spark jobs, and fails their tasks at each step so that Spark retries. */
+@Sweep
 class RetriedTasksTest {
   private static final Set<String> WITH_JOBS =
       Set.of("register again", "register with a rewrite", "detach", "expire");

@@ -6,6 +6,7 @@ import static org.junit.jupiter.api.DynamicTest.dynamicTest;
 import io.calve.it.safety.Interleaving.Move;
 import io.calve.it.safety.Race.Ending;
 import io.calve.it.safety.Race.Rival;
+import io.calve.it.support.Sweep;
 import java.nio.file.Files;
 import java.util.HashSet;
 import java.util.List;
@@ -15,6 +16,7 @@ import org.junit.jupiter.api.DynamicTest;
 import org.junit.jupiter.api.TestFactory;
 
 /** Interleaves two rivals in every way that {@link Schedule} gives. */
+@Sweep
 class RivalsTest {
   private static final String GAP = "fell into the known gap";
 
