@@ -140,7 +140,7 @@ class InterruptionTest {
 
     assertThat(lake.sql(LIST))
         .extracting(row -> row.getString(5))
-        .containsExactly("dropped", "live");
+        .containsExactly("missing", "live");
   }
 
   @Test
