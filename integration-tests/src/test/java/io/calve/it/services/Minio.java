@@ -9,12 +9,12 @@ import java.util.Map;
 import org.apache.iceberg.util.Tasks;
 
 /** A MinIO server on loopback. */
-record Minio(Process process, String endpoint) {
+public record Minio(Process process, String endpoint) {
   static final String USER = "calve-test";
   static final String PASSWORD = "calve-test-password";
   static final String REGION = "us-east-1";
 
-  static Minio start(Path folder, String... buckets) throws IOException {
+  public static Minio start(Path folder, String... buckets) throws IOException {
     for (String bucket : buckets) {
       Files.createDirectories(folder.resolve("data").resolve(bucket));
     }
@@ -58,7 +58,7 @@ record Minio(Process process, String endpoint) {
   }
 
   /** The settings of an S3FileIO that reaches everything. */
-  Map<String, String> administrator() {
+  public Map<String, String> administrator() {
     return Map.of(
         "s3.endpoint",
         endpoint,
