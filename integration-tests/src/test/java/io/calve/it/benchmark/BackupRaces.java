@@ -67,6 +67,37 @@ final class BackupRaces {
     later.run();
   }
 
+  /** The same races for a copy with files of its own. */
+  void deepCopy() {
+    lake.sql("CREATE TABLE ${ns}.t (id BIGINT, hash BIGINT, note STRING) USING iceberg");
+    insert(FILES);
+    Path namespace = lake.folderOf("t").getParent();
+    String call =
+        "CALL system.snapshot_table('${ns}.t', '${ns}.%s', copy_files => true, pin => false, if_exists => 'replace')";
+    Runnable reset = () -> FileUtils.deleteQuietly(namespace.resolve("x" + turn++).toFile());
+    new Race("Deep copy of 400 files, 10 million rows", storage, reset)
+        .with(
+            "snapshot_table",
+            () -> lake.sql(call.formatted("x" + turn)),
+            () -> dataFiles(namespace))
+        .with("bare parallel copy", () -> copyFiles(namespace), () -> dataFiles(namespace))
+        .run();
+    new Race(
+            "Its refresh, after one file in 200 was added",
+            storage,
+            () -> {
+              reset.run();
+              lake.sql(call.formatted("c"));
+              insert(FILES / 200);
+            })
+        .beside("snapshot_table", () -> lake.sql(call.formatted("c")))
+        .beside(
+            "CREATE TABLE AS SELECT",
+            () ->
+                lake.sql("CREATE TABLE ${ns}.x" + turn + " USING iceberg AS SELECT * FROM ${ns}.t"))
+        .run();
+  }
+
   private void insert(int files) {
     lake.sql(
         "INSERT INTO ${ns}.t SELECT id, xxhash64(id), string(xxhash64(id, 1)) FROM range(0, %d, 1, %d)"

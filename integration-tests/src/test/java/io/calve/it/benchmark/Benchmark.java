@@ -17,7 +17,7 @@ public final class Benchmark {
     System.getProperties().putIfAbsent("calve.master", "local[*]");
     System.setProperty("calve.hadoopLocalDisk", "true");
     Map<String, Part> parts = new LinkedHashMap<>();
-    for (Storage storage : Storage.values()) {
+    for (Storage storage : List.of(Storage.LOCAL, Storage.SLOW)) {
       parts.put("register-" + storage, () -> new RegisterRaces(storage).parquet());
       parts.put("load-" + storage, () -> new LoadRaces(storage).copyIn());
       parts.put("expire-" + storage, () -> new ExpireRaces(storage).history());
@@ -29,15 +29,23 @@ public final class Benchmark {
       parts.put("erase-" + storage, () -> new EraseRace(storage).run());
     }
     parts.put("expire-merged", () -> new ExpireRaces(Storage.LOCAL).mergedHistory());
+    parts.put("erase-history", () -> new EraseRace(Storage.LOCAL).history());
+    parts.put("deep", () -> new BackupRaces(Storage.LOCAL).deepCopy());
     parts.put("verify", () -> new VerifyRaces(Storage.SLOW).run());
     parts.put("throttled", () -> new VerifyRaces(Storage.SLOW).throttled());
     parts.put("heap-text", () -> new TextRaces().run());
     parts.put("heap-verify", VerifyRaces::inSmallHeap);
     parts.put("publish", () -> new PublishRace().run());
     parts.put("formats", () -> new RegisterRaces(Storage.LOCAL).otherFormats());
-    parts.put("cold-register", () -> new ColdRaces().register());
-    parts.put("cold-expire", () -> new ColdRaces().expire());
-    parts.put("cold-copy", () -> new ColdRaces().copy());
+    parts.put("cold-register", () -> new ColdRaces(Storage.LOCAL).register());
+    parts.put("cold-expire", () -> new ColdRaces(Storage.LOCAL).expire());
+    parts.put("cold-copy", () -> new ColdRaces(Storage.LOCAL).copy());
+    parts.put("s3-warm-register", () -> new RegisterRaces(Storage.S3).flat());
+    parts.put("s3-warm-expire", () -> new ExpireRaces(Storage.S3).half());
+    parts.put("s3-warm-copy", () -> new CopyRace(Storage.S3).run());
+    parts.put("s3-cold-register", () -> new ColdRaces(Storage.S3).register());
+    parts.put("s3-cold-expire", () -> new ColdRaces(Storage.S3).expire());
+    parts.put("s3-cold-copy", () -> new ColdRaces(Storage.S3).copy());
     parts.put("growth", Scale::growth);
     parts.put("batches", Scale::batches);
     parts.put("threshold", Scale::threshold);

@@ -15,6 +15,7 @@ import java.util.Map;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.UnaryOperator;
+import org.apache.commons.lang3.function.Failable;
 import org.apache.spark.sql.SparkSession;
 
 /**
@@ -32,9 +33,15 @@ final class ColdRaces {
 
   private record Contender(String name, String call, Function<String, Object> result) {}
 
-  private final Lake lake = Lake.fresh();
+  private final Storage storage;
+  private final Lake lake;
 
-  /** One turn. Takes the extensions, a statement and the catalog's options, each as KEY=VALUE. */
+  ColdRaces(Storage storage) {
+    this.storage = storage;
+    this.lake = storage.lake();
+  }
+
+  /** One turn. Takes the extensions, a statement and further settings, each as KEY=VALUE. */
   public static void main(String[] args) {
     SparkSession.Builder builder =
         SparkSession.builder()
@@ -42,11 +49,10 @@ final class ColdRaces {
             .config("spark.ui.enabled", false)
             .config("spark.driver.host", "127.0.0.1")
             .config("spark.sql.shuffle.partitions", 2)
-            .config("spark.sql.extensions", args[0])
-            .config("spark.sql.catalog.lake", "org.apache.iceberg.spark.SparkCatalog");
+            .config("spark.sql.extensions", args[0]);
     for (String option : List.of(args).subList(2, args.length)) {
       String[] pair = option.split("=", 2);
-      builder.config("spark.sql.catalog.lake." + pair[0], pair[1]);
+      builder.config(pair[0], pair[1]);
     }
     SparkSession spark = builder.getOrCreate();
     long first = time(spark, args[1], 0);
@@ -61,10 +67,11 @@ final class ColdRaces {
 
   void register() throws IOException {
     Landing landing = new Landing(lake, "parquet");
-    TABLES.forEach(table -> landing.write(table, 4000, 0));
-    String folder = "file:" + lake.dir() + "/${table}";
+    int files = storage == Storage.LOCAL ? 4000 : 1000;
+    TABLES.forEach(table -> storage.upload(landing.write(table, files, 0)));
+    String folder = storage.location(lake.dir()) + "/${table}";
     race(
-        "Register 4000 Parquet files",
+        "Register " + files + " Parquet files",
         table ->
             lake.run(
                 "DROP TABLE IF EXISTS ${ns}." + table,
@@ -74,10 +81,12 @@ final class ColdRaces {
             "CALL system.register_files('${ns}.${table}', '" + folder + "')",
             this::totals),
         new Contender(
-            "add_files, parallelism 2",
-            "CALL lake.system.add_files(table => '${ns}.${table}', source_table => '`parquet`.`"
+            "add_files",
+            "CALL ${catalog}.system.add_files(table => '${ns}.${table}', source_table => '`parquet`.`"
                 + folder
-                + "`', parallelism => 2)",
+                + "`', parallelism => "
+                + (storage == Storage.LOCAL ? 2 : 16)
+                + ")",
             this::totals));
   }
 
@@ -90,13 +99,13 @@ final class ColdRaces {
         new Contender("expire_by_policy", ExpireRaces.keepLast(TABLE, 100), deleted),
         new Contender(
             "expire_snapshots",
-            "CALL lake.system.expire_snapshots('${ns}.${table}', TIMESTAMP '2999-01-01', 100)",
+            "CALL ${catalog}.system.expire_snapshots('${ns}.${table}', TIMESTAMP '2999-01-01', 100)",
             deleted));
   }
 
   void copy() throws IOException {
     Map<String, SyntheticTable> tables = publish(table -> table.withOneSnapshot(50, 1080));
-    String folder = "file:" + lake.dir() + "/${table}";
+    String folder = storage.location(lake.dir()) + "/${table}";
     race(
         "Copy a table of 54,000 files in 50 manifests",
         table -> {
@@ -111,12 +120,12 @@ final class ColdRaces {
             table -> Long.valueOf(totals(table + "_copy").get(0))),
         new Contender(
             "rewrite_table_path",
-            "CALL lake.system.rewrite_table_path(table => '${ns}.${table}', source_prefix => '%s', target_prefix => 'file:/target', staging_location => '%1$s/staging')"
+            "CALL ${catalog}.system.rewrite_table_path(table => '${ns}.${table}', source_prefix => '%s', target_prefix => 'file:/target', staging_location => '%1$s/staging')"
                 .formatted(folder),
             table ->
                 lake.spark()
                     .read()
-                    .text(tables.get(table).folder() + "/staging/file-list")
+                    .text(folder.replace(TABLE, table) + "/staging/file-list")
                     .where("value LIKE '%.parquet'")
                     .count()));
   }
@@ -124,7 +133,7 @@ final class ColdRaces {
   private Map<String, SyntheticTable> publish(UnaryOperator<SyntheticTable> fill) {
     Map<String, SyntheticTable> tables = new HashMap<>();
     for (String name : TABLES) {
-      tables.put(name, fill.apply(new SyntheticTable(lake, Storage.LOCAL, name)).publish());
+      tables.put(name, fill.apply(new SyntheticTable(lake, storage, name)).publish());
     }
     return tables;
   }
@@ -150,7 +159,7 @@ final class ColdRaces {
             title + ": " + stock.name() + " gave " + result + ", not " + expected);
       }
     }
-    System.out.printf(Locale.ROOT, "%n%s (local, in a fresh JVM)%n", title);
+    System.out.printf(Locale.ROOT, "%n%s (%s, in a fresh JVM)%n", title, storage.label());
     print(calve, ours, ours);
     print(stock, theirs, ours);
   }
@@ -162,9 +171,29 @@ final class ColdRaces {
     command.addAll(ManagementFactory.getRuntimeMXBean().getInputArguments());
     command.addAll(
         List.of("-cp", System.getProperty("java.class.path"), ColdRaces.class.getName()));
-    command.addAll(List.of(extensions, contender.call().replace("${ns}", lake.ns())));
-    Lake.jdbc("lake").forEach((key, value) -> command.add(key + "=" + value));
-    String out = Child.run(Path.of("").toAbsolutePath(), Map.of(), command).assertSucceeded().out();
+    command.addAll(
+        List.of(
+            extensions,
+            contender.call().replace("${ns}", lake.ns()).replace("${catalog}", lake.catalog())));
+    String catalog = "spark.sql.catalog." + lake.catalog();
+    command.add(catalog + "=org.apache.iceberg.spark.SparkCatalog");
+    (storage == Storage.S3 ? DistantStore.get().catalog() : Lake.jdbc("lake"))
+        .forEach((key, value) -> command.add(catalog + "." + key + "=" + value));
+    if (storage == Storage.S3) {
+      DistantStore.get()
+          .hadoop()
+          .forEach((key, value) -> command.add("spark.hadoop." + key + "=" + value));
+    }
+    StringBuilder out = new StringBuilder();
+    storage.record(
+        storage.latencyMillis(),
+        () ->
+            Failable.run(
+                () ->
+                    out.append(
+                        Child.run(Path.of("").toAbsolutePath(), Map.of(), command)
+                            .assertSucceeded()
+                            .out())));
     String[] times = out.substring(out.lastIndexOf(TIMES)).split("\\s");
     TABLES.forEach(lake::refresh);
     return Arrays.stream(times, 1, 4).mapToLong(Long::parseLong).toArray();

@@ -30,6 +30,25 @@ final class EraseRace {
         .run();
   }
 
+  /** The row is in the first of a table's snapshots, and so in all of them. */
+  void history() {
+    for (String table : List.of("one", "many")) {
+      lake.sql(
+          "CREATE TABLE ${ns}.%s USING iceberg AS SELECT id FROM range(0, 1000000, 1, %d)"
+              .formatted(table, FILES));
+    }
+    for (int snapshot = 1; snapshot < 500; snapshot++) {
+      lake.sql("INSERT INTO ${ns}.many VALUES (" + -snapshot + ")");
+    }
+    new Race("Erase one row from a history", storage, () -> turns++)
+        .beside(
+            "500 snapshots",
+            () -> lake.sql("CALL system.erase_rows('${ns}.many', '" + row() + "')"))
+        .beside(
+            "one snapshot", () -> lake.sql("CALL system.erase_rows('${ns}.one', '" + row() + "')"))
+        .run();
+  }
+
   private void deleteAndExpire() {
     lake.run(
         "DELETE FROM ${ns}.t WHERE " + row(),

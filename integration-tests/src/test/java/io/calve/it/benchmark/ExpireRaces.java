@@ -47,6 +47,10 @@ final class ExpireRaces {
         .run();
   }
 
+  void half() {
+    expireHalf("", new SyntheticTable(lake, storage, "t"));
+  }
+
   void mergedHistory() {
     expireHalf(", often merged", new SyntheticTable(lake, storage, "t").withSmallManifests());
   }

@@ -1,6 +1,5 @@
 package io.calve.it.benchmark;
 
-import io.calve.it.support.MeteredFileSystem;
 import io.calve.it.support.MeteredFileSystem.Request;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -76,8 +75,7 @@ final class Race {
             }
           });
     }
-    System.out.printf(
-        Locale.ROOT, "%n%s (%s)%n", title, storage == Storage.LOCAL ? "local" : "20 ms a request");
+    System.out.printf(Locale.ROOT, "%n%s (%s)%n", title, storage.label());
     double first = median(contenders.values().iterator().next().nanos());
     contenders.forEach(
         (name, contender) ->
@@ -107,7 +105,8 @@ final class Race {
 
   private static String describe(List<Request> requests) {
     int rounds = requests.stream().mapToInt(Request::round).max().orElse(0);
-    return String.format(Locale.ROOT, " %,8d requests in %,d rounds", requests.size(), rounds);
+    return String.format(Locale.ROOT, " %,8d requests", requests.size())
+        + (rounds == 0 ? "" : " in " + rounds + " rounds");
   }
 
   /** In turns of their own, so that sampling slows none of those that are timed. */
@@ -133,7 +132,7 @@ final class Race {
     reset.run();
     long[] nanos = new long[1];
     Runnable timed = () -> nanos[0] = nanos(contender.timed());
-    requests.put(name, MeteredFileSystem.record(latencyMillis, () -> around.accept(timed)));
+    requests.put(name, storage.record(latencyMillis, () -> around.accept(timed)));
     if (contender.result() != null) {
       Object result = contender.result().get();
       if (agreed != null && !agreed.equals(result)) {

@@ -29,6 +29,13 @@ final class RegisterRaces {
     this.files = storage == Storage.LOCAL ? 4000 : 1000;
   }
 
+  void flat() throws IOException {
+    Path flat = storage.upload(new Landing(lake, "parquet").write("flat", files, 0));
+    race("Parquet files, flat", "parquet", flat, () -> create(false))
+        .beside("bare loop", () -> bare(flat))
+        .run();
+  }
+
   void parquet() throws IOException {
     Landing landing = new Landing(lake, "parquet");
     Path flat = landing.write("flat", files, 0);

@@ -3,7 +3,6 @@ package io.calve.it.benchmark;
 import static org.apache.iceberg.types.Types.NestedField.optional;
 
 import io.calve.it.support.Lake;
-import io.calve.it.support.PlainFileSystem;
 import io.calve.it.support.SameThread;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -17,7 +16,6 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import org.apache.hadoop.conf.Configuration;
 import org.apache.iceberg.BaseTable;
 import org.apache.iceberg.DataFile;
 import org.apache.iceberg.DataFiles;
@@ -34,7 +32,6 @@ import org.apache.iceberg.TableMetadataParser;
 import org.apache.iceberg.TableOperations;
 import org.apache.iceberg.TableProperties;
 import org.apache.iceberg.catalog.TableIdentifier;
-import org.apache.iceberg.hadoop.HadoopFileIO;
 import org.apache.iceberg.io.FileIO;
 import org.apache.iceberg.io.LocationProvider;
 import org.apache.iceberg.types.Conversions;
@@ -55,6 +52,8 @@ final class SyntheticTable implements TableOperations {
 
   private final Lake lake;
   private final String name;
+  private final Storage storage;
+  private final Path staged;
   private final Path folder;
   private final FileIO io;
   private TableMetadata metadata;
@@ -64,13 +63,12 @@ final class SyntheticTable implements TableOperations {
   SyntheticTable(Lake lake, Storage storage, String name) {
     this.lake = lake;
     this.name = name;
-    this.folder = lake.dir().resolve(name);
-    Configuration conf = new Configuration(lake.spark().sparkContext().hadoopConfiguration());
-    conf.set("fs.file.impl", PlainFileSystem.class.getName());
-    conf.setBoolean("fs.file.impl.disable.cache", true);
-    io = new HadoopFileIO(conf);
+    this.storage = storage;
+    this.staged = lake.dir().resolve(name);
+    this.folder = storage == Storage.S3 ? DistantStore.get().onDisk(staged) : staged;
+    io = storage.io();
     PartitionSpec spec = PartitionSpec.builderFor(SCHEMA).identity("day").build();
-    metadata = TableMetadata.newTableMetadata(SCHEMA, spec, storage.location(folder), Map.of());
+    metadata = TableMetadata.newTableMetadata(SCHEMA, spec, storage.location(staged), Map.of());
   }
 
   /**
@@ -155,7 +153,7 @@ final class SyntheticTable implements TableOperations {
               + Long.toHexString(id * 0x9E3779B97F4A7C15L)
               + ".parquet";
       if (onDisk) {
-        touch(folder.resolve(relative));
+        touch(staged.resolve(relative));
       }
       Map<Integer, Long> counts = Map.of(1, 1000L, 2, 1000L, 3, 1000L);
       Metrics metrics =
@@ -184,6 +182,7 @@ final class SyntheticTable implements TableOperations {
         metadata, io.newOutputFile(metadataFileLocation("00000-built.metadata.json")));
     // Read anew, to let go of the manifests that its snapshots have cached.
     metadata = TableMetadataParser.read(io, metadataFileLocation("00000-built.metadata.json"));
+    storage.upload(staged);
     saved = Lake.files(folder).keySet();
     saved.forEach(file -> link(file, backup(file)));
     restore();
