@@ -16,6 +16,22 @@ public final class Benchmark {
   public static void main(String[] args) throws IOException {
     System.getProperties().putIfAbsent("calve.master", "local[*]");
     System.setProperty("calve.hadoopLocalDisk", "true");
+    Map<String, Part> parts = parts();
+    for (String wanted : args) {
+      List<String> names = parts.keySet().stream().filter(name -> name.startsWith(wanted)).toList();
+      if (names.isEmpty()) {
+        System.err.println(
+            "No part " + wanted + ". There are: " + String.join(" ", parts.keySet()));
+        System.exit(2);
+      }
+      for (String name : names) {
+        parts.get(name).run();
+      }
+    }
+    System.exit(0);
+  }
+
+  private static Map<String, Part> parts() {
     Map<String, Part> parts = new LinkedHashMap<>();
     for (Storage storage : List.of(Storage.LOCAL, Storage.SLOW)) {
       parts.put("register-" + storage, () -> new RegisterRaces(storage).parquet());
@@ -61,17 +77,6 @@ public final class Benchmark {
     parts.put("heap-retention", RetentionRaces::millionFilesInSmallHeap);
     parts.put("heap-history", Scale::historyInSmallHeap);
 
-    for (String wanted : args) {
-      List<String> names = parts.keySet().stream().filter(name -> name.startsWith(wanted)).toList();
-      if (names.isEmpty()) {
-        System.err.println(
-            "No part " + wanted + ". There are: " + String.join(" ", parts.keySet()));
-        System.exit(2);
-      }
-      for (String name : names) {
-        parts.get(name).run();
-      }
-    }
-    System.exit(0);
+    return parts;
   }
 }
