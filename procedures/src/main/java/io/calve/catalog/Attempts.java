@@ -7,6 +7,7 @@ import io.calve.work.Threads;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicReference;
@@ -69,6 +70,16 @@ public record Attempts(Map<String, String> properties) {
                 attempts,
                 Failures.describe(last),
                 TableProperties.COMMIT_NUM_RETRIES));
+  }
+
+  /**
+   * {@link #commit} for a plan that outlives a lost race. An attempt gives nothing if the plan no
+   * longer fits the table, which is a lost race for the loop that made the plan.
+   *
+   * @param outdated what that loop's failure says
+   */
+  public <T> T commitPlan(String what, String outdated, IntFunction<Optional<T>> attempt) {
+    return commit(what, attempt).orElseThrow(() -> new CommitFailedException("%s", outdated));
   }
 
   /**

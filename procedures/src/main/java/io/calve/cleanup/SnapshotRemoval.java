@@ -23,7 +23,6 @@ import java.util.function.Consumer;
 import java.util.function.UnaryOperator;
 import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.TableMetadata;
-import org.apache.iceberg.exceptions.CommitFailedException;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -75,9 +74,10 @@ public final class SnapshotRemoval {
   private final TableHandle table;
   private final DeletionRights planned;
   private final Set<Long> removed;
-  private final List<Snapshot> added = new ArrayList<>();
+
   private final List<TableFile> otherFiles = new ArrayList<>();
   private @Nullable Collection<TableFile> suspects;
+  private int added;
   private Holders holders = new Holders() {};
   private UncommittedFiles written;
   private UnaryOperator<TableMetadata> lastChange = UnaryOperator.identity();
@@ -100,13 +100,17 @@ public final class SnapshotRemoval {
   }
 
   /**
-   * Names snapshots that the changes add. It goes with {@link #suspecting}.
+   * For changes that add snapshots in place of the removed ones.
    *
    * @param files what was written for them, which the commit takes over
+   * @param replaced all the files that may go. Which of them do is found out only after the commit,
+   *     so an attempt reads no manifest.
    */
-  public SnapshotRemoval adding(Collection<Snapshot> snapshots, UncommittedFiles files) {
-    added.addAll(snapshots);
+  public SnapshotRemoval adding(
+      int snapshots, UncommittedFiles files, Collection<TableFile> replaced) {
+    added = snapshots;
     written = files;
+    suspects = replaced;
     return this;
   }
 
@@ -116,15 +120,6 @@ public final class SnapshotRemoval {
    */
   public SnapshotRemoval alsoDeleting(Collection<TableFile> files) {
     otherFiles.addAll(files);
-    return this;
-  }
-
-  /**
-   * Names all the files that may go with the snapshots. Which of them do is found out only after
-   * the commit, so an attempt reads no manifest.
-   */
-  public SnapshotRemoval suspecting(Collection<TableFile> files) {
-    suspects = files;
     return this;
   }
 
@@ -147,7 +142,7 @@ public final class SnapshotRemoval {
    * journal lets the next call finish.
    */
   public Result run(Changes changes) {
-    int left = planned.state().snapshots().size() + added.size() - removed.size();
+    int left = planned.state().snapshots().size() + added - removed.size();
     try (RemovalPlan plan = new RemovalPlan(planned, removed)) {
       if (!removed.isEmpty()) {
         cleanup.requireNoUnpinnedReader();
@@ -197,11 +192,10 @@ public final class SnapshotRemoval {
   private TableMetadata commit(RemovalPlan plan, @Nullable Journal journal, Changes changes) {
     return table
         .attempts()
-        .commit(
+        .commitPlan(
             cleanup.verb() + " " + table.name(),
-            attempt -> commitIfPlanFits(plan, journal, changes))
-        .orElseThrow(
-            () -> new CommitFailedException("%s changed while it was being planned", table.name()));
+            table.name() + " changed while it was being planned",
+            attempt -> commitIfPlanFits(plan, journal, changes));
   }
 
   private Optional<TableMetadata> commitIfPlanFits(
@@ -227,7 +221,7 @@ public final class SnapshotRemoval {
           TableMetadata.buildFrom(updated)
               .removeSnapshots(removed)
               .setProperties(
-                  added.isEmpty() ? new StateFacts(table, base).beforeRemoving(removed) : Map.of())
+                  added == 0 ? new StateFacts(table, base).beforeRemoving(removed) : Map.of())
               .setProperties(Map.of(named.property(), named.propertyValue()))
               .build();
     }

@@ -143,6 +143,7 @@ final class HistoryRewrite implements AutoCloseable {
     }
     Map<Snapshot, SnapshotEditor> fresh = new LinkedHashMap<>();
     Map<Job, Supplier<SnapshotEditor.Edit>> jobs = new LinkedHashMap<>();
+    Optional<CopyMark> copy = CopyMark.of(state);
     long sequence = state.lastSequenceNumber();
     for (Snapshot old : originals) {
       SnapshotEditor earlier = editors.get(old.snapshotId());
@@ -150,7 +151,7 @@ final class HistoryRewrite implements AutoCloseable {
         earlier.renumber(++sequence, state);
         continue;
       }
-      SnapshotEditor editor = editorFor(old).numberedFrom(++sequence, 0);
+      SnapshotEditor editor = editorFor(old, copy).numberedFrom(++sequence, 0);
       fresh.put(old, editor);
       manifests.listOf(old).ifPresent(replaced::add);
       jobsOf(old)
@@ -205,13 +206,13 @@ final class HistoryRewrite implements AutoCloseable {
         originals.stream().map(Snapshot::snapshotId).toList());
   }
 
-  private SnapshotEditor editorFor(Snapshot old) {
+  private SnapshotEditor editorFor(Snapshot old, Optional<CopyMark> copy) {
     return standIns
         .editorFor(old)
         .countingFrom(Snapshots.summary(old))
         .set(
             CopyMark.FIRST_OF,
-            CopyMark.of(state).filter(mark -> mark.beganWith(old)).map(CopyMark::id).orElse(null));
+            copy.filter(mark -> mark.beganWith(old)).map(CopyMark::id).orElse(null));
   }
 
   private void plan() {

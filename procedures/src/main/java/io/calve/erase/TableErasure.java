@@ -126,12 +126,10 @@ final class TableErasure {
         paths.stream().map(path -> new TableFile(TableFile.Kind.DATA, path, 0)).toList();
     long distinct = files.stream().map(TableFile::key).distinct().count();
     TableMetadata now = table.refresh();
-    ReachableFiles reached =
-        letGo != null && letGo.paths.equals(paths)
-            ? letGo.state.addedBy(now)
-            : Reachability.of(table).from(now);
+    ReachableFiles known = letGo != null && letGo.paths.equals(paths) ? letGo.state : null;
+    ReachableFiles reached = known == null ? Reachability.of(table).from(now) : known.addedBy(now);
     boolean isFree = reached.unreached(files).size() == distinct;
-    if (isFree && (letGo == null || !letGo.paths.equals(paths))) {
+    if (isFree && known == null) {
       letGo = new LetGo(Set.copyOf(paths), reached);
     }
     return isFree;
@@ -272,10 +270,7 @@ final class TableErasure {
         };
     cleanup
         .removing(rights, moves.removed())
-        .adding(
-            replacements.stream().flatMap(each -> each.snapshots().stream()).toList(),
-            rewrite.written())
-        .suspecting(rewrite.replaced())
+        .adding(replacements.size(), rewrite.written(), rewrite.replaced())
         .finishingWith(
             table.swapsWholeMetadata() ? rewrite.standIns()::backdated : commit -> commit)
         .alsoDeleting(statistics.files())

@@ -30,7 +30,6 @@ import java.util.function.UnaryOperator;
 import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.SnapshotRef;
 import org.apache.iceberg.TableMetadata;
-import org.apache.iceberg.exceptions.CommitFailedException;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -196,32 +195,32 @@ final class StateTransfer {
       return;
     }
     TableMetadata planned = transaction.base();
-    boolean landed =
-        transaction
-            .existing()
-            .get()
-            .attempts()
-            .commit(
-                "restore " + transaction.name(),
-                attempt -> {
-                  if (attempt > 0) {
-                    TableMetadata now = transaction.catchUp();
-                    if (!Snapshots.areLaidOutAlike(planned, now)
-                        || !Snapshots.areAllKept(planned, now)
-                        || !planned.properties().equals(now.properties())) {
-                      return false;
-                    }
-                    next = reshape.apply(now);
-                  }
-                  if (attempt > 0 && !refit.getAsBoolean()) {
-                    return false;
-                  }
-                  commit.run();
-                  return true;
-                });
-    if (!landed) {
-      throw new CommitFailedException("%s changed during the call", transaction.name());
+    transaction
+        .existing()
+        .get()
+        .attempts()
+        .commitPlan(
+            "restore " + transaction.name(),
+            transaction.name() + " changed during the call",
+            attempt -> {
+              if (attempt > 0 && !(catchUp(planned) && refit.getAsBoolean())) {
+                return Optional.empty();
+              }
+              commit.run();
+              return Optional.of(next);
+            });
+  }
+
+  /** Moves on to the table's present state. False if more than its rows has changed. */
+  private boolean catchUp(TableMetadata planned) {
+    TableMetadata now = transaction.catchUp();
+    if (!Snapshots.areLaidOutAlike(planned, now)
+        || !Snapshots.areAllKept(planned, now)
+        || !planned.properties().equals(now.properties())) {
+      return false;
     }
+    next = reshape.apply(now);
+    return true;
   }
 
   private Optional<LedgerTransfer> ledger(Snapshot added) {

@@ -23,7 +23,6 @@ import org.apache.commons.lang3.StringUtils;
 import org.apache.commons.lang3.exception.ExceptionUtils;
 import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.SnapshotRef;
-import org.apache.iceberg.exceptions.CommitFailedException;
 import org.jspecify.annotations.Nullable;
 
 /** One attempt to undo a load: finds its rows on one version of the table, and commits. */
@@ -95,28 +94,26 @@ final class UnregisterAttempt {
             removed,
             List.of(Segment.of(forgotten, null)));
     // Reading the manifests may have taken long, and appends since then do not matter.
-    boolean landed =
-        target
-            .attempts()
-            .commit(
-                what,
-                attempt -> {
-                  TargetTable now = target.refreshed();
-                  if (now == null
-                      || !now.onlyGrewSince(target)
-                      || !now.metadata().schema().sameSchema(change.schema())
-                      || !(now.hasLedgerOf(target) || select(now).equals(matching))
-                      || (!now.isSameVersion(target)
-                          && !removed.isEmpty()
-                          && now.heldAgainst(what).isPresent())) {
-                    return false;
-                  }
-                  new LoadCommit(change, now).run();
-                  return true;
-                });
-    if (!landed) {
-      throw new CommitFailedException("The table changed while the files were looked for");
-    }
+    target
+        .attempts()
+        .commitPlan(
+            what,
+            "The table changed while the files were looked for",
+            attempt -> {
+              TargetTable now = target.refreshed();
+              if (now == null
+                  || !now.onlyGrewSince(target)
+                  || !now.metadata().schema().sameSchema(change.schema())
+                  || !(now.hasLedgerOf(target) || select(now).equals(matching))
+                  || (!now.isSameVersion(target)
+                      && !removed.isEmpty()
+                      && now.heldAgainst(what).isPresent())) {
+                return Optional.empty();
+              }
+              new LoadCommit(change, now).run();
+              return Optional.of(now);
+            });
+
     return removed.isEmpty() ? null : id;
   }
 
