@@ -124,6 +124,8 @@ public final class SparkRows implements AutoCloseable {
               .format("iceberg")
               .option(WRITTEN_SET, view.name())
               .option("check-nullability", false)
+              // Sorted by partition, a task has one file open, and not one for each.
+              .option("fanout-enabled", false)
               .mode("append")
               .save(view.name());
           return List.copyOf(FileRewriteCoordinator.get().fetchNewFiles(view, view.name()));

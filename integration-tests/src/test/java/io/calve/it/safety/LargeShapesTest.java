@@ -3,9 +3,15 @@ package io.calve.it.safety;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.calve.it.snapshot.Copies;
+import io.calve.it.support.CatalogKind;
 import io.calve.it.support.EverySparkLine;
+import io.calve.it.support.Hooks;
 import io.calve.it.support.Lake;
 import java.io.IOException;
+import java.nio.file.Path;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.apache.spark.sql.Dataset;
@@ -41,6 +47,35 @@ class LargeShapesTest {
         .isEqualTo(lake.rows(sums.formatted("parquet.`${dir}/in`")));
     assertThat(lake.rows("SELECT file_path FROM ${ns}.t.files"))
         .hasSizeBetween(mostFiles > 6 ? 7 : 6, mostFiles);
+  }
+
+  @EverySparkLine
+  @Test
+  void aTaskHasOnePartitionsFileOpenAtATime() {
+    Lake hooked = Hooks.lake(CatalogKind.JDBC);
+    hooked.run(
+        "CREATE TABLE ${ns}.t USING iceberg PARTITIONED BY (bucket(8, id)) AS SELECT id, 'a' AS note FROM range(0, 300, 1, 1)");
+    Set<Path> begun = ConcurrentHashMap.newKeySet();
+    AtomicLong mostOpen = new AtomicLong();
+    Hooks.beforeWrite(
+        ".parquet",
+        1000,
+        () -> {
+          begun.add(Lake.local(Hooks.path()));
+          mostOpen.accumulateAndGet(
+              begun.stream().filter(file -> file.toFile().length() == 0).count(), Math::max);
+        });
+    try {
+      hooked.sql(
+          "CALL system.snapshot_table('${ns}.t', '${ns}.c', mask => map('note', 'upper(note)'))");
+    } finally {
+      Hooks.reset();
+    }
+
+    assertThat(begun).hasSize(8);
+    assertThat(mostOpen).hasValueBetween(1, 2);
+    assertThat(hooked.rows("SELECT note, count(*) FROM ${ns}.c WHERE id > 9 GROUP BY note"))
+        .containsExactly("A|290");
   }
 
   @Test
