@@ -8,6 +8,7 @@ import io.calve.storage.Lister;
 import io.calve.storage.Location;
 import io.calve.storage.Snapshots;
 import io.calve.work.Threads;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
@@ -195,6 +196,23 @@ public final class Ledger {
   }
 
   /** Whether a user has asked for a lost ledger to be started again. */
+  /**
+   * Whether a later state of a table has the snapshots, the layout and the properties of an earlier
+   * one, but for the files that its ledger has learnt of.
+   */
+  public static boolean onlyRowsDiffer(TableMetadata earlier, TableMetadata later) {
+    Map<String, String> expected = new HashMap<>(earlier.properties());
+    String ledger = later.property(PROPERTY, "");
+    if (!ledger.equals(earlier.property(PROPERTY, ledger))
+        && ListUtils.removeAll(property(later).segments(), property(earlier).segments()).stream()
+            .noneMatch(Segment::forgets)) {
+      expected.put(PROPERTY, ledger);
+    }
+    return Snapshots.areLaidOutAlike(earlier, later)
+        && Snapshots.areAllKept(earlier, later)
+        && expected.equals(later.properties());
+  }
+
   public static boolean isRebuilding(TableMetadata table) {
     return LedgerProperty.REBUILD.equalsIgnoreCase(table.property(PROPERTY, "").strip());
   }

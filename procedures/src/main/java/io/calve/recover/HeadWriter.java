@@ -14,13 +14,16 @@ import io.calve.recover.HeadWriter.HeadPlan.Part;
 import io.calve.recover.HeadWriter.HeadPlan.Sequenced;
 import io.calve.storage.FileIdentity;
 import io.calve.storage.Manifests;
+import io.calve.transaction.NewFilePaths;
 import io.calve.transaction.TableTransaction;
+import io.calve.transaction.UncommittedFiles;
 import io.calve.transfer.DeleteFileRewrite;
 import io.calve.work.Threads;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.Iterator;
 import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -28,49 +31,73 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
+import org.apache.commons.collections4.ListUtils;
 import org.apache.iceberg.ContentFile;
 import org.apache.iceberg.DeleteFile;
 import org.apache.iceberg.ManifestContent;
 import org.apache.iceberg.ManifestFile;
 import org.apache.iceberg.PartitionSpec;
 import org.apache.iceberg.Snapshot;
+import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.io.FileIO;
 import org.apache.iceberg.util.ContentFileUtil;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Writes the snapshot that a {@link HeadPlan} describes. Entries keep their sequence numbers and
- * row ids.
+ * row ids. A further attempt at the same plan writes only the manifest lists again.
  */
-final class HeadWriter {
+final class HeadWriter implements AutoCloseable {
   /** The summary key that names the snapshot that one takes the place of. */
   private static final String REPAIRED = "calve.repaired-snapshot-id";
 
   private static final int MANIFESTS_AT_ONCE = 8;
 
   private final TableHandle table;
-  private final TableTransaction transaction;
   private final FileIO backupIo;
   private final Threads threads;
   private final Set<Long> pending;
-  private final StandIns standIns;
+  private final NewFilePaths paths;
+  private final int format;
+  private final Map<Integer, PartitionSpec> specs;
   private final Map<String, SnapshotTotals> totalsOfKept = new ConcurrentHashMap<>();
-  private final List<SnapshotEditor> written = new ArrayList<>();
+  private final Map<List<String>, Written> byRefs = new HashMap<>();
 
-  /**
-   * @param pending the snapshots that get a stand-in, since what they changed is still needed
-   */
-  HeadWriter(TableHandle table, TableTransaction transaction, FileIO backupIo, Set<Long> pending) {
+  /** A head's new id, and by path what takes the place of its changed manifests. */
+  private record Written(long id, Map<String, List<ListedManifest>> manifests) {}
+
+  HeadWriter(TableHandle table, RepairPlan plan, FileIO backupIo) {
     this.table = table;
-    this.transaction = transaction;
     this.backupIo = backupIo;
     this.threads = table.threads().atMost(MANIFESTS_AT_ONCE);
-    this.pending = pending;
-    this.standIns = new StandIns(transaction.base(), transaction.paths(), pending);
+    this.pending = plan.pending();
+    this.paths = NewFilePaths.in(plan.state(), table.storage(), new UncommittedFiles(table.io()));
+    this.format = plan.state().formatVersion();
+    this.specs = SchemaHistory.specs(plan.state());
   }
 
-  /** The snapshots must be written after their parents, and committed in the same order. */
-  SnapshotEditor write(HeadPlan plan) {
+  /** Writes the snapshots, each after its parent, and adds them to the commit. */
+  void write(List<HeadPlan> heads, TableTransaction transaction, TableMetadata.Builder commit) {
+    transaction.committing(paths.written());
+    StandIns standIns = new StandIns(transaction.base(), transaction.paths(), pending);
+    List<SnapshotEditor> editors = new ArrayList<>();
+    for (HeadPlan head : heads) {
+      editors.add(write(head, transaction, standIns, editors));
+    }
+    Iterator<SnapshotEditor> each = editors.iterator();
+    heads.forEach(head -> each.next().addAs(head.refs(), commit));
+  }
+
+  @Override
+  public void close() {
+    paths.written().discard();
+  }
+
+  private SnapshotEditor write(
+      HeadPlan plan,
+      TableTransaction transaction,
+      StandIns standIns,
+      List<SnapshotEditor> earlier) {
     Snapshot head = plan.head();
     boolean isPending = pending.contains(head.snapshotId());
     SnapshotEditor editor =
@@ -81,21 +108,22 @@ final class HeadWriter {
                 .set(
                     StateFacts.KEY,
                     new StateFacts(table, transaction.base()).carriedFrom(plan.base()));
-    editor.set(REPAIRED, Long.toString(head.snapshotId()));
+    Written fresh = new Written(editor.id(), new ConcurrentHashMap<>());
+    Written written = isPending ? fresh : byRefs.computeIfAbsent(plan.refs(), refs -> fresh);
+    editor.withId(written.id).set(REPAIRED, Long.toString(head.snapshotId()));
     if (!isPending && head.equals(transaction.base().currentSnapshot())) {
       standIns.follow(head.snapshotId(), editor);
     }
     if (!plan.losses().files().isEmpty()) { // A backup's snapshot no longer mirrors its source's.
       editor.set(BackupMark.SOURCE_SNAPSHOT_ID, null);
     }
-    written.forEach(editor::after);
-    written.add(editor);
+    earlier.forEach(editor::after);
     List<Part> parts = new ArrayList<>(plan.parts());
     if (isPending) {
-      listOwnChanges(plan, parts, editor);
+      listOwnChanges(plan, parts, editor, standIns);
     }
     threads
-        .map(parts, part -> part.changes() ? write(plan, part, editor) : kept(part))
+        .map(parts, part -> part.changes() ? changed(plan, part, editor, written) : kept(part))
         .forEach(editor::list);
     return editor.write();
   }
@@ -104,8 +132,8 @@ final class HeadWriter {
    * Lists the readable manifests that say what a pending commit changed, and takes them out of the
    * parts.
    */
-  private void listOwnChanges(HeadPlan plan, List<Part> parts, SnapshotEditor editor) {
-    Map<Integer, PartitionSpec> specs = SchemaHistory.specs(transaction.base());
+  private void listOwnChanges(
+      HeadPlan plan, List<Part> parts, SnapshotEditor editor, StandIns standIns) {
     StandIns.Change withoutLosses =
         (file, isLive) -> {
           boolean goes =
@@ -135,10 +163,17 @@ final class HeadWriter {
             .counting(totalsOfKept.getOrDefault(path, SnapshotTotals.NONE)));
   }
 
-  private List<ListedManifest> write(HeadPlan plan, Part part, SnapshotEditor editor) {
+  private List<ListedManifest> changed(
+      HeadPlan plan, Part part, SnapshotEditor editor, Written written) {
+    List<ListedManifest> known = written.manifests.get(part.manifest().path());
+    if (known != null) {
+      return known;
+    }
     Map<String, ContentFile<?>> rewritten =
         part.holdsData() ? Map.of() : rewritePositions(plan, part);
-    try (ManifestWriters writers = editor.writers("").inPlaceOf(part.manifest())) {
+    try (ManifestWriters writers =
+        new ManifestWriters(format, editor::spec, editor.id(), () -> paths.newManifest(""))
+            .inPlaceOf(part.manifest())) {
       forEach(
           part,
           entry -> {
@@ -150,6 +185,7 @@ final class HeadWriter {
                   entry.fileSequence());
             }
           });
+      written.manifests.put(part.manifest().path(), writers.finish());
       return writers.finish();
     }
   }
@@ -158,10 +194,7 @@ final class HeadWriter {
     List<Sequenced> recovered = part.recovered();
     if (recovered == null) {
       Manifests.forEach(
-          table.io(),
-          part.manifest(),
-          SchemaHistory.specs(transaction.base()),
-          file -> consumer.accept(Sequenced.of(file)));
+          table.io(), part.manifest(), specs, file -> consumer.accept(Sequenced.of(file)));
     } else {
       recovered.forEach(consumer);
     }
@@ -186,8 +219,7 @@ final class HeadWriter {
     DeleteFileRewrite rewrite =
         new DeleteFileRewrite(
             backupIo,
-            Objects.requireNonNull(
-                SchemaHistory.specs(transaction.base()).get(part.manifest().partitionSpecId())),
+            Objects.requireNonNull(specs.get(part.manifest().partitionSpecId())),
             threads);
     Map<String, ContentFile<?>> rewritten = new ConcurrentHashMap<>();
     threads.forEach(
@@ -199,7 +231,7 @@ final class HeadWriter {
                   .moved(
                       held,
                       path -> plan.dataPaths().getOrDefault(FileIdentity.of(path), path),
-                      transaction.paths().newDeleteFile(held.get(0).format()))
+                      paths.newDeleteFile(held.get(0).format()))
                   .iterator();
           entries.keySet().forEach(key -> rewritten.put(key, moved.next()));
         });
@@ -226,6 +258,21 @@ final class HeadWriter {
       Map<String, DeleteFile> positions,
       Map<String, String> dataPaths,
       Losses losses) {
+
+    /** For a later snapshot, which has only added files. Empty if it has merged a changed part. */
+    Optional<HeadPlan> following(Snapshot later, FileIO io) {
+      Set<ManifestFile> its = new LinkedHashSet<>(Manifests.liveIn(io, later));
+      List<Part> all = new ArrayList<>(parts);
+      all.removeIf(part -> !part.changes() && !its.contains(part.manifest()));
+      ListUtils.removeAll(its, Set.copyOf(Manifests.listedBy(io, head)))
+          .forEach(added -> all.add(new Part(added, null, false)));
+      return Optional.of(
+              new HeadPlan(
+                  later, refs, later, all, List.of(), omitted, positions, dataPaths, losses))
+          .filter(
+              any -> head.equals(base) && all.stream().map(Part::manifest).allMatch(its::contains));
+    }
+
     /** A file with the sequence numbers that decide which deletes apply to it. */
     record Sequenced(ContentFile<?> file, long dataSequence, @Nullable Long fileSequence) {
       static Sequenced of(ContentFile<?> entry) {

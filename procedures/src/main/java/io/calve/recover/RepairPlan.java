@@ -18,6 +18,7 @@ import io.calve.storage.Snapshots;
 import java.io.UncheckedIOException;
 import java.util.ArrayList;
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
@@ -27,11 +28,13 @@ import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import org.apache.commons.collections4.ListUtils;
 import org.apache.iceberg.ContentFile;
 import org.apache.iceberg.DeleteFile;
 import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.SnapshotRef;
 import org.apache.iceberg.TableMetadata;
+import org.apache.iceberg.io.FileIO;
 import org.apache.iceberg.util.ContentFileUtil;
 
 /**
@@ -146,6 +149,47 @@ record RepairPlan(
     return pending;
   }
 
+  /**
+   * The plan for a later state, if a writer has only appended to main since. The new snapshots list
+   * the same damage, and go too.
+   */
+  Optional<RepairPlan> following(TableMetadata later, FileIO io) {
+    Snapshot main = state().currentSnapshot();
+    List<Snapshot> appended =
+        ListUtils.removeAll(later.snapshots(), Set.copyOf(state().snapshots()));
+    if (!pending.isEmpty()
+        || !Snapshots.onlyAppendedSince(state(), later, SnapshotRef.MAIN_BRANCH)
+        || !Ledger.onlyRowsDiffer(state(), later)
+        || !Snapshots.ancestry(later, later.currentSnapshot()).containsAll(appended)
+        || !otherRefs(state()).equals(otherRefs(later))) {
+      return Optional.empty();
+    }
+    HeadPlan ofMain =
+        heads.stream().filter(each -> each.head().equals(main)).findAny().orElse(null);
+    if (ofMain == null || appended.isEmpty()) {
+      return Optional.of(this);
+    } else if (!ofMain.refs().equals(List.of(SnapshotRef.MAIN_BRANCH))
+        || !left.snapshots().contains(ofMain.head().snapshotId())) {
+      return Optional.empty();
+    }
+    Set<Long> more = new HashSet<>(removed);
+    appended.forEach(each -> more.add(each.snapshotId()));
+    return ofMain
+        .following(later.currentSnapshot(), io)
+        .map(next -> heads.stream().map(each -> each.equals(ofMain) ? next : each).toList())
+        .map(
+            all ->
+                new RepairPlan(
+                    found, left, replacements, doubtful, all, losses, pending, more, ownership));
+  }
+
+  private static Map<String, SnapshotRef> otherRefs(TableMetadata state) {
+    Map<String, SnapshotRef> refs = new HashMap<>(state.refs());
+    refs.keySet().removeAll(Set.of(SnapshotRef.MAIN_BRANCH, Ledger.FENCE));
+    return refs;
+  }
+
+  /** The one that was inspected. */
   TableMetadata state() {
     return found.state();
   }

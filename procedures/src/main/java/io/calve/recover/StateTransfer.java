@@ -162,9 +162,13 @@ final class StateTransfer {
       TransferCounts counts, boolean isNewest, Function<Snapshot, Map<String, String>> properties) {
     List<Snapshot> written = editor.write().snapshots();
     Optional<LedgerTransfer> ledger = ledger(written.get(written.size() - 1));
+    String before = next.property(Ledger.PROPERTY, "");
     ledger.ifPresent(carried -> transaction.files().addAll(carried.files()));
     send(
-        () -> editor.renumber(next.lastSequenceNumber() + 1, next),
+        () ->
+            (ledger.stream().allMatch(carried -> carried.files().isEmpty())
+                    || before.equals(next.property(Ledger.PROPERTY, "")))
+                && editor.renumber(next.lastSequenceNumber() + 1, next),
         () -> {
           TableMetadata.Builder builder = TableMetadata.buildFrom(next);
           ledger.ifPresent(carried -> builder.setProperties(carried.properties()));
@@ -214,9 +218,7 @@ final class StateTransfer {
   /** Moves on to the table's present state. False if more than its rows has changed. */
   private boolean catchUp(TableMetadata planned) {
     TableMetadata now = transaction.catchUp();
-    if (!Snapshots.areLaidOutAlike(planned, now)
-        || !Snapshots.areAllKept(planned, now)
-        || !planned.properties().equals(now.properties())) {
+    if (!Ledger.onlyRowsDiffer(planned, now)) {
       return false;
     }
     next = reshape.apply(now);

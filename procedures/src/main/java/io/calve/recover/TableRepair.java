@@ -5,7 +5,6 @@ import io.calve.catalog.TableHandle;
 import io.calve.catalog.TableName;
 import io.calve.cleanup.Cleanup;
 import io.calve.cleanup.SnapshotRemoval;
-import io.calve.editor.SnapshotEditor;
 import io.calve.error.ErrorCode;
 import io.calve.ownership.Ownership;
 import io.calve.ownership.PinsAndHolds;
@@ -27,7 +26,6 @@ import java.time.Instant;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
-import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -86,20 +84,15 @@ final class TableRepair {
     RepairPlan plan = RepairPlan.of(table, inspection, found, backup);
     Optional<Hold> hold = PinsAndHolds.hold(table, state);
     requireLossesAllowed(plan, hold);
-    List<String> notes =
-        new ArrayList<>(
-            RepairNotes.of(
-                table.catalogs(), plan, inspection.survey(state, state.snapshots(), 0), hold));
+    DamageSurvey.Damage after = inspection.survey(state, state.snapshots(), 0);
     boolean removes = hold.isEmpty();
     Set<String> dropped = new HashSet<>(plan.losses().files().keySet());
     dropped.addAll(removes ? plan.lostStatistics() : Set.of());
-    long removed = removes ? plan.removed().size() : 0;
-    boolean commits = !plan.heads().isEmpty() || !dropped.isEmpty() || removed > 0;
-    plan.replacements().putBacks().forEach(file -> putBack.put(file.to(), file));
-    if (arguments.dryRun()) {
-      notes.add(TableRunner.DRY_RUN);
-    } else {
-      List<CopyJob.Copy> files = plan.replacements().putBacks();
+    boolean commits =
+        !plan.heads().isEmpty() || !dropped.isEmpty() || (removes && !plan.removed().isEmpty());
+    List<CopyJob.Copy> files = plan.replacements().putBacks();
+    files.forEach(file -> putBack.put(file.to(), file));
+    if (!arguments.dryRun()) {
       CopyJob.run(
           "put back " + Sizes.files(files.size()) + " of " + table.name(),
           backup.table(),
@@ -109,11 +102,16 @@ final class TableRepair {
       state.snapshots().forEach(each -> expectedSnapshots.add(each.snapshotId()));
       if (commits) {
         requireStillLost(plan);
-        commit(plan, removes);
+        plan = commit(plan, removes);
         expectedSnapshots.removeAll(plan.removed());
       }
     }
-    return result(commits, plan.losses(), dropped.size(), removed, notes);
+    List<String> notes = new ArrayList<>(RepairNotes.of(table.catalogs(), plan, after, hold));
+    if (arguments.dryRun()) {
+      notes.add(TableRunner.DRY_RUN);
+    }
+    return result(
+        commits, plan.losses(), dropped.size(), removes ? plan.removed().size() : 0, notes);
   }
 
   private Result result(
@@ -130,17 +128,28 @@ final class TableRepair {
    *
    * @param removes false under a hold, which keeps even what cannot be read
    */
-  private void commit(RepairPlan plan, boolean removes) {
-    TableMetadata base = plan.state();
+  private RepairPlan commit(RepairPlan plan, boolean removes) {
+    try (HeadWriter writer = new HeadWriter(table, plan, backup.table().io())) {
+      return table
+          .attempts()
+          .commitPlan(
+              "repair " + table.name(),
+              table.name() + " changed during the call",
+              attempt -> {
+                TableMetadata base = attempt == 0 ? plan.state() : table.refresh();
+                Optional<RepairPlan> fitted =
+                    attempt == 0 ? Optional.of(plan) : plan.following(base, table.io());
+                fitted.ifPresent(each -> commit(each, base, writer, removes));
+                return fitted;
+              });
+    }
+  }
+
+  private void commit(RepairPlan plan, TableMetadata base, HeadWriter writer, boolean removes) {
     try (TableTransaction transaction =
         TableTransaction.on(table, base, "repair " + table.name())) {
-      Iterator<SnapshotEditor> editors =
-          plan.heads().stream()
-              .map(new HeadWriter(table, transaction, backup.table().io(), plan.pending())::write)
-              .toList()
-              .iterator();
       TableMetadata.Builder builder = TableMetadata.buildFrom(base);
-      plan.heads().forEach(head -> editors.next().addAs(head.refs(), builder));
+      writer.write(plan.heads(), transaction, builder);
       if (plan.heads().stream().anyMatch(head -> !head.losses().files().isEmpty())) {
         CopyMark.of(base)
             .map(mark -> mark.givingUp(Instant.now()).toJson())

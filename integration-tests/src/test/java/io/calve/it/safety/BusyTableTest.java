@@ -55,6 +55,8 @@ class BusyTableTest {
                     Arguments.of(format, "publish_snapshot_table('${ns}.c')", "t", "1 2 4 5", true),
                     Arguments.of(
                         format, "unregister_files('${ns}.t', '${dir}/in')", "t", "3 4", true),
+                    Arguments.of(
+                        format, "repair_table('${ns}.t', drop_lost => true)", "t", "1 2 3", true),
                     Arguments.of(format, "detach_snapshot_table('${ns}.c')", "c", "1 2 4 5", true),
                     Arguments.of(
                         format, "restore_table('${ns}.c', '${ns}.t')", "t", "1 2 4 5", false)));
@@ -129,7 +131,11 @@ class BusyTableTest {
         "CREATE TABLE ${ns}.t (id bigint) USING iceberg TBLPROPERTIES ('format-version' = '%d', 'commit.retry.min-wait-ms' = '1')"
             .formatted(format),
         "CALL system.register_files('${ns}.t', '${dir}/in')",
-        "INSERT INTO ${ns}.t SELECT * FROM range(3, 5, 1, 1)");
+        "INSERT INTO ${ns}.t SELECT * FROM range(3, 5, 1, %d)"
+            .formatted(call.startsWith("repair") ? 2 : 1));
+    if (call.startsWith("repair")) {
+      Lake.local(lake.rows("SELECT _file FROM ${ns}.t WHERE id = 4").get(0)).toFile().delete();
+    }
     if (call.contains(".c'")) {
       lake.run(
           "CALL system.snapshot_table('${ns}.t', '${ns}.c')",
@@ -146,8 +152,7 @@ class BusyTableTest {
         () ->
             appending(
                 Hooks.path().contains("/" + table + "/") ? races : 0,
-                number ->
-                    lake.sql("INSERT INTO ${ns}." + table + " VALUES (" + (100 + number) + ")")));
+                number -> write(lake, table, 100 + number)));
 
     lake.sql("CALL system." + call);
 
@@ -168,6 +173,19 @@ class BusyTableTest {
                 .<Long>getAs("damaged_files_count"))
         .isZero();
     return opened.get();
+  }
+
+  /** Every other row comes through register_files, which also changes the ledger. */
+  private static void write(Lake lake, String table, int id) {
+    if (id % 2 == 1) {
+      lake.sql("INSERT INTO ${ns}.%s VALUES (%d)".formatted(table, id));
+    } else {
+      lake.spark()
+          .range(id, id + 1, 1, 1)
+          .write()
+          .parquet(lake.dir().resolve("in" + id).toString());
+      lake.sql("CALL system.register_files('${ns}.%s', '${dir}/in%d')".formatted(table, id));
+    }
   }
 
   private void appending(int most, IntConsumer append) {
