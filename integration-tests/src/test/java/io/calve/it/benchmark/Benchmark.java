@@ -68,11 +68,15 @@ public final class Benchmark {
     parts.put("delta", () -> new DeltaCloneRace().run());
     parts.put("cluster", TableLife::once);
     parts.put("heap-tenfold", TableLife::tenfold);
+    for (ShapedLife.Shape shape : ShapedLife.SHAPES) {
+      parts.put("heap-grown-" + shape.name(), () -> ShapedLife.tenfold(shape));
+    }
     parts.put("heap-busy", TableLife::busy);
     parts.put("heap-shapes-file", Shapes::largeFile);
     parts.put("heap-shapes-wide", Shapes::wideDiff);
     parts.put("heap-shapes-erasure", Shapes::largeErasure);
     parts.put("heap-shapes-condition", Shapes::longCondition);
+    parts.put("catalog", RetentionRaces::wholeCatalog);
     parts.put("heap-tables", RetentionRaces::manyTables);
     parts.put("heap-retention", RetentionRaces::millionFilesInSmallHeap);
     parts.put("heap-history", Scale::historyInSmallHeap);

@@ -2,10 +2,12 @@ package io.calve.it.benchmark;
 
 import io.calve.it.support.MeteredFileSystem.Request;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Set;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 import java.util.regex.Pattern;
@@ -36,6 +38,7 @@ final class Race {
   private final Runnable reset;
   private final Map<String, Contender> contenders = new LinkedHashMap<>();
   private final Map<String, List<Request>> requests = new LinkedHashMap<>();
+  private final Set<String> warm = new HashSet<>();
   private Object agreed;
 
   /** {@code reset} runs, untimed, before every turn. */
@@ -53,6 +56,12 @@ final class Race {
     return this;
   }
 
+  /** Adds one that repeats its work so often that a turn warms itself. */
+  Race withWarm(String name, Runnable timed, Supplier<Object> result) {
+    warm.add(name);
+    return with(name, timed, result);
+  }
+
   /** Adds one that does other work, for comparison only. */
   Race beside(String name, Runnable timed) {
     return with(name, timed, null);
@@ -66,7 +75,7 @@ final class Race {
     if (isLeftOut(title)) {
       return;
     }
-    contenders.forEach(this::warmUp);
+    contenders.keySet().stream().filter(name -> !warm.contains(name)).forEach(this::warmUp);
     for (int round = 0; round < ROUNDS; round++) {
       contenders.forEach(
           (name, contender) -> {
@@ -120,7 +129,7 @@ final class Race {
     Profile.printRounds(requests.get(name));
   }
 
-  private void warmUp(String name, Contender contender) {
+  private void warmUp(String name) {
     long spent = 0;
     for (int turn = 0; turn < MOST_WARM_UPS && spent < WARM_UP_NANOS; turn++) {
       spent += turn(name, 0, Runnable::run);

@@ -4,8 +4,10 @@ import io.calve.it.support.Lake;
 import java.time.LocalDate;
 import java.time.ZoneOffset;
 import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import java.util.UUID;
 import java.util.function.Supplier;
 import org.apache.iceberg.DataFile;
@@ -63,6 +65,36 @@ final class RetentionRaces {
           tables,
           Race.nanos(() -> lake.sql(call)) / 1e9);
     }
+  }
+
+  /**
+   * Each of 1,000 tables has three snapshots, and every twentieth a policy that two of them fail.
+   */
+  static void wholeCatalog() {
+    Lake lake = Lake.fresh();
+    Map<String, SyntheticTable> tables = new LinkedHashMap<>();
+    for (int number = 0; number < 1000; number++) {
+      SyntheticTable table = new SyntheticTable(lake, Storage.LOCAL, "t" + number);
+      if (number % 20 == 0) {
+        table.table().updateProperties().set(TableProperties.MAX_SNAPSHOT_AGE_MS, "1").commit();
+      }
+      tables.put("t" + number, table.withHistory(3, 10).publish());
+    }
+    String stock = "CALL ${catalog}.system.expire_snapshots('${ns}.%s')";
+    Supplier<Object> deleted = () -> tables.values().stream().map(SyntheticTable::deleted).toList();
+    new Race(
+            "Expire 1,000 tables, 50 of them due",
+            Storage.LOCAL,
+            () -> tables.values().forEach(SyntheticTable::restore))
+        .with(
+            "expire_by_policy",
+            () -> lake.sql("CALL system.expire_by_policy('${ns}.**', force => true)"),
+            deleted)
+        .withWarm(
+            "a loop of expire_snapshots",
+            () -> tables.keySet().forEach(name -> lake.sql(stock.formatted(name))),
+            deleted)
+        .run();
   }
 
   static void millionFilesInSmallHeap() {

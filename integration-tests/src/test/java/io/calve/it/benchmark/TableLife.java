@@ -33,7 +33,11 @@ final class TableLife {
     new TableLife(FOLDERS * 20).live();
     Map<String, Double> tenth = new TableLife(MOST_FILES / 10).live();
     Map<String, Double> all = new TableLife(MOST_FILES).live();
-    System.out.printf(Locale.ROOT, "%n%,d and %,d files%n", MOST_FILES / 10, MOST_FILES);
+    printGrowth("%,d and %,d files".formatted(MOST_FILES / 10, MOST_FILES), tenth, all);
+  }
+
+  static void printGrowth(String title, Map<String, Double> tenth, Map<String, Double> all) {
+    System.out.println("\n" + title);
     tenth.forEach(
         (step, few) ->
             System.out.printf(
