@@ -153,11 +153,13 @@ public final class StandIns {
               writers.keep(file.get(), entry, idOf(addedBy));
             }
           });
-      Manifests.forEachIn(
-          removed.toInputFile(),
-          manifest,
-          specs,
-          entry -> change.apply(entry, false).ifPresent(file -> writers.remove(file, entry)));
+      if (manifest.hasDeletedFiles()) {
+        Manifests.forEachIn(
+            removed.toInputFile(),
+            manifest,
+            specs,
+            entry -> change.apply(entry, false).ifPresent(file -> writers.remove(file, entry)));
+      }
       return new SnapshotEditor.Edit(
           writers.finish().stream().map(each -> each.broughtAt(first.sequence())).toList(),
           before[0]);
