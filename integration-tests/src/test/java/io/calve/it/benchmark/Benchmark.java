@@ -55,6 +55,7 @@ public final class Benchmark {
     parts.put("formats", () -> new RegisterRaces(Storage.LOCAL).otherFormats());
     parts.put("cold-register", () -> new ColdRaces(Storage.LOCAL).register());
     parts.put("cold-expire", () -> new ColdRaces(Storage.LOCAL).expire());
+    parts.put("cold-slow-expire", () -> new ColdRaces(Storage.SLOW).expire());
     parts.put("cold-copy", () -> new ColdRaces(Storage.LOCAL).copy());
     parts.put("s3-warm-register", () -> new RegisterRaces(Storage.S3).flat());
     parts.put("s3-warm-expire", () -> new ExpireRaces(Storage.S3).half());

@@ -2,6 +2,7 @@ package io.calve.it.benchmark;
 
 import io.calve.it.job.Child;
 import io.calve.it.support.Lake;
+import io.calve.it.support.MeteredFileSystem;
 import io.calve.it.support.SharedSpark;
 import java.io.IOException;
 import java.lang.management.ManagementFactory;
@@ -49,6 +50,7 @@ final class ColdRaces {
             .config("spark.ui.enabled", false)
             .config("spark.driver.host", "127.0.0.1")
             .config("spark.sql.shuffle.partitions", 2)
+            .config("spark.hadoop.fs.metered.impl", MeteredFileSystem.class.getName())
             .config("spark.sql.extensions", args[0]);
     for (String option : List.of(args).subList(2, args.length)) {
       String[] pair = option.split("=", 2);
@@ -62,7 +64,8 @@ final class ColdRaces {
   }
 
   private static long time(SparkSession spark, String call, int table) {
-    return Race.nanos(() -> spark.sql(call.replace(TABLE, TABLES.get(table))).collectAsList());
+    Runnable run = () -> spark.sql(call.replace(TABLE, TABLES.get(table))).collectAsList();
+    return Race.nanos(() -> MeteredFileSystem.record(Storage.SLOW.latencyMillis(), run));
   }
 
   void register() throws IOException {
@@ -177,7 +180,7 @@ final class ColdRaces {
             contender.call().replace("${ns}", lake.ns()).replace("${catalog}", lake.catalog())));
     String catalog = "spark.sql.catalog." + lake.catalog();
     command.add(catalog + "=org.apache.iceberg.spark.SparkCatalog");
-    (storage == Storage.S3 ? DistantStore.get().catalog() : Lake.jdbc("lake"))
+    (storage == Storage.S3 ? DistantStore.get().catalog() : Lake.jdbc(lake.catalog()))
         .forEach((key, value) -> command.add(catalog + "." + key + "=" + value));
     if (storage == Storage.S3) {
       DistantStore.get()
