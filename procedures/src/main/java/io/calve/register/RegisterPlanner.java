@@ -263,9 +263,7 @@ final class RegisterPlanner {
     boolean outside = !copiesAll() && hasOutsideSource(target);
     List<Location> borrowed = outside ? borrowedBy(target, table) : List.of();
     boolean disablesGc =
-        (creates || (target.exists() && counts.addedFiles() > 0))
-            && outside
-            && !table.properties().containsKey(TableProperties.GC_ENABLED);
+        (creates || (target.exists() && counts.addedFiles() > 0)) && outside && !hasChosenGc(table);
     if (disablesGc) {
       properties.put(TableProperties.GC_ENABLED, "false");
       properties.put(RecordKind.GC_DISABLED_BY.key(), RecordKind.BY_REGISTER_FILES);
@@ -345,5 +343,14 @@ final class RegisterPlanner {
     if (found.exists()) {
       arguments.shape().requireAgreement(found.name(), found.metadata());
     }
+  }
+
+  /** A detach turns it on without being asked. */
+  private static boolean hasChosenGc(TableMetadata table) {
+    boolean isFromDetach =
+        table.property(TableProperties.GC_ENABLED, "").equals("true")
+            && !RecordKind.DETACHED.keysIn(table).isEmpty()
+            && RecordKind.GC_DISABLED_BY.keysIn(table).isEmpty();
+    return table.properties().containsKey(TableProperties.GC_ENABLED) && !isFromDetach;
   }
 }

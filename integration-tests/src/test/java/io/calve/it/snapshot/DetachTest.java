@@ -50,6 +50,28 @@ class DetachTest {
   }
 
   @Test
+  void aDetachedCopySparesRegisteredFilesUntilItsOwnerTurnsGcOn() {
+    Lake lake = withSource(JDBC);
+    lake.run(COPY, DETACH);
+    String load = "CALL system.register_files('${ns}.copy', '${dir}/%s')";
+    for (String folder : List.of("a", "b")) {
+
+      lake.spark()
+          .sql("SELECT 6L AS id, 'b' AS note")
+          .write()
+          .parquet(lake.dir().resolve(folder).toString());
+    }
+
+    lake.sql(load.formatted("a"));
+    assertThat(lake.table("copy").properties()).containsEntry("gc.enabled", "false");
+
+    lake.run(
+        "ALTER TABLE ${ns}.copy SET TBLPROPERTIES ('gc.enabled' = 'true')", load.formatted("b"));
+    assertThat(lake.table("copy").properties()).containsEntry("gc.enabled", "true");
+    assertThat(lake.rows("SELECT id FROM ${ns}.copy WHERE note = 'b'")).containsExactly("6", "6");
+  }
+
+  @Test
   void purgeOfADetachedCopyLeavesEvenTheFilesThatItHadDeleted() {
     Lake lake = withSource(JDBC);
     lake.run(
