@@ -26,7 +26,16 @@ final class RepairNotes {
    */
   static List<String> of(Catalogs catalogs, RepairPlan plan, Damage after, Optional<Hold> hold) {
     List<String> notes = new ArrayList<>();
-    plan.heads().forEach(head -> notes.addAll(ofHead(head)));
+    // The commits of a branch all lose what its head does.
+    List<HeadWriter.HeadPlan> named =
+        plan.heads().stream().filter(head -> !head.refs().isEmpty()).toList();
+    plan.heads().stream()
+        .filter(
+            head ->
+                named.contains(head)
+                    || named.stream()
+                        .noneMatch(other -> other.losses().files().equals(head.losses().files())))
+        .forEach(head -> notes.addAll(ofHead(head)));
     boolean removes = hold.isEmpty() && !plan.removed().isEmpty();
     if (removes) {
       notes.add(
@@ -84,7 +93,12 @@ final class RepairNotes {
                               : " (" + Sizes.count(file.getValue(), "row") + ")"))
               .toList();
       notes.add(
-          "%s gives up %s, with %s.".formatted(refs, losses.describeRows(), Sizes.some(files)));
+          "%s %s up %s, with %s."
+              .formatted(
+                  refs,
+                  head.refs().size() > 1 ? "give" : "gives",
+                  losses.describeRows(),
+                  Sizes.some(files)));
     }
     if (!losses.returning().isEmpty()) {
       notes.add(
