@@ -4,6 +4,7 @@ import io.calve.catalog.TableHandle;
 import io.calve.error.Failures;
 import io.calve.format.FileInspector;
 import io.calve.ledger.Ledger;
+import io.calve.ledger.LedgerRaces;
 import io.calve.ledger.PathKeys;
 import io.calve.ledger.Registration;
 import io.calve.ledger.Registration.Placement;
@@ -26,6 +27,7 @@ import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
+import org.apache.commons.collections4.IterableUtils;
 import org.apache.commons.lang3.StringUtils;
 import org.apache.iceberg.FileFormat;
 import org.apache.iceberg.TableMetadata;
@@ -51,7 +53,17 @@ record LoadedOriginals(
     if (!state.properties().containsKey(Ledger.PROPERTY)) {
       return;
     }
-    Ledger ledger = Ledger.open(table.io(), state, table.threads(), () -> null);
+    Ledger present =
+        LedgerRaces.following(
+            table, now -> Ledger.open(table.io(), now, table.threads(), () -> null));
+    TableMetadata later = table.metadata();
+    // What has been loaded since is the table's, and not yet among the reachable files.
+    Iterable<Registration> ledger =
+        IterableUtils.filteredIterable(
+            present.entries(),
+            entry ->
+                state.snapshot(entry.snapshotId()) != null
+                    || later.snapshot(entry.snapshotId()) == null);
     PathHashSet found = new PathHashSet();
     search.found().forEach(found::add);
     PathHashSet changed = new PathHashSet();
@@ -124,9 +136,11 @@ record LoadedOriginals(
   }
 
   private void inChunks(
-      Ledger ledger, Predicate<Registration> wanted, Consumer<List<TableFile>> work) {
+      Iterable<Registration> ledger,
+      Predicate<Registration> wanted,
+      Consumer<List<TableFile>> work) {
     List<TableFile> chunk = new ArrayList<>();
-    for (Iterator<Registration> entries = ledger.entries().iterator(); entries.hasNext(); ) {
+    for (Iterator<Registration> entries = ledger.iterator(); entries.hasNext(); ) {
       Registration entry = entries.next();
       if (wanted.test(entry)) {
         chunk.add(new TableFile(TableFile.Kind.DATA, spelled(entry.key()), entry.length()));

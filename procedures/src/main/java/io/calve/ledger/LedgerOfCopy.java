@@ -18,8 +18,8 @@ public final class LedgerOfCopy {
   private LedgerOfCopy() {}
 
   /**
-   * Gives a copy its own ledger, of the files that came in with {@code asOf} or before it. A rival
-   * may replace the source's files meanwhile, so reload the source before trusting a refusal.
+   * Gives a copy its own ledger, of the files that came in with {@code asOf} or before it. See
+   * {@link LedgerRaces}.
    *
    * @param asOf the snapshot that is copied; null if the source is empty
    * @return the properties to set on the copy; none if the source has no ledger

@@ -26,12 +26,12 @@ import org.jspecify.annotations.Nullable;
  */
 public record LedgerTransfer(
     Map<String, String> properties, @Nullable LedgerRevision revision, List<Segment> news) {
-  private static final LedgerTransfer NOTHING = new LedgerTransfer(Map.of(), null, List.of());
+  public static final LedgerTransfer NOTHING = new LedgerTransfer(Map.of(), null, List.of());
 
   /**
    * Writes the ledger that {@code table} has once it also knows the files that came into {@code
-   * source} with {@code asOf} or before. It writes nothing if the table knows them all. A rival may
-   * replace a ledger's files meanwhile, so reload both tables before trusting CALVE_LEDGER_LOST.
+   * source} with {@code asOf} or before. It writes nothing if the table knows them all. Both tables
+   * are open to {@link LedgerRaces}.
    *
    * @param table the state that the commit is built on, without the new snapshot
    * @param mirrors whether the table is a backup, which also forgets what its source has

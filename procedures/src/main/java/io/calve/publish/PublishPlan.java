@@ -61,6 +61,9 @@ final class PublishPlan implements AutoCloseable {
     this.copy = target.copy().metadata();
     this.planned = target.source().metadata();
     this.base = CopyBase.of(target.copy(), target.mark(), target.source(), target.branch());
+    // A rival's load replaces the ledger's files, so they are read before anything that takes long.
+    this.loads = new LoadedTwice(target, base);
+    this.loadedTwice = loads.in(planned);
     this.merged = new MergedSchema(target, base);
     this.spark = new SparkRows(session);
     Schema schema = merged.schema();
@@ -71,8 +74,6 @@ final class PublishPlan implements AutoCloseable {
                 .under(Projection.of(schema, copy.schema(), merged.merge()::copyIdOf, lastId())));
     this.source = sourceAt(planned);
     FileDifference files = FileDifference.between(before, after, Expressions.alwaysTrue());
-    this.loads = new LoadedTwice(target, base);
-    this.loadedTwice = loads.in(planned);
     this.changes =
         new RowChanges(spark, schema, before, after, loads.without(loadedTwice, files, source))
             .kept();
@@ -138,8 +139,8 @@ final class PublishPlan implements AutoCloseable {
     if (!Objects.equals(target.headIn(state), source.table().snapshot())) {
       ComparedState now = sourceAt(state);
       if (merged.dropsColumns()
-          || !FileDifference.areUntouched(removed, source, now)
-          || !loads.in(state).equals(loadedTwice)) {
+          || !loads.in(state).equals(loadedTwice)
+          || !FileDifference.areUntouched(removed, source, now)) {
         return false;
       }
       if (conflicts != null) {

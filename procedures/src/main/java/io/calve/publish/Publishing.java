@@ -8,6 +8,7 @@ import io.calve.error.CalveException;
 import io.calve.error.ErrorCode;
 import io.calve.error.Failures;
 import io.calve.format.names.NameReview;
+import io.calve.ledger.LedgerRaces;
 import io.calve.ledger.LedgerTransfer;
 import io.calve.ledger.RestLedgerAssertion;
 import io.calve.publish.PublishSnapshotTable.Result;
@@ -30,6 +31,7 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 import org.apache.commons.lang3.exception.ExceptionUtils;
 import org.apache.iceberg.DataFile;
 import org.apache.iceberg.Snapshot;
@@ -148,11 +150,14 @@ final class Publishing implements AutoCloseable {
     }
   }
 
-  /** A file that is gone may have gone with a snapshot that a rival has just expired. */
+  /** A file that is gone may have gone with a rival's expiry or load. */
   private RuntimeException explained(Exception failure) {
     if (Absence.caused(failure) && hasLostSnapshots.getAsBoolean()) {
       close();
       return new CommitFailedException(failure, "A rival expired snapshots during the call");
+    } else if (Stream.of(source(), copy)
+        .anyMatch(each -> LedgerRaces.explain(failure, each, each.metadata()))) {
+      return new CommitFailedException(failure, "A rival replaced the ledger");
     }
     return ExceptionUtils.rethrow(failure);
   }
@@ -197,14 +202,17 @@ final class Publishing implements AutoCloseable {
     LedgerTransfer ledger =
         carried != null
             ? carried.again(source.io(), state, snapshot)
-            : LedgerTransfer.of(
-                copy.io(),
-                ready.copy(),
-                ready.copy().currentSnapshot(),
-                source.io(),
-                state,
-                false,
-                snapshot);
+            : LedgerRaces.following(
+                copy,
+                from ->
+                    LedgerTransfer.of(
+                        copy.io(),
+                        from,
+                        ready.copy().currentSnapshot(),
+                        source.io(),
+                        state,
+                        false,
+                        snapshot));
     carried = ledger;
     transaction.files().addAll(ledger.files());
     TableMetadata.Builder updated =

@@ -5,6 +5,7 @@ import io.calve.editor.SnapshotEditor;
 import io.calve.error.CalveException;
 import io.calve.error.ErrorCode;
 import io.calve.ledger.Ledger;
+import io.calve.ledger.LedgerRaces;
 import io.calve.ledger.LedgerTransfer;
 import io.calve.ownership.Ownership;
 import io.calve.records.BackupMark;
@@ -23,6 +24,7 @@ import io.calve.transfer.FolderSeparation;
 import io.calve.transfer.TransferCounts;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.function.BooleanSupplier;
 import java.util.function.Function;
@@ -30,6 +32,7 @@ import java.util.function.UnaryOperator;
 import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.SnapshotRef;
 import org.apache.iceberg.TableMetadata;
+import org.apache.iceberg.exceptions.CommitFailedException;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -47,6 +50,8 @@ final class StateTransfer {
   private final List<String> notes;
   private TableMetadata next;
   private @Nullable CallIntent intent;
+  private @Nullable LedgerTransfer ledger;
+  private String ledgerBefore = "";
   private boolean overtakes;
 
   /**
@@ -161,17 +166,12 @@ final class StateTransfer {
   void commit(
       TransferCounts counts, boolean isNewest, Function<Snapshot, Map<String, String>> properties) {
     List<Snapshot> written = editor.write().snapshots();
-    Optional<LedgerTransfer> ledger = ledger(written.get(written.size() - 1));
-    String before = next.property(Ledger.PROPERTY, "");
-    ledger.ifPresent(carried -> transaction.files().addAll(carried.files()));
     send(
-        () ->
-            (ledger.stream().allMatch(carried -> carried.files().isEmpty())
-                    || before.equals(next.property(Ledger.PROPERTY, "")))
-                && editor.renumber(next.lastSequenceNumber() + 1, next),
+        () -> ledgerStillFits() && editor.renumber(next.lastSequenceNumber() + 1, next),
         () -> {
-          TableMetadata.Builder builder = TableMetadata.buildFrom(next);
-          ledger.ifPresent(carried -> builder.setProperties(carried.properties()));
+          TableMetadata.Builder builder =
+              TableMetadata.buildFrom(next)
+                  .setProperties(ledger(written.get(written.size() - 1)).properties());
           if (counts.returnedFiles() + counts.foundFiles() > 0
               && transaction.existing().filter(table -> !table.swapsWholeMetadata()).isPresent()) {
             // Tagging each snapshot for a moment makes a REST catalog refuse if one has expired.
@@ -185,7 +185,7 @@ final class StateTransfer {
           builder.setProperties(properties.apply(editor.addAsMain(builder)));
           transaction.commit(builder.build());
         });
-    ledger.ifPresent(LedgerTransfer::sweep);
+    Objects.requireNonNull(ledger).sweep();
     folder.settle(isNewest ? intent : null);
   }
 
@@ -225,35 +225,49 @@ final class StateTransfer {
     return true;
   }
 
-  private Optional<LedgerTransfer> ledger(Snapshot added) {
-    TableMetadata from = source.table().metadata();
-    while (true) {
-      try {
-        return Optional.of(
-            LedgerTransfer.of(
-                source.table().io(),
-                from,
-                source.snapshot(),
-                transaction.io(),
-                next,
-                Snapshots.summary(added).containsKey(BackupMark.SOURCE_SNAPSHOT_ID),
-                added));
-      } catch (CalveException e) {
-        if (!ErrorCode.LEDGER_LOST.isCodeOf(e)) {
-          throw e;
-        }
-        // A rival register_files may just have merged the ledger's files into new ones.
-        String before = from.property(Ledger.PROPERTY, "");
-        from = source.table().refresh();
-        if (before.equals(from.property(Ledger.PROPERTY, ""))) {
-          notes.add(
-              "The rows are whole, but the record of registered files was not carried over, so a"
-                  + " restored table may load a file twice. "
-                  + e.getMessage());
-          return Optional.empty();
-        }
-      }
+  /** One that has no news leaves alone what a rival has loaded since. */
+  private boolean ledgerStillFits() {
+    return ledger == null
+        || ledger.files().isEmpty()
+        || ledgerBefore.equals(next.property(Ledger.PROPERTY, ""));
+  }
+
+  private LedgerTransfer ledger(Snapshot added) {
+    if (ledger != null) {
+      return ledger;
     }
+    boolean mirrors = Snapshots.summary(added).containsKey(BackupMark.SOURCE_SNAPSHOT_ID);
+    try {
+      ledger =
+          LedgerRaces.following(
+              source.table(),
+              from ->
+                  LedgerTransfer.of(
+                      source.table().io(),
+                      from,
+                      source.snapshot(),
+                      transaction.io(),
+                      next,
+                      mirrors,
+                      added));
+    } catch (CalveException e) {
+      if (!ErrorCode.LEDGER_LOST.isCodeOf(e)) {
+        throw e;
+      } else if (transaction
+          .existing()
+          .filter(table -> LedgerRaces.explain(e, table, next))
+          .isPresent()) {
+        throw new CommitFailedException(e, "A rival replaced the ledger");
+      }
+      notes.add(
+          "The rows are whole, but the record of registered files was not carried over, so a"
+              + " restored table may load a file twice. "
+              + e.getMessage());
+      ledger = LedgerTransfer.NOTHING;
+    }
+    ledgerBefore = next.property(Ledger.PROPERTY, "");
+    transaction.files().addAll(ledger.files());
+    return ledger;
   }
 
   private FileTransfer.FolderState folderState() {

@@ -10,6 +10,7 @@ import io.calve.error.ErrorCode;
 import io.calve.error.Failures;
 import io.calve.format.TableRules;
 import io.calve.ledger.Ledger;
+import io.calve.ledger.LedgerRaces;
 import io.calve.ownership.PinsAndHolds;
 import io.calve.records.StateFacts;
 import io.calve.register.RegisterCall.RegisterArguments;
@@ -129,7 +130,7 @@ final class TargetTable {
           try {
             return attempt.apply(target);
           } catch (CalveException e) {
-            boolean raced = ErrorCode.LEDGER_LOST.isCodeOf(e) && target.ledgerWasReplaced();
+            boolean raced = LedgerRaces.explain(e, table, target.metadata);
             throw raced ? new CommitFailedException(e, "A rival replaced the ledger") : e;
           } finally {
             target.uncommitted.discard();

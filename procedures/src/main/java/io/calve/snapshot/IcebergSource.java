@@ -6,10 +6,10 @@ import io.calve.columns.SchemasAndSpecs;
 import io.calve.editor.ListedManifest;
 import io.calve.editor.SnapshotEditor;
 import io.calve.editor.SnapshotTotals;
-import io.calve.error.CalveException;
 import io.calve.error.ErrorCode;
 import io.calve.format.names.NameReview;
 import io.calve.ledger.LedgerOfCopy;
+import io.calve.ledger.LedgerRaces;
 import io.calve.ownership.Family;
 import io.calve.ownership.Lenders;
 import io.calve.ownership.Ownership;
@@ -283,14 +283,10 @@ final class IcebergSource implements CopySource {
   }
 
   private Map<String, String> duplicateLedger(TableMetadata copy, FileIO io) {
-    try {
-      return LedgerOfCopy.duplicate(
-          table.io(), metadata, snapshot, io, copy.uuid(), copy.location());
-    } catch (CalveException e) {
-      // A rival register_files may just have merged the ledger's files into new ones.
-      return LedgerOfCopy.duplicate(
-          table.io(), table.refresh(), snapshot, io, copy.uuid(), copy.location());
-    }
+    return LedgerRaces.following(
+        table,
+        state ->
+            LedgerOfCopy.duplicate(table.io(), state, snapshot, io, copy.uuid(), copy.location()));
   }
 
   /** Read when first needed, so that the request can go beside others. */
