@@ -4,6 +4,8 @@ import java.util.List;
 import java.util.Optional;
 import java.util.ServiceLoader;
 import java.util.function.Function;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.connector.expressions.Transform;
 import org.jspecify.annotations.Nullable;
@@ -23,6 +25,12 @@ public interface SparkInternals {
 
   /** A Hive or Spark table. Empty if the table is not one of the session catalog. */
   Optional<FolderTable> describe(SparkSession spark, TableName name);
+
+  /**
+   * Runs Spark's DELETE for the rows of {@code SELECT * FROM table WHERE ...}. Rows that rivals
+   * append meanwhile come after it, whatever isolation level the table sets.
+   */
+  void delete(Dataset<Row> query);
 
   /** The transforms of PARTITIONED BY without its brackets, or empty if they are not valid DDL. */
   Optional<List<Transform>> parseTransforms(String transforms);

@@ -1,6 +1,7 @@
 package io.calve.expire;
 
 import io.calve.catalog.NamespaceName;
+import io.calve.catalog.SparkInternals;
 import io.calve.catalog.TableHandle;
 import io.calve.editor.StagedSnapshot;
 import io.calve.retention.RowAge;
@@ -22,6 +23,7 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.UUID;
 import java.util.function.BooleanSupplier;
+import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import org.apache.commons.lang3.exception.ExceptionUtils;
 import org.apache.iceberg.DataFile;
@@ -41,6 +43,8 @@ import org.apache.iceberg.types.Conversions;
 import org.apache.iceberg.types.TypeUtil;
 import org.apache.iceberg.types.Types;
 import org.apache.iceberg.util.ContentFileUtil;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.api.java.UDF1;
 import org.apache.spark.sql.types.DataTypes;
@@ -280,8 +284,13 @@ final class RowExpiry {
     long more = dryRun ? found - rows : found;
     if (more > 0) {
       if (!dryRun) {
-        commit(
-            stillWanted, () -> jobs.described(what, () -> spark.sql("DELETE" + oldRows, markers)));
+        Supplier<Dataset<Row>> delete =
+            () -> {
+              Dataset<Row> query = spark.sql("SELECT *" + oldRows, markers);
+              SparkInternals.get().delete(query);
+              return query;
+            };
+        commit(stillWanted, () -> jobs.described(what, delete));
       }
       rows += more;
       commits++;

@@ -7,6 +7,8 @@ import io.calve.catalog.TableName;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Function;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.parser.CatalystSqlParser;
 import org.apache.spark.sql.catalyst.plans.logical.CreateTable;
@@ -23,6 +25,11 @@ public final class SessionInternals implements SparkInternals {
   @Override
   public Optional<FolderTable> describe(SparkSession spark, TableName name) {
     return SessionFolderTables.describe(spark, name);
+  }
+
+  @Override
+  public void delete(Dataset<Row> query) {
+    IsolatedDelete.run(query);
   }
 
   @Override
