@@ -6,10 +6,13 @@ import io.calve.storage.TableStorage;
 import io.calve.work.Threads;
 import java.util.List;
 import java.util.Objects;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.LockSupport;
 import java.util.function.Function;
 import org.apache.iceberg.BaseMetastoreTableOperations;
 import org.apache.iceberg.BaseTable;
 import org.apache.iceberg.SerializableTable;
+import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.TableOperations;
 import org.apache.iceberg.catalog.Catalog;
@@ -21,9 +24,13 @@ import org.jspecify.annotations.Nullable;
 
 /** A table that one call has loaded for itself, past every cache. Not for several threads. */
 public final class TableHandle {
+  private static final long LONGEST_WAIT_NANOS = TimeUnit.SECONDS.toNanos(5);
+
   private final Catalogs catalogs;
   private final TableName name;
   private final @Nullable String uuidAtLoad;
+  private final long loadedNanos = System.nanoTime();
+  private final long newestAtLoad;
   private BaseTable table;
   private @Nullable FileIO indirect;
   private boolean doubtful;
@@ -33,6 +40,7 @@ public final class TableHandle {
     this.name = name;
     this.table = table;
     this.uuidAtLoad = table.operations().current().uuid();
+    this.newestAtLoad = newestIn(table.operations().current());
     this.indirect =
         swapsWholeMetadata() ? null : RenewedFileIO.of(catalogs, name, table).orElse(null);
   }
@@ -116,6 +124,24 @@ public final class TableHandle {
   /** Whether a rival has removed a snapshot of this state, and so perhaps its files. */
   public boolean hasLostSnapshotsOf(TableMetadata state) {
     return !Snapshots.areAllKept(state, refresh());
+  }
+
+  /**
+   * Comes between a commit that has replaced a branch's head and the deletion of that one's
+   * manifests, which an append that is just committing still reads. If a rival has written during
+   * the call, it waits as long as the call has taken, which is longer than such a commit needs.
+   *
+   * @param base the state that the commit was built on
+   */
+  public void letWritersFinish(TableMetadata base) {
+    if (newestIn(base) != newestAtLoad) {
+      LockSupport.parkNanos(Math.min(System.nanoTime() - loadedNanos, LONGEST_WAIT_NANOS));
+    }
+  }
+
+  private static long newestIn(TableMetadata state) {
+    List<Snapshot> all = state.snapshots();
+    return all.isEmpty() ? -1 : all.get(all.size() - 1).snapshotId();
   }
 
   /** The retries that this table's properties ask for. */

@@ -158,7 +158,11 @@ public final class SnapshotRemoval {
       } else if (removed.isEmpty() && plan.files().size() == 0) {
         commit(plan, null, changes);
       } else {
-        left = delete(plan, journalAndCommit(plan, changes)).orElse(left);
+        Journal journal = journalAndCommit(plan, changes);
+        if (added > 0) {
+          table.letWritersFinish(planned.state());
+        }
+        left = delete(plan, journal).orElse(left);
       }
       Result result = plan.result(left);
       cleanup.counts().spared(result.sparedFiles());

@@ -53,7 +53,7 @@ final class StorageSweep {
   private static final int MOST_NAMED = 1000;
   private static final Duration LONGEST_WRITE = Duration.ofHours(1);
   private static final String ORPHAN =
-      " Delete it or, once it is older than orphan-min-age, call expire_by_policy with remove_orphans => true.";
+      " If a write is under way, call again after it. Otherwise delete it or, once it is older than orphan-min-age, call expire_by_policy with remove_orphans => true.";
 
   private final Cleanup cleanup;
   private final HistorySearch search;

@@ -71,6 +71,7 @@ final class Detachment {
               .attempts()
               .commit("detach " + table.name(), attempt -> attempt(transaction.catchUp()));
     }
+    table.letWritersFinish(transaction.base());
     try {
       if (done.isAllOfTheHistory(table.refresh())) {
         transaction.settle(table);

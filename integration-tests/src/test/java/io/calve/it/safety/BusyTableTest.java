@@ -3,6 +3,7 @@ package io.calve.it.safety;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.calve.it.support.CatalogKind;
+import io.calve.it.support.EverySparkLine;
 import io.calve.it.support.Hooks;
 import io.calve.it.support.Lake;
 import io.calve.it.support.StoredBytes;
@@ -10,10 +11,15 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.IntConsumer;
 import java.util.stream.Stream;
+import org.apache.commons.lang3.function.Failable;
 import org.apache.iceberg.DataFile;
 import org.apache.iceberg.DataFiles;
 import org.apache.iceberg.PartitionSpec;
@@ -25,6 +31,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.MethodSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Beside a writer that wins race after race, a further attempt does not read the table again. */
 class BusyTableTest {
@@ -87,6 +94,74 @@ class BusyTableTest {
     assertThat(lake.rows("SELECT id FROM ${ns}.t.changes"))
         .containsExactly("1", "101", "103", "104");
     assertThat(StoredBytes.holding(lake.folderOf("t"), "a-gone.test")).isEmpty();
+  }
+
+  @EverySparkLine
+  @ParameterizedTest
+  @ValueSource(strings = {"copy-on-write", "merge-on-read"})
+  void oldRowsGoBesideAWriterWhoseFilesHaveNoBounds(String mode) {
+    Lake lake = Hooks.lake(CatalogKind.JDBC);
+    lake.run(
+        "CREATE TABLE ${ns}.t (id int, ts timestamp) USING iceberg PARTITIONED BY (bucket(1, id)) TBLPROPERTIES ('write.delete.mode' = '"
+            + mode
+            + "', 'write.metadata.metrics.default' = 'none', 'retention.row-max-age' = '100d', 'retention.row-time-column' = 'ts')",
+        "INSERT INTO ${ns}.t VALUES (1, TIMESTAMP '2020-01-01'), (2, current_timestamp()), (3, NULL)");
+    Hooks.beforeWrite(
+        ".metadata.json",
+        1000,
+        () ->
+            appending(
+                2,
+                number ->
+                    lake.sql(
+                        "INSERT INTO ${ns}.t VALUES ("
+                            + (100 + number)
+                            + ", current_timestamp())")));
+    Set<String> written = ConcurrentHashMap.newKeySet();
+    Hooks.beforeWrite(".parquet", 1000, () -> written.add(isAppending.get() ? "" : Hooks.path()));
+
+    lake.sql("CALL system.expire_by_policy('${ns}.t')");
+
+    assertThat(lake.rows("SELECT id FROM ${ns}.t")).containsExactly("101", "102", "2", "3");
+    assertThat(written).filteredOn(path -> !path.isEmpty()).hasSize(1);
+    assertThat(lake.table("t").properties()).doesNotContainKey("write.delete.isolation-level");
+  }
+
+  /** The append has read the table before the call's commit, and opens its manifests after that. */
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      value = {
+        "erase_rows('${ns}.c', 'id = 1') | 101 2",
+        "detach_snapshot_table('${ns}.c') | 1 101 2"
+      })
+  void anAppendThatIsCommittingStillFindsItsManifests(String call, String rows) throws Exception {
+    Lake lake = Hooks.lake(CatalogKind.JDBC);
+    lake.run(
+        "CREATE TABLE ${ns}.t USING iceberg AS SELECT id FROM range(1, 3, 1, 1)",
+        "CALL system.snapshot_table('${ns}.t', '${ns}.c')");
+    CompletableFuture<Snapshot> head = new CompletableFuture<>();
+    IntConsumer slowAppend =
+        number -> {
+          lake.sql("INSERT INTO ${ns}.c VALUES (101)");
+          head.complete(lake.table("c").currentSnapshot());
+          Failable.run(() -> Thread.sleep(2000));
+        };
+    Hooks.beforeWrite(
+        ".metadata.json", 1000, () -> appending(Hooks.path().contains("/c/") ? 1 : 0, slowAppend));
+    CompletableFuture<List<Row>> running =
+        CompletableFuture.supplyAsync(() -> lake.sql("CALL system." + call));
+
+    Snapshot replaced = head.get(1, TimeUnit.MINUTES);
+    while (!running.isDone() && lake.table("c").snapshot(replaced.snapshotId()) != null) {
+      Thread.sleep(20);
+    }
+    Thread.sleep(300);
+
+    assertThat(Lake.local(replaced.manifestListLocation())).exists();
+    running.join();
+    assertThat(Lake.local(replaced.manifestListLocation())).doesNotExist();
+    assertThat(String.join(" ", lake.rows("SELECT id FROM ${ns}.c"))).isEqualTo(rows);
   }
 
   @Test
