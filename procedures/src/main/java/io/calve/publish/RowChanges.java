@@ -89,7 +89,11 @@ final class RowChanges implements AutoCloseable {
       net =
           weighed(before.read(spark, files.onlyBefore()), -1)
               .union(weighed(after.read(spark, files.onlyAfter()), 1))
-              .groupBy(RowIdentity.ofWholeRows(schema).value().as(ROW))
+              .withColumn(ROW, RowIdentity.ofWholeRows(schema).value())
+              // Before the shuffle hardly a row meets its twin, and Spark would only fill its
+              // memory.
+              .repartition(col(ROW))
+              .groupBy(ROW)
               .agg(functions.sum(COUNT).as(COUNT), carried.toArray(Column[]::new))
               .where(col(COUNT).notEqual(0))
               .select(columns.toArray(Column[]::new));
