@@ -143,7 +143,7 @@ final class TableErasure {
   /** Looks at storage, once every table of the family has had its turn. */
   Result finish(Set<String> deletedByAnyDryRun) {
     List<String> remaining = ListUtils.union(obstacles, search.unsearched());
-    remaining.addAll(family.offshootsWithRows(this));
+
     long blind = search.snapshotsWithoutTheColumns();
     if (blind > 0) {
       notes.add(
@@ -165,6 +165,8 @@ final class TableErasure {
       Failures.rethrowIfCancelled(e);
       remaining.add("Storage could not be checked (" + Failures.describe(e) + "). Call again.");
     }
+    // After the sweep, which has ruled out by their bounds the loaded files that they would open.
+    remaining.addAll(family.offshootsWithRows(this));
     DeletionCounts counts = cleanup.counts();
     if (counts.failedFiles() > 0) {
       remaining.add(Sizes.files(counts.failedFiles()) + " could not be deleted. Call again.");

@@ -7,8 +7,10 @@ import io.calve.it.support.CatalogKind;
 import io.calve.it.support.EverySparkLine;
 import io.calve.it.support.Hooks;
 import io.calve.it.support.Lake;
+import io.calve.it.support.MeteredFileSystem;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicLong;
@@ -90,6 +92,24 @@ class LargeShapesTest {
     assertThat(lake.rows("SELECT id FROM ${ns}.t")).containsExactly("29997", "29999");
     assertThat(lake.folderOf("t").resolve("data/equality-7.avro")).doesNotExist();
     assertThat(lake.folderOf("t").resolve("data/equality-29998.avro")).exists();
+  }
+
+  @Test
+  void anErasureOpensNoLoadedFileForTheSakeOfADetachedCopy() {
+    Lake metered = Lake.metered();
+    String in = MeteredFileSystem.location(metered.dir().resolve("in"));
+    metered.spark().range(0, 8, 1, 4).write().parquet(in);
+    metered.run(
+        "CALL system.register_files('${ns}.t', '" + in + "')",
+        "CALL system.snapshot_table('${ns}.t', '${ns}.c')",
+        "CALL system.detach_snapshot_table('${ns}.c')",
+        "INSERT INTO ${ns}.t VALUES (-1)");
+
+    List<MeteredFileSystem.Request> requests =
+        MeteredFileSystem.record(() -> metered.sql("CALL system.erase_rows('${ns}.t', 'id = -1')"));
+
+    assertThat(requests).isNotEmpty().noneMatch(each -> each.path().contains("/in/"));
+    assertThat(metered.rows("SELECT id FROM ${ns}.t WHERE id < 2")).containsExactly("0", "1");
   }
 
   @Test
