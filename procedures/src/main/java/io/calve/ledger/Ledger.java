@@ -195,7 +195,6 @@ public final class Ledger {
     return !Snapshots.text(snapshot, PROPERTY).isEmpty();
   }
 
-  /** Whether a user has asked for a lost ledger to be started again. */
   /**
    * Whether a later state of a table has the snapshots, the layout and the properties of an earlier
    * one, but for the files that its ledger has learnt of.
@@ -213,6 +212,7 @@ public final class Ledger {
         && expected.equals(later.properties());
   }
 
+  /** Whether a user has asked for a lost ledger to be started again. */
   public static boolean isRebuilding(TableMetadata table) {
     return LedgerProperty.REBUILD.equalsIgnoreCase(table.property(PROPERTY, "").strip());
   }

@@ -185,8 +185,9 @@ final class HeadWriter implements AutoCloseable {
                   entry.fileSequence());
             }
           });
-      written.manifests.put(part.manifest().path(), writers.finish());
-      return writers.finish();
+      List<ListedManifest> manifests = writers.finish();
+      written.manifests.put(part.manifest().path(), manifests);
+      return manifests;
     }
   }
 

@@ -32,7 +32,7 @@ final class RepairNotes {
     plan.heads().stream()
         .filter(
             head ->
-                named.contains(head)
+                !head.refs().isEmpty()
                     || named.stream()
                         .noneMatch(other -> other.losses().files().equals(head.losses().files())))
         .forEach(head -> notes.addAll(ofHead(head)));
