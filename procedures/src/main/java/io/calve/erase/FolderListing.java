@@ -2,15 +2,15 @@ package io.calve.erase;
 
 import io.calve.catalog.TableHandle;
 import io.calve.ownership.Ownership;
-import io.calve.reachability.ReachableFiles;
-import io.calve.reachability.SpooledFileList;
 import io.calve.reachability.TableFile;
 import io.calve.storage.Lister;
 import io.calve.storage.Lister.Entry;
 import io.calve.storage.Location;
 import io.calve.storage.MetadataFiles;
+import io.calve.storage.PathHashSet;
 import io.calve.work.Threads;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Set;
@@ -34,41 +34,33 @@ record FolderListing(List<TableFile> strays, long unlisted, List<String> emptyPa
    * @param withMetadataFiles whether those that have left the table's log count as strays
    */
   static FolderListing of(
-      TableHandle table, TableMetadata state, ReachableFiles reachable, boolean withMetadataFiles) {
+      TableHandle table, TableMetadata state, PathHashSet needed, boolean withMetadataFiles) {
     Threads threads = table.threads();
     Set<String> partitions = ConcurrentHashMap.newKeySet();
     Set<String> occupied = ConcurrentHashMap.newKeySet();
-    List<TableFile> strays = new ArrayList<>();
-    AtomicLong unlisted = new AtomicLong();
-    try (SpooledFileList files = SpooledFileList.create()) {
-      for (String folder : outermost(Ownership.folders(state))) {
-        Lister.of(table.io(), folder)
-            .walkLarge(
-                folder,
-                path -> enter(path, partitions),
-                threads,
-                file -> {
-                  occupy(file.path(), occupied);
-                  if (mayHoldValues(file, withMetadataFiles)) {
-                    files.add(new TableFile(TableFile.Kind.ORPHAN, file.path(), file.length()));
-                  }
-                });
-      }
-      files.forEachChunk(
-          chunk -> {
-            for (TableFile file : reachable.unreached(chunk)) {
-              if (strays.size() < MOST_STRAYS) {
-                strays.add(file);
-              } else {
-                unlisted.incrementAndGet();
-              }
-            }
-          });
+    List<TableFile> strays = Collections.synchronizedList(new ArrayList<>());
+    AtomicLong found = new AtomicLong();
+    for (String folder : outermost(Ownership.folders(state))) {
+      Lister.of(table.io(), folder)
+          .walkLarge(
+              folder,
+              path -> enter(path, partitions),
+              threads,
+              file -> {
+                occupy(file.path(), occupied);
+                if (mayHoldValues(file, withMetadataFiles)
+                    && !needed.mayContain(file.path())
+                    && found.incrementAndGet() <= MOST_STRAYS) {
+                  strays.add(new TableFile(TableFile.Kind.ORPHAN, file.path(), file.length()));
+                }
+              });
     }
     strays.sort(Comparator.comparing(TableFile::path));
     partitions.removeIf(folder -> occupied.contains(Location.key(folder)));
     return new FolderListing(
-        strays, unlisted.get(), partitions.stream().sorted(Comparator.reverseOrder()).toList());
+        strays,
+        found.get() - strays.size(),
+        partitions.stream().sorted(Comparator.reverseOrder()).toList());
   }
 
   private static List<String> outermost(List<String> folders) {

@@ -10,7 +10,6 @@ import io.calve.ledger.Registration;
 import io.calve.ledger.Registration.Placement;
 import io.calve.ownership.Lenders;
 import io.calve.ownership.Ownership;
-import io.calve.reachability.ReachableFiles;
 import io.calve.reachability.TableFile;
 import io.calve.storage.Location;
 import io.calve.storage.PathHashSet;
@@ -24,9 +23,6 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.BiConsumer;
-import java.util.function.Consumer;
-import java.util.function.Predicate;
-import java.util.stream.Stream;
 import org.apache.commons.collections4.IterableUtils;
 import org.apache.commons.lang3.StringUtils;
 import org.apache.iceberg.FileFormat;
@@ -37,14 +33,17 @@ import org.apache.iceberg.TableMetadata;
  * the table's to delete. One whose rows the table still has unchanged, and without a match, needs
  * no look.
  *
+ * @param needed the files that snapshots read
  * @param remaining is told of each that may hold a match, and why
  */
 record LoadedOriginals(
     TableHandle table,
     HistorySearch search,
-    ReachableFiles reachable,
+    PathHashSet needed,
     BiConsumer<String, String> remaining) {
   private static final int AT_ONCE = 10_000;
+  private static final Set<Placement> ORIGINALS =
+      EnumSet.complementOf(EnumSet.of(Placement.FOUND, Placement.WRITTEN));
 
   /**
    * @param seen the files to pass over, to which it adds
@@ -67,33 +66,47 @@ record LoadedOriginals(
     PathHashSet found = new PathHashSet();
     search.found().forEach(found::add);
     PathHashSet changed = new PathHashSet();
-    inChunks(
-        ledger,
-        entry -> PathKeys.digestIn(entry.key()) != null,
-        holders ->
-            Stream.concat(
-                    reachable.unreached(holders).stream(),
-                    holders.stream().filter(file -> found.mayContain(file.path())))
-                .forEach(
-                    file ->
-                        changed.add(
-                            PathHashSet.ofKey(String.valueOf(PathKeys.digestIn(file.path()))))));
-    Predicate<Registration> isInDoubt =
-        entry ->
-            (!entry.placement().isTakenIn()
-                    || changed.mayContain(PathHashSet.ofKey(PathKeys.digest(entry.key()))))
-                && seen.add(PathHashSet.ofKey(entry.key()));
-    Set<Placement> readable = EnumSet.of(Placement.IN_PLACE, Placement.COPIED, Placement.UNKNOWN);
-    inChunks(
-        ledger, entry -> readable.contains(entry.placement()) && isInDoubt.test(entry), this::open);
-    inChunks(
-        ledger,
-        entry -> entry.placement() == Placement.REWRITTEN && isInDoubt.test(entry),
-        files -> existing(files).forEach(this::leaveUnsearched));
+    for (Registration entry : ledger) {
+      String source = PathKeys.digestIn(entry.key());
+      if (source != null && (!isNeeded(entry) || found.mayContain(spelled(entry.key())))) {
+        changed.add(PathHashSet.ofKey(source));
+      }
+    }
+    Iterable<Registration> inDoubt =
+        IterableUtils.filteredIterable(
+            ledger,
+            entry ->
+                ORIGINALS.contains(entry.placement())
+                    && (!entry.placement().isTakenIn()
+                        || changed.mayContain(PathHashSet.ofKey(PathKeys.digest(entry.key()))))
+                    && seen.add(PathHashSet.ofKey(entry.key())));
+    List<TableFile> readable = new ArrayList<>();
+    List<TableFile> rewritten = new ArrayList<>();
+    for (Iterator<Registration> entries = inDoubt.iterator(); entries.hasNext(); ) {
+      Registration entry = entries.next();
+      if (entry.placement() == Placement.REWRITTEN) {
+        rewritten.add(fileOf(entry));
+      } else if (!isNeeded(entry)) {
+        readable.add(fileOf(entry));
+      }
+      if (readable.size() + rewritten.size() == AT_ONCE || !entries.hasNext()) {
+        open(existing(readable));
+        existing(rewritten).forEach(this::leaveUnsearched);
+        readable.clear();
+        rewritten.clear();
+      }
+    }
   }
 
-  private void open(List<TableFile> loaded) {
-    List<TableFile> files = existing(reachable.unreached(loaded));
+  private boolean isNeeded(Registration entry) {
+    return needed.mayContain(spelled(entry.key()));
+  }
+
+  private TableFile fileOf(Registration entry) {
+    return new TableFile(TableFile.Kind.DATA, spelled(entry.key()), entry.length());
+  }
+
+  private void open(List<TableFile> files) {
     FileInspector inspector = new FileInspector(table.io());
     Map<TableFile, FileFormat> formats = new ConcurrentHashMap<>();
     table
@@ -133,23 +146,6 @@ record LoadedOriginals(
     return table
         .threads()
         .mapPresent(files, file -> TableFile.ifPresent(table.io(), file.kind(), file.path()));
-  }
-
-  private void inChunks(
-      Iterable<Registration> ledger,
-      Predicate<Registration> wanted,
-      Consumer<List<TableFile>> work) {
-    List<TableFile> chunk = new ArrayList<>();
-    for (Iterator<Registration> entries = ledger.iterator(); entries.hasNext(); ) {
-      Registration entry = entries.next();
-      if (wanted.test(entry)) {
-        chunk.add(new TableFile(TableFile.Kind.DATA, spelled(entry.key()), entry.length()));
-      }
-      if (chunk.size() == AT_ONCE || (!entries.hasNext() && !chunk.isEmpty())) {
-        work.accept(List.copyOf(chunk));
-        chunk.clear();
-      }
-    }
   }
 
   /** The ledger folds synonyms such as {@code s3a}, and the FileIO may know only the table's. */

@@ -97,13 +97,14 @@ final class StorageSweep {
     finishFoundFiles();
     boolean summarized =
         !old.isEmpty() || state.propertyAsInt(TableProperties.WRITE_PARTITION_SUMMARY_LIMIT, 0) > 0;
-    FolderListing listing = FolderListing.of(table, state, reachable, summarized);
+    PathHashSet needed = reachable.fingerprints();
+    FolderListing listing = FolderListing.of(table, state, needed, summarized);
     searchStrays(Stream.concat(spared.stream(), listing.strays().stream()).toList(), notes);
     removeFolders(listing.emptyPartitions());
     new LoadedOriginals(
             table,
             search,
-            reachable,
+            needed,
             (path, why) -> remaining.putIfAbsent(Location.key(path), path + ": " + why))
         .search(state, originalsSeen);
     remaining.keySet().removeAll(deletedByDryRun);

@@ -19,9 +19,11 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.function.IntUnaryOperator;
+import java.util.stream.Stream;
 import org.apache.iceberg.DataOperations;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.Snapshot;
+import org.apache.iceberg.SnapshotSummary;
 import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.util.PropertyUtil;
 import org.apache.iceberg.util.SnapshotUtil;
@@ -104,6 +106,26 @@ record CopyBase(
     ComparedState whole =
         ComparedState.of(table.under(Projection.of(wanted, table.schema(), copyIdOf, lastId)));
     return where == null ? whole : whole.where(spark, where, table.schema());
+  }
+
+  /** Whether a snapshot of the source has the base's rows, as far as metadata alone can tell. */
+  boolean mirrors(TableMetadata copy, @Nullable Snapshot head) {
+    Snapshot own = table.snapshot();
+    return publication == null
+        && where == null
+        && head != null
+        && own != null
+        && Objects.equals(sourceSnapshotId, head.snapshotId())
+        && copy.property(CopyMark.SOURCE_SNAPSHOT_ID, "").equals(sourceSnapshotId + "")
+        // A condition, or an erasure in the copy alone, leaves fewer.
+        && Stream.of(
+                SnapshotSummary.TOTAL_RECORDS_PROP,
+                SnapshotSummary.TOTAL_DATA_FILES_PROP,
+                SnapshotSummary.TOTAL_DELETE_FILES_PROP)
+            .allMatch(
+                key ->
+                    !Snapshots.text(own, key).isEmpty()
+                        && Snapshots.text(own, key).equals(Snapshots.text(head, key)));
   }
 
   /**

@@ -92,7 +92,10 @@ final class PublishPlan implements AutoCloseable {
     RowConflicts rows =
         new RowConflicts(target, spark, merged.schema(), key, changes, counts, new HashMap<>());
     conflicts = rows;
-    rows.checkAdded(before, source);
+    boolean mayClash = !base.mirrors(copy, source.table().snapshot());
+    if (mayClash) {
+      rows.checkAdded(before, source);
+    }
     FileDifference files = changes.files();
     List<FileScanTask> stillThere = FileDifference.sameFilesIn(source, files.onlyBefore());
     swaps =
@@ -109,7 +112,9 @@ final class PublishPlan implements AutoCloseable {
       doomed.find(target, before, stillThere, counts.deleted());
       removed = doomed.files();
     }
-    rows.checkRemoved(before, source);
+    if (mayClash) {
+      rows.checkRemoved(before, source);
+    }
     if (!swaps && FileDifference.pathsOf(removed).size() < removed.size()) {
       throw target.conflict(
           "the source lists a file twice, so its rows cannot be told apart. Call rewrite_data_files"

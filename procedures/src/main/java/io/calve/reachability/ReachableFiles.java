@@ -1,6 +1,7 @@
 package io.calve.reachability;
 
 import io.calve.storage.Location;
+import io.calve.storage.PathHashSet;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.LinkedHashMap;
@@ -55,6 +56,13 @@ public final class ReachableFiles {
     metadataFiles.forEach(consumer);
     source.readEach(
         manifests, each -> each.read(source.io(), (path, size) -> consumer.accept(path)));
+  }
+
+  /** For a caller that would else ask {@link #unreached} again and again, and deletes nothing. */
+  public PathHashSet fingerprints() {
+    PathHashSet all = new PathHashSet();
+    forEach(all::add);
+    return all;
   }
 
   /** Those of some files that are not among these, under any spelling, each once and in order. */

@@ -19,9 +19,11 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.LongStream;
 import org.apache.iceberg.ContentFile;
 import org.apache.iceberg.ManifestFile;
+import org.apache.iceberg.PartitionSpec;
 import org.apache.iceberg.TableMetadata;
 import org.jspecify.annotations.Nullable;
 
@@ -46,6 +48,8 @@ final class ContentFindings {
   private final Map<FileState, PathHashSet> failed = new EnumMap<>(FileState.class);
   private final Set<String> accepted = ConcurrentHashMap.newKeySet();
   private final List<ExpectedFile> batch = new ArrayList<>();
+  private final Map<ManifestFile, List<ContentFile<?>>> suspects = new ConcurrentHashMap<>();
+  private final AtomicLong suspectEntries = new AtomicLong();
   private long undecoded;
 
   ContentFindings(TableHandle table, MetadataIndex index, boolean deep) {
@@ -57,6 +61,8 @@ final class ContentFindings {
 
   /** Checks the files of those manifests that it has not opened before. */
   void check(TableMetadata state, List<ManifestFile> manifests) {
+    suspects.clear();
+    suspectEntries.set(0);
     List<ManifestFile> unopened =
         manifests.stream().filter(each -> opened.add(each.path())).toList();
     Map<String, Long> folders = new ConcurrentHashMap<>();
@@ -88,7 +94,19 @@ final class ContentFindings {
     return suspectPaths.size() > 0;
   }
 
-  boolean isSuspect(String path) {
+  /** A repair asks several times, so a few are remembered until the next {@link #check}. */
+  List<ContentFile<?>> suspectsIn(ManifestFile manifest, Map<Integer, PartitionSpec> specs) {
+    List<ContentFile<?>> found = suspects.get(manifest);
+    if (found == null) {
+      found = index.entries(manifest, specs, this::isSuspect);
+      if (suspectEntries.addAndGet(found.size()) <= ENTRIES_PER_BATCH) {
+        suspects.put(manifest, found);
+      }
+    }
+    return found;
+  }
+
+  private boolean isSuspect(String path) {
     return suspectPaths.mayContain(PathHashSet.ofKey(path));
   }
 

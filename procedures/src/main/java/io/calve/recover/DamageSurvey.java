@@ -128,7 +128,7 @@ final class DamageSurvey {
   }
 
   private void addFilesOf(ManifestFile manifest, boolean current) {
-    for (ContentFile<?> entry : index.entries(manifest, state.specsById(), findings::isSuspect)) {
+    for (ContentFile<?> entry : findings.suspectsIn(manifest, state.specsById())) {
       FileState found = findings.stateOf(entry);
       long print = PathHashSet.ofKey(entry.location());
       if (!found.isDamage()) {

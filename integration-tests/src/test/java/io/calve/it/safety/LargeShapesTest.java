@@ -9,6 +9,7 @@ import io.calve.it.support.Hooks;
 import io.calve.it.support.Lake;
 import io.calve.it.support.MeteredFileSystem;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Set;
@@ -16,6 +17,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import org.apache.commons.io.FileUtils;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.junit.jupiter.api.Test;
@@ -110,6 +112,81 @@ class LargeShapesTest {
 
     assertThat(requests).isNotEmpty().noneMatch(each -> each.path().contains("/in/"));
     assertThat(metered.rows("SELECT id FROM ${ns}.t WHERE id < 2")).containsExactly("0", "1");
+  }
+
+  @Test
+  void anErasureReadsEachManifestAsOftenHoweverManyFilesWereLoaded() throws IOException {
+    assertThat(mostOpensOfAManifestInAnErasure(10_050))
+        .isEqualTo(mostOpensOfAManifestInAnErasure(2));
+  }
+
+  private static long mostOpensOfAManifestInAnErasure(int files) throws IOException {
+    Lake metered = Lake.metered();
+    Path in = metered.dir().resolve("in");
+    metered.spark().range(0, 1, 1, 1).write().parquet(in.toString());
+    Path first =
+        FileUtils.listFiles(in.toFile(), new String[] {"parquet"}, false)
+            .iterator()
+            .next()
+            .toPath();
+    for (int file = 1; file < files; file++) {
+      Files.createLink(in.resolve(file + ".parquet"), first);
+    }
+    metered.run(
+        "CALL system.register_files('${ns}.t', '" + MeteredFileSystem.location(in) + "')",
+        "INSERT INTO ${ns}.t VALUES (-1)");
+
+    long most = mostOpensOfAManifest(metered, "erase_rows('${ns}.t', 'id = -1')");
+
+    assertThat(metered.rows("SELECT count(*) FROM ${ns}.t")).containsExactly(files + "");
+    assertThat(metered.rows("SELECT id FROM ${ns}.t WHERE id < 0")).isEmpty();
+    return most;
+  }
+
+  @Test
+  void publishingToAnUnchangedSourceDoesNotCompareItsFiles() {
+    Lake metered = Lake.metered();
+    metered.run(
+        "CREATE TABLE ${ns}.t USING iceberg AS SELECT id FROM range(0, 8, 1, 4)",
+        "CALL system.snapshot_table('${ns}.t', '${ns}.c')",
+        "INSERT INTO ${ns}.c VALUES (3)");
+
+    List<MeteredFileSystem.Request> requests =
+        MeteredFileSystem.record(
+            () -> metered.sql("CALL system.publish_snapshot_table('${ns}.c')"));
+
+    assertThat(requests).isNotEmpty().noneMatch(each -> each.path().contains("-source-"));
+    assertThat(metered.rows("SELECT id FROM ${ns}.t WHERE id = 3")).containsExactly("3", "3");
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {true, false})
+  void anUnchangedSourceStillClashesByARowThatTheCopyLacked(boolean isPartial) {
+    lake.run(
+        "CREATE TABLE ${ns}.t USING iceberg AS SELECT id FROM range(0, 8, 1, 2)",
+        "CALL system.snapshot_table('${ns}.t', '${ns}.c'%s)"
+            .formatted(isPartial ? ", where => 'id <> 3'" : ""),
+        "CALL system.erase_rows('${ns}.c', 'id = 3')",
+        "INSERT INTO ${ns}.c VALUES (3)");
+
+    lake.refused(
+        "CALL system.publish_snapshot_table('${ns}.c')",
+        "CALVE_PUBLISH_CONFLICT",
+        "both added equal rows");
+
+    assertThat(lake.rows("SELECT id FROM ${ns}.t WHERE id = 3")).containsExactly("3");
+  }
+
+  private static long mostOpensOfAManifest(Lake metered, String call) {
+    return MeteredFileSystem.record(() -> metered.sql("CALL system." + call)).stream()
+        .filter(each -> each.verb() == MeteredFileSystem.Verb.OPEN)
+        .map(MeteredFileSystem.Request::path)
+        .filter(path -> path.endsWith(".avro") && !path.contains("/snap-"))
+        .collect(Collectors.groupingBy(path -> path, Collectors.counting()))
+        .values()
+        .stream()
+        .max(Long::compare)
+        .orElseThrow();
   }
 
   @Test
