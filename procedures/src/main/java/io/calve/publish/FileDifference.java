@@ -1,5 +1,6 @@
 package io.calve.publish;
 
+import io.calve.ownership.Ownership;
 import io.calve.rows.FrozenTable;
 import io.calve.storage.FileIdentity;
 import java.util.ArrayList;
@@ -9,6 +10,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.UUID;
+import java.util.function.Function;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.apache.iceberg.FileScanTask;
@@ -68,6 +71,36 @@ record FileDifference(
     before.plan(filter, Set.of(), all.onlyBefore::add);
     after.plan(filter, Set.of(), all.onlyAfter::add);
     return all;
+  }
+
+  /**
+   * Less the files that a copy has written and published. Its source has their bytes under another
+   * sequence number.
+   */
+  FileDifference lessPublished(Ownership copy) {
+    Function<FileScanTask, List<Object>> content =
+        task ->
+            List.of(
+                FileIdentity.of(task.file().location()),
+                task.file().fileSizeInBytes(),
+                task.file().recordCount(),
+                task.deletes());
+    Map<List<Object>, Long> published =
+        onlyBefore.stream()
+            .filter(task -> task.deletes().isEmpty() && copy.owns(task.file().location()))
+            .filter(task -> !FileIdentity.isTransferred(task.file().location()))
+            .collect(Collectors.groupingBy(content, Collectors.counting()));
+    published
+        .entrySet()
+        .retainAll(
+            onlyAfter.stream()
+                .collect(Collectors.groupingBy(content, Collectors.counting()))
+                .entrySet());
+    Predicate<FileScanTask> differs = task -> !published.containsKey(content.apply(task));
+    return new FileDifference(
+        onlyBefore.stream().filter(differs).toList(),
+        onlyAfter.stream().filter(differs).toList(),
+        sharedManifests);
   }
 
   /** A state's entries for these files or their originals, with the deletes they have there. */

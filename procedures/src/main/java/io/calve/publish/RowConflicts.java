@@ -1,5 +1,6 @@
 package io.calve.publish;
 
+import io.calve.ownership.Ownership;
 import io.calve.publish.Publishing.PublishTarget;
 import io.calve.rows.SparkRows;
 import java.util.Map;
@@ -60,7 +61,10 @@ record RowConflicts(
       boolean added,
       String why) {
     Function<RowChanges, Dataset<Row>> side = added ? RowChanges::added : RowChanges::removed;
-    FileDifference files = FileDifference.inSource(earlier, source, Expressions.alwaysTrue());
+    Ownership copy = Ownership.of(target.copy().metadata());
+    Function<Expression, FileDifference> within =
+        range -> FileDifference.inSource(earlier, source, range).lessPublished(copy);
+    FileDifference files = within.apply(Expressions.alwaysTrue());
     if ((added ? files.onlyAfter() : files.onlyBefore()).isEmpty()) {
       return;
     }
@@ -70,10 +74,7 @@ record RowConflicts(
             schema,
             earlier,
             source,
-            FileDifference.inSource(
-                earlier,
-                source,
-                ranges.computeIfAbsent(added, any -> identity.rangeOf(side.apply(ours)))));
+            within.apply(ranges.computeIfAbsent(added, any -> identity.rangeOf(side.apply(ours)))));
     if ((added ? theirs.files().onlyAfter() : theirs.files().onlyBefore()).isEmpty()) {
       return;
     }

@@ -10,7 +10,7 @@ import org.apache.spark.sql.Row;
 final class PublishRace {
   private static final int FILES = 200;
   private static final int ROWS_PER_FILE = 10_000;
-  private static final int PUBLICATIONS = 3;
+  private static final int PUBLICATIONS = 7;
   private static final String UPDATE = "UPDATE ${ns}.c SET cents = -1 WHERE id = ";
   private static final String EXCEPT =
       "SELECT count(*) FROM (SELECT * FROM ${ns}.%s EXCEPT ALL SELECT * FROM ${ns}.%s)";

@@ -159,6 +159,29 @@ class LargeShapesTest {
     assertThat(metered.rows("SELECT id FROM ${ns}.t WHERE id = 3")).containsExactly("3", "3");
   }
 
+  @Test
+  void aLaterPublicationDoesNotReadWhatAnEarlierOneBrought() {
+    Lake metered = Lake.metered();
+    metered.run(
+        "CREATE TABLE ${ns}.t USING iceberg AS SELECT id FROM range(0, 2, 1, 1)",
+        "CALL system.snapshot_table('${ns}.t', '${ns}.c')",
+        "INSERT INTO ${ns}.t VALUES (-1)",
+        "INSERT INTO ${ns}.t VALUES (-2)",
+        "INSERT INTO ${ns}.c SELECT id FROM range(10, 20, 1, 1)",
+        "CALL system.publish_snapshot_table('${ns}.c')",
+        "INSERT INTO ${ns}.c VALUES (15)");
+
+    List<MeteredFileSystem.Request> requests =
+        MeteredFileSystem.record(
+            () -> metered.sql("CALL system.publish_snapshot_table('${ns}.c')"));
+
+    assertThat(requests)
+        .filteredOn(each -> each.verb() == MeteredFileSystem.Verb.OPEN)
+        .isNotEmpty()
+        .noneMatch(each -> each.path().contains("calve-file-"));
+    assertThat(metered.rows("SELECT id FROM ${ns}.t WHERE id = 15")).containsExactly("15", "15");
+  }
+
   @ParameterizedTest
   @ValueSource(booleans = {true, false})
   void anUnchangedSourceStillClashesByARowThatTheCopyLacked(boolean isPartial) {
