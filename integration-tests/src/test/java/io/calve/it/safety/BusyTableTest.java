@@ -7,6 +7,7 @@ import io.calve.it.support.EverySparkLine;
 import io.calve.it.support.Hooks;
 import io.calve.it.support.Lake;
 import io.calve.it.support.StoredBytes;
+import io.calve.it.support.Sweep;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -53,20 +54,30 @@ class BusyTableTest {
         .isEqualTo(oldManifestsOpened(format, call, table, 1, oldRows, keepsNewRows));
   }
 
+  @Sweep
+  @ParameterizedTest(name = "format {0}, {1}")
+  @MethodSource
+  void norDoesItInTheOtherFormats(
+      int format, String call, String table, String oldRows, boolean keepsNewRows) {
+    aFurtherAttemptOpensNoOldManifest(format, call, table, oldRows, keepsNewRows);
+  }
+
   static Stream<Arguments> aFurtherAttemptOpensNoOldManifest() {
-    return Stream.of(1, 2, 3)
-        .flatMap(
-            format ->
-                Stream.of(
-                    Arguments.of(format, "erase_rows('${ns}.t', 'id = 4')", "t", "1 2 3", true),
-                    Arguments.of(format, "publish_snapshot_table('${ns}.c')", "t", "1 2 4 5", true),
-                    Arguments.of(
-                        format, "unregister_files('${ns}.t', '${dir}/in')", "t", "3 4", true),
-                    Arguments.of(
-                        format, "repair_table('${ns}.t', drop_lost => true)", "t", "1 2 3", true),
-                    Arguments.of(format, "detach_snapshot_table('${ns}.c')", "c", "1 2 4 5", true),
-                    Arguments.of(
-                        format, "restore_table('${ns}.c', '${ns}.t')", "t", "1 2 4 5", false)));
+    return calls(2);
+  }
+
+  static Stream<Arguments> norDoesItInTheOtherFormats() {
+    return Stream.concat(calls(1), calls(3));
+  }
+
+  private static Stream<Arguments> calls(int format) {
+    return Stream.of(
+        Arguments.of(format, "erase_rows('${ns}.t', 'id = 4')", "t", "1 2 3", true),
+        Arguments.of(format, "publish_snapshot_table('${ns}.c')", "t", "1 2 4 5", true),
+        Arguments.of(format, "unregister_files('${ns}.t', '${dir}/in')", "t", "3 4", true),
+        Arguments.of(format, "repair_table('${ns}.t', drop_lost => true)", "t", "1 2 3", true),
+        Arguments.of(format, "detach_snapshot_table('${ns}.c')", "c", "1 2 4 5", true),
+        Arguments.of(format, "restore_table('${ns}.c', '${ns}.t')", "t", "1 2 4 5", false));
   }
 
   @ParameterizedTest
