@@ -108,7 +108,7 @@ class LargeShapesTest {
         "INSERT INTO ${ns}.t VALUES (-1)");
 
     List<MeteredFileSystem.Request> requests =
-        MeteredFileSystem.record(() -> metered.sql("CALL system.erase_rows('${ns}.t', 'id = -1')"));
+        requestsOf(metered, "erase_rows('${ns}.t', 'id = -1')");
 
     assertThat(requests).isNotEmpty().noneMatch(each -> each.path().contains("/in/"));
     assertThat(metered.rows("SELECT id FROM ${ns}.t WHERE id < 2")).containsExactly("0", "1");
@@ -152,8 +152,7 @@ class LargeShapesTest {
         "INSERT INTO ${ns}.c VALUES (3)");
 
     List<MeteredFileSystem.Request> requests =
-        MeteredFileSystem.record(
-            () -> metered.sql("CALL system.publish_snapshot_table('${ns}.c')"));
+        requestsOf(metered, "publish_snapshot_table('${ns}.c')");
 
     assertThat(requests).isNotEmpty().noneMatch(each -> each.path().contains("-source-"));
     assertThat(metered.rows("SELECT id FROM ${ns}.t WHERE id = 3")).containsExactly("3", "3");
@@ -172,8 +171,7 @@ class LargeShapesTest {
         "INSERT INTO ${ns}.c VALUES (15)");
 
     List<MeteredFileSystem.Request> requests =
-        MeteredFileSystem.record(
-            () -> metered.sql("CALL system.publish_snapshot_table('${ns}.c')"));
+        requestsOf(metered, "publish_snapshot_table('${ns}.c')");
 
     assertThat(requests)
         .filteredOn(each -> each.verb() == MeteredFileSystem.Verb.OPEN)
@@ -200,8 +198,12 @@ class LargeShapesTest {
     assertThat(lake.rows("SELECT id FROM ${ns}.t WHERE id = 3")).containsExactly("3");
   }
 
+  private static List<MeteredFileSystem.Request> requestsOf(Lake metered, String call) {
+    return MeteredFileSystem.record(() -> metered.sql("CALL system." + call));
+  }
+
   private static long mostOpensOfAManifest(Lake metered, String call) {
-    return MeteredFileSystem.record(() -> metered.sql("CALL system." + call)).stream()
+    return requestsOf(metered, call).stream()
         .filter(each -> each.verb() == MeteredFileSystem.Verb.OPEN)
         .map(MeteredFileSystem.Request::path)
         .filter(path -> path.endsWith(".avro") && !path.contains("/snap-"))
